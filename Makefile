@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+PACKAGES := records simulator methods scenarios benchmarks cli
+
+.PHONY: run test lint
+
+run: $(INSTALLED)
+	$(BIN)/millbench run
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n 2
+
+lint: $(INSTALLED) build/typing/millbench
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(PACKAGES:%=-p millbench.%)
+	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench,dev]"
+	touch $@
+
+# mypy and import-linter need a real folder named millbench.
+build/typing/millbench:
+	mkdir -p $@
+	for package in $(PACKAGES); do ln -s ../../../$$package $@/$$package; done

@@ -1,0 +1,1 @@
+"""Tracks, metrics, the runner, the scorecard and reports."""

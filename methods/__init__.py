@@ -1,0 +1,1 @@
+"""Diagnosis methods and baselines. They see records only, never the simulator."""

@@ -1,0 +1,1 @@
+"""The mill: physics, controllers, sensors, fault injection and the SimPy line."""
