@@ -1,0 +1,24 @@
+"""What methods hand back to the tracks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Detection:
+    """One entry per sample of the coil, each from that sample and earlier ones only."""
+
+    score: NDArray[np.floating]  # higher is worse
+    alarm: NDArray[np.bool_]
+    quality_related: NDArray[np.bool_] | None = None  # None if the method does not say
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """Where the fault entered, most likely first."""
+
+    channels: Sequence[str]
+    stands: Sequence[int]

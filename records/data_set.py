@@ -1,0 +1,94 @@
+"""Reading a data set folder, a few coils at a time."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.validation import validated
+
+LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER = "line.json", "coils.parquet", "signals.parquet", "truth"
+
+
+def open_parquet(path: Path) -> pq.ParquetFile:
+    try:
+        return pq.ParquetFile(path)
+    except (OSError, pa.ArrowException) as error:
+        cause = f"is not a whole Parquet file ({error})" if path.exists() else "is missing"
+        raise InputError(f"{path}: {cause}. Copy, simulate or import the data set again.") from None
+
+
+def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    with open_parquet(path) as file:
+        return file.read(columns).to_pandas()
+
+
+def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each wanted coil's rows, in stored order. One row group is in memory at a time."""
+    wanted = None if coil_ids is None else set(coil_ids)
+    with open_parquet(path) as file:
+        unfinished: list[pa.Table] = []
+        current = ""
+        for group in range(file.num_row_groups):
+            runs = _runs(file.read_row_group(group, ["coil"])["coil"])
+            runs = [run for run in runs if wanted is None or run[0] in wanted]
+            rows = file.read_row_group(group, use_threads=False).drop_columns("coil") if runs else None
+            for coil_id, start, length in runs:
+                # Other writers may cut a coil at the end of a row group.
+                if unfinished and coil_id != current:
+                    yield current, pa.concat_tables(unfinished).to_pandas(use_threads=False)
+                    unfinished = []
+                assert rows is not None
+                current = coil_id
+                unfinished.append(rows.slice(start, length))
+        if unfinished:
+            yield current, pa.concat_tables(unfinished).to_pandas(use_threads=False)
+
+
+def _runs(ids: pa.ChunkedArray) -> list[tuple[str, int, int]]:
+    encoded = ids.combine_chunks().dictionary_encode()
+    codes = encoded.indices.to_numpy()
+    edges = [*np.flatnonzero(np.diff(codes, prepend=-1)).tolist(), len(codes)]
+    return [(encoded[start].as_py(), start, end - start) for start, end in pairwise(edges)]
+
+
+class DataSet:
+    """What a plant would have recorded. Truth lies apart, and is read by ``millbench.records.truth``."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        path = self.folder / LINE_FILE
+        try:
+            content = json.loads(path.read_bytes())
+        except OSError:
+            raise InputError(
+                f"{folder}: is not a data set, as it has no {LINE_FILE}. Simulate or import one."
+            ) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: is not valid JSON: {error}.") from None
+        self.line = validated(Line, content, path)
+
+    @cached_property
+    def coils(self) -> pd.DataFrame:
+        """A row per coil, in rolling order, indexed by coil id."""
+        return read_table(self.folder / COILS_FILE).set_index("coil")
+
+    def read(self, coil_ids: Iterable[str] | None = None) -> Iterator[Coil]:
+        """These coils, or all, in stored order."""
+        wanted = None if coil_ids is None else list(coil_ids)
+        if unknown := [coil_id for coil_id in wanted or () if coil_id not in self.coils.index]:
+            raise InputError(f"{self.folder}: has no coil {unknown[0]!r}. The ids are in {COILS_FILE}.")
+        for coil_id, signals in read_by_coil(self.folder / SIGNALS_FILE, wanted):
+            yield Coil(coil_id, self.coils.loc[coil_id].to_dict(), signals)
+
+    def coil(self, coil_id: str) -> Coil:
+        return next(self.read([coil_id]))

@@ -1,0 +1,49 @@
+"""What ``line.json`` holds: all that a plant knows about its line without running it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Stage(_Frozen):
+    """One place on the line, such as ``entry``, ``f1`` or ``exit``, with the channels recorded there."""
+
+    name: str
+    channels: tuple[str, ...]
+
+
+class StandInfluence(_Frozen):
+    """How one stand's exit thickness answers to its inputs, for one product on the nominal mill."""
+
+    modulus_kn_per_mm: float
+    equivalent_modulus_kn_per_mm: float
+    plasticity_kn_per_mm: float
+    phi_mm_per_kn: float
+    coefficients: dict[str, float]  # by channel: mm of this stand's exit thickness per unit of the channel
+
+
+class Line(_Frozen):
+    """A process that is no rolling mill has no stands, and leaves the fields after ``stand_count`` empty."""
+
+    format: Literal[1]
+    name: str
+    origin: Literal["simulated", "imported"]
+    sample_period_s: float
+    units: dict[str, str]
+    stages: tuple[Stage, ...]  # in the order that the strip meets them
+    quality_channel: str
+    gauges: tuple[str, ...]  # measurements of the product, which a suite may hide from detectors
+    stand_count: int = 0
+    stand_spacing_m: float | None = None
+    exit_gauge_m: float | None = None
+    limits: dict[str, tuple[float, float]] = {}
+    tolerances: dict[str, float] = {}
+    influence: dict[str, tuple[StandInfluence, ...]] = {}  # by product
+
+    @property
+    def channels(self) -> list[str]:
+        return [channel for stage in self.stages for channel in stage.channels]

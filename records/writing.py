@@ -1,0 +1,91 @@
+"""Writing a data set whole or not at all, with memory that does not grow with the number of coils."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.truth import TRUTH_FILES
+
+# A writer keeps notes on every row group until it closes, so groups of one coil would grow with the data set.
+_ROW_GROUP_BYTES = 12_000_000
+
+
+class CoilWriter:
+    """Appends each coil's rows to one Parquet file. No row group cuts a coil, and no rows means no file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: pq.ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+        self._waiting_bytes = 0
+
+    def add(self, coil_id: str, rows: pa.Table) -> None:
+        ids = pa.array([coil_id]).take(np.zeros(len(rows), np.int32))
+        self._waiting.append(rows.add_column(0, "coil", ids))
+        self._waiting_bytes += rows.get_total_buffer_size()
+        if self._waiting_bytes >= _ROW_GROUP_BYTES:
+            self._flush()
+
+    def _flush(self) -> None:
+        rows = pa.concat_tables(self._waiting)
+        self._waiting, self._waiting_bytes = [], 0
+        if self._file is None:
+            # Noisy floats do not compress, and the attempt takes longer than rolling the coil.
+            self._file = pq.ParquetWriter(
+                self._path, rows.schema, compression="none", use_dictionary=["coil"], write_statistics=["coil"]
+            )
+        self._file.write_table(rows, row_group_size=len(rows))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        if self._waiting and error_type is None:
+            self._flush()
+        if self._file is not None:
+            self._file.close()
+
+
+@contextmanager
+def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
+    """A hidden folder to fill, which has an empty ``truth/``. Its files move to ``out`` once the block succeeds.
+
+    An earlier data set of the same origin in ``out`` is replaced. Every other file there is left alone.
+    """
+    out = Path(out)
+    _check_replaceable(out, line)
+    home = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix=".millbench-", dir=home)
+    except OSError as error:
+        raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder.") from None
+    with scratch:
+        staged = Path(scratch.name)
+        (staged / TRUTH_FOLDER).mkdir()
+        yield staged
+        (staged / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
+        (out / TRUTH_FOLDER).mkdir(parents=True, exist_ok=True)
+        # line.json goes first and comes last, so that a half-moved folder is never taken for a data set.
+        for name in (LINE_FILE, *(f"{TRUTH_FOLDER}/{name}" for name in TRUTH_FILES)):
+            (out / name).unlink(missing_ok=True)
+        for path in sorted(filter(Path.is_file, staged.rglob("*")), key=lambda path: path.name == LINE_FILE):
+            path.replace(out / path.relative_to(staged))
+
+
+def _check_replaceable(out: Path, line: Line) -> None:
+    taken = [name for name in (LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER) if (out / name).exists()]
+    try:
+        replaceable = not taken or DataSet(out).line.origin == line.origin
+    except InputError:
+        replaceable = False
+    if not replaceable:
+        raise InputError(f"{out}: holds a {taken[0]} that is not from {line.origin} data. Choose another folder.")
