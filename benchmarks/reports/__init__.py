@@ -1,0 +1,1 @@
+"""The scorecard, and the files and tables that show it."""

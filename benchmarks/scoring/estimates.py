@@ -1,0 +1,73 @@
+"""One method's estimate of a metric in every group of cases."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
+from millbench.benchmarks.scoring.metric import Metric
+
+MOST_SEVERITIES = 12  # past this, severity is a continuous quantity and not a level to group by
+
+Floats = NDArray[np.float64]
+
+
+def groups_of(cases: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:
+    """Which cases belong to ``all``, ``harmful``, and each ``fault:NAME``, ``severity:LEVEL`` and ``mill:NAME``."""
+    groups = {"all": np.ones(len(cases), bool), "harmful": cases["harmful"].to_numpy(bool, na_value=False)}
+    for column in ("fault", "severity", "mill"):
+        codes, levels = pd.factorize(cases[column], sort=True)
+        if column != "severity" or len(levels) <= MOST_SEVERITIES:
+            groups |= {f"{column}:{level}": codes == code for code, level in enumerate(levels)}
+    return groups
+
+
+def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Estimate]:
+    """``cases`` are one method's on one track. A group where the metric has no meaning is left out."""
+    mills = pd.factorize(cases["mill"], sort=True)[0]
+    block_counts = np.zeros(mills.max() + 1, np.intp)
+    block_counts[mills] = cases["blocks"]
+    first_blocks = (np.cumsum(block_counts) - block_counts)[mills]
+    blocks = first_blocks + cases["block"].to_numpy()
+    strata = np.repeat(np.arange(len(block_counts)), block_counts)
+
+    # Both are cases x (1 + blocks): with all blocks, then with each left out.
+    values = _values(cases, metric.name, first_blocks, len(strata))
+    weights = np.ones_like(values) * (cases[[metric.weight]].to_numpy() if metric.weight else 1)
+    weights[np.arange(len(cases)), 1 + blocks] = 0
+
+    classes = pd.factorize(cases[metric.classes], sort=True)[0] if metric.classes else np.zeros(len(cases), np.intp)
+    scored = np.flatnonzero(~np.isnan(values[:, 0]))
+    scored = scored[np.argsort(classes[scored], kind="stable")]
+    found = {}
+    for name, members in groups.items():
+        rows = scored[members[scored]]
+        starts = np.flatnonzero(np.diff(classes[rows], prepend=-1))
+        if len(starts) < metric.least_classes:
+            continue
+        means, class_counts = _mean_of_class_means(values[rows], weights[rows], starts)
+        block_count = len(set(blocks[rows].tolist()))
+        # If each class comes from one block, the blocks differ by their faults and say nothing of repeatability.
+        repeated = class_counts[1:].sum() > (len(strata) - 1) * len(starts)
+        enough = block_count >= LEAST_BLOCKS and repeated and class_counts.min() >= metric.least_classes
+        changes = means[1:] - means[0] if enough and not np.isnan(means).any() else None
+        found[name] = Estimate(float(means[0]), len(rows), block_count, changes, strata)
+    return found
+
+
+def _values(cases: pd.DataFrame, name: str, first_blocks: NDArray[np.intp], block_count: int) -> Floats:
+    values: Floats = np.repeat(cases[[name]].to_numpy(float), 1 + block_count, axis=1)
+    for row, without in enumerate(cases.get(f"{name}_without", ())):
+        if isinstance(without, np.ndarray):
+            values[row, 1 + first_blocks[row] :][: len(without)] = without
+        else:
+            values[row, 1:] = np.nan
+    return values
+
+
+def _mean_of_class_means(values: Floats, weights: Floats, starts: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
+    class_weights = np.add.reduceat(weights, starts)
+    present = class_weights > 0
+    class_means = np.add.reduceat(values * weights, starts) / np.where(present, class_weights, 1)
+    class_counts = present.sum(axis=0)
+    return class_means.sum(axis=0) / np.maximum(class_counts, 1), class_counts

@@ -1,0 +1,137 @@
+"""The detect track: sample by sample, is something wrong, and does it touch quality?"""
+
+from collections.abc import Iterable, Sequence
+from tempfile import TemporaryFile
+from typing import IO, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks.episodes import episode_starts, most_episodes
+from millbench.benchmarks.tracks.thresholds import HealthyScores
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
+from millbench.methods.answers import Detection
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+METRICS = (
+    Metric("missed_rate", "missed at 1 % false alarms", higher_is_better=False),
+    Metric("detection_rate", "detected"),
+    Metric("false_alarm_rate", "false alarms", higher_is_better=False, classes=None, weight="samples"),
+    Metric("false_episodes_per_100_coils", "false episodes per 100 coils", "count", False, classes=None),
+    Metric("coils_caught", "coils caught"),
+    Metric("metres_to_alarm", "metres to alarm", "amount", higher_is_better=False),
+    Metric("seconds_to_alarm", "seconds to alarm", "amount", higher_is_better=False, headline=False),
+    Metric("quality_relatedness", "quality-relatedness", classes="harmful", least_classes=2),
+)
+
+
+class Detector(Learner, Protocol):
+    def detect(self, coil: Coil) -> Detection:
+        """Judge each sample from that sample and earlier ones only."""
+
+
+def ask(method: Detector, coil: Coil, line: Line) -> Detection:
+    samples = len(coil.signals)
+    answer: object = method.detect(coil)
+    if not isinstance(answer, Detection):
+        raise InvalidAnswer(f"detect must return a Detection, not {type(answer).__name__}")
+    related = answer.quality_related
+    return Detection(
+        _numbers(answer.score, "score", samples),
+        _flags(answer.alarm, "alarm", samples),
+        None if related is None else _flags(related, "quality_related", samples),
+    )
+
+
+def _numbers(given: object, field: str, samples: int) -> NDArray[np.float64]:
+    values = np.asarray(given)
+    if values.shape != (samples,) or values.dtype.kind not in "buif":
+        raise InvalidAnswer(f"{field} must hold one number for each sample of the coil")
+    if np.isnan(values).any():
+        raise InvalidAnswer(f"{field} holds NaN")
+    return values.astype(np.float64)
+
+
+def _flags(given: object, field: str, samples: int) -> NDArray[np.bool_]:
+    values = _numbers(given, field, samples)
+    if ((values != 0) & (values != 1)).any():
+        raise InvalidAnswer(f"{field} must hold only True and False")
+    return values.astype(bool)
+
+
+def oracle(case: Case, timeline: Timeline) -> Detection:
+    return Detection(timeline.active.astype(float), timeline.active, timeline.harmed)
+
+
+def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | None]]) -> list[dict[str, Any]]:
+    healthy = HealthyScores(cases)
+    rows: list[dict[str, Any]] = []
+    judges_quality: set[bool] = set()
+    with TemporaryFile() as active_scores:  # they wait here until the threshold is known
+        for case, (timeline, answer) in zip(cases, answers, strict=True):
+            if answer is not None:
+                judges_quality.add(answer.quality_related is not None)
+            if case.fault is None:
+                healthy.add(np.full(case.samples, np.inf) if answer is None else answer.score.astype(float), case.block)
+                rows.append(_false_alarms(timeline, answer))
+            else:
+                answer = answer or _worst_on_faulty(case, timeline)
+                active_scores.write(np.sort(answer.score[timeline.active]).astype(float).tobytes())
+                rows.append(_alarms(timeline, answer) | _quality_relatedness(case, timeline, answer))
+        if healthy.samples:
+            _add_misses([row for row in rows if "active_samples" in row], active_scores, healthy)
+    if judges_quality == {False}:
+        for row in rows:
+            row.pop("quality_relatedness", None)
+    return rows
+
+
+def _worst_on_faulty(case: Case, timeline: Timeline) -> Detection:
+    return Detection(
+        np.full(case.samples, -np.inf), np.zeros(case.samples, bool), np.full(case.samples, not case.harmful)
+    )
+
+
+def _false_alarms(timeline: Timeline, answer: Detection | None) -> dict[str, Any]:
+    if answer is None:
+        rate, episodes = 1.0, most_episodes(len(timeline.time_s), timeline.period_s)
+    else:
+        rate, episodes = float(answer.alarm.mean()), len(episode_starts(answer.alarm, timeline.period_s))
+    return {"false_alarm_rate": rate, "false_episodes_per_100_coils": 100.0 * episodes}
+
+
+def _alarms(timeline: Timeline, answer: Detection) -> dict[str, Any]:
+    starts = episode_starts(answer.alarm & timeline.active, timeline.period_s)
+    onset, noticed = timeline.active.argmax(), starts[0] if starts else -1  # a miss runs on to the coil's end
+    rolled_m = timeline.rolled_m
+    return {
+        "active_samples": int(timeline.active.sum()),
+        "detection_rate": answer.alarm[timeline.active].mean(),
+        "coils_caught": float(bool(starts)),
+        "metres_to_alarm": np.nan if rolled_m is None else rolled_m[noticed] - rolled_m[onset],
+        "seconds_to_alarm": timeline.time_s[noticed] - timeline.time_s[onset],
+    }
+
+
+def _quality_relatedness(case: Case, timeline: Timeline, answer: Detection) -> dict[str, Any]:
+    """The share of right verdicts: on the harmed samples of a harmed coil, or the active ones of an unharmed coil."""
+    judged = timeline.harmed if case.harmful else timeline.active
+    if case.harmful is None or not judged.any():
+        return {}
+    related = np.zeros(case.samples, bool) if answer.quality_related is None else answer.quality_related
+    return {"quality_relatedness": (related[judged] == case.harmful).mean()}
+
+
+def _add_misses(faulty_rows: list[dict[str, Any]], active_scores: IO[bytes], healthy: HealthyScores) -> None:
+    threshold, without, curve = healthy.threshold(), healthy.thresholds_without(), healthy.curve_thresholds()
+    active_scores.seek(0)
+    for row in faulty_rows:
+        scores = np.frombuffer(active_scores.read(8 * row["active_samples"]))
+        row["missed_rate"] = scores.searchsorted(threshold, "right") / len(scores)
+        row["missed_rate_without"] = None if without is None else scores.searchsorted(without, "right") / len(scores)
+        row["detection_curve"] = 1 - scores.searchsorted(curve, "right") / len(scores)
+
+
+DETECT = Track("detect", METRICS, lambda case: True, ask, oracle, score)

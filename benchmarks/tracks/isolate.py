@@ -1,0 +1,67 @@
+"""The isolate track: given a faulty coil, but not the onset, where did the fault enter?"""
+
+from collections.abc import Collection, Iterable, Sequence
+from math import inf
+from typing import Any, Protocol, TypeVar
+
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
+from millbench.methods.answers import Isolation
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+METRICS = (
+    Metric("top1", "channel first"),
+    Metric("top3", "channel in first three"),
+    Metric("reciprocal_rank", "reciprocal rank"),
+    Metric("stand_hit", "stand first"),
+)
+_Item = TypeVar("_Item")
+
+
+class Isolator(Learner, Protocol):
+    def isolate(self, coil: Coil) -> Isolation:
+        """Rank channels and stands, most likely first. Either list may stop early."""
+
+
+def ask(method: Isolator, coil: Coil, line: Line) -> Isolation:
+    answer: object = method.isolate(coil)
+    if not isinstance(answer, Isolation):
+        raise InvalidAnswer(f"isolate must return an Isolation, not {type(answer).__name__}")
+    return Isolation(
+        _ranking(answer.channels, line.channels, "channels must be names from line.channels"),
+        _ranking(answer.stands, range(1, line.stand_count + 1), "stands must be from 1 to line.stand_count"),
+    )
+
+
+def _ranking(given: Iterable[object], choices: Iterable[_Item], rule: str) -> list[_Item]:
+    unused: dict[object, _Item] = {choice: choice for choice in choices}
+    try:
+        return [unused.pop(item) for item in given]
+    except (KeyError, TypeError):
+        raise InvalidAnswer(f"{rule}, each at most once") from None
+
+
+def oracle(case: Case, timeline: Timeline) -> Isolation:
+    return Isolation(case.channels, case.stands)
+
+
+def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Isolation | None]]) -> list[dict[str, Any]]:
+    return [_hits(case, answer or Isolation((), ())) for case, (_, answer) in zip(cases, answers, strict=True)]
+
+
+def _hits(case: Case, answer: Isolation) -> dict[str, Any]:
+    hits = {}
+    if case.channels:
+        rank = _rank(answer.channels, case.channels)
+        hits |= {"top1": float(rank <= 1), "top3": float(rank <= 3), "reciprocal_rank": 1 / rank}
+    if case.stands:
+        hits["stand_hit"] = float(_rank(answer.stands, case.stands) == 1)
+    return hits
+
+
+def _rank(ranking: Sequence[_Item], right: Collection[_Item]) -> float:
+    return next((place for place, item in enumerate(ranking, 1) if item in right), inf)
+
+
+ISOLATE = Track("isolate", METRICS, lambda case: bool(case.channels or case.stands), ask, oracle, score)

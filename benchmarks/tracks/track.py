@@ -1,0 +1,61 @@
+"""What a track is made of, and the truth that it scores against."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+Answer = TypeVar("Answer")
+
+
+class Learner(Protocol):
+    def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil]) -> None:
+        """Learn from healthy coils. Those in ``limits`` come from other campaigns, for setting alarm limits."""
+
+
+class InvalidAnswer(Exception):
+    """A method's answer breaks its track's rules. The message says how."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A test coil and what really happened to it. A healthy coil has no ``fault``."""
+
+    coil: str
+    campaign: str
+    block: int  # the unit that the jackknife leaves out
+    samples: int
+    fault: str | None = None
+    severity: float | None = None
+    harmful: bool | None = None
+    channels: tuple[str, ...] = ()
+    stands: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The truth about each sample of a test coil."""
+
+    period_s: float
+    time_s: NDArray[np.float64]
+    rolled_m: NDArray[np.float64] | None  # by the last stand so far; None if the line has no such speed
+    active: NDArray[np.bool_]
+    harmed: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Track(Generic[Answer]):
+    name: str  # also the name of the function that a method offers for it
+    metrics: tuple[Metric, ...]  # the headline first
+    takes: Callable[[Case], bool]
+    # Puts the question to a method, in its own process, and gives the answer in plain types or raises InvalidAnswer.
+    ask: Callable[[Any, Coil, Line], Answer]
+    oracle: Callable[[Case, Timeline], Answer]
+    # Gives each case's metrics, from its timeline and answer. An answer of None is a failure, and scores the worst.
+    score: Callable[[Sequence[Case], Iterable[tuple[Timeline, Answer | None]]], list[dict[str, Any]]]

@@ -1,0 +1,1 @@
+"""Importing outside data into data set folders."""
