@@ -1,1 +1,31 @@
 """Diagnosis methods and baselines. They see records only, never the simulator."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from millbench.methods.monitoring import KPLSMonitor as KPLSMonitor
+    from millbench.methods.monitoring import PCAMonitor as PCAMonitor
+    from millbench.methods.monitoring import PLSMonitor as PLSMonitor
+    from millbench.methods.monitoring import TPLSMonitor as TPLSMonitor
+    from millbench.methods.monitoring import WKPLSMonitor as WKPLSMonitor
+
+# A family loads on first use, because the libraries behind each take seconds to import.
+_FAMILY_OF = {
+    "KPLSMonitor": "monitoring",
+    "PCAMonitor": "monitoring",
+    "PLSMonitor": "monitoring",
+    "TPLSMonitor": "monitoring",
+    "WKPLSMonitor": "monitoring",
+}
+__all__ = list(_FAMILY_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _FAMILY_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_FAMILY_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_FAMILY_OF})

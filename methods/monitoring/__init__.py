@@ -1,0 +1,22 @@
+"""Multivariate process monitors: PCA, PLS, total PLS, kernel PLS and weighted kernel PLS."""
+
+from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonitor
+from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor
+from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
+from millbench.methods.monitoring.stream import Reading, Stream
+from millbench.methods.monitoring.verdicts import QUALITY_RELATED, QUALITY_UNRELATED, STABLE
+
+__all__ = [
+    "QUALITY_RELATED",
+    "QUALITY_UNRELATED",
+    "STABLE",
+    "KPLSMonitor",
+    "Monitor",
+    "PCAMonitor",
+    "PLSMonitor",
+    "QualityMonitor",
+    "Reading",
+    "Stream",
+    "TPLSMonitor",
+    "WKPLSMonitor",
+]

@@ -1,0 +1,108 @@
+"""Checking what the user hands to a monitor, and z-scoring it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from millbench.methods.monitoring.arrays import Codes, Floats, Table
+from millbench.records.errors import InputError
+
+ROUNDING = 1e-12  # a column whose relative spread is below this is constant
+CONSTANT_SCALE = 1e-6  # relative; above single-precision rounding, below any real move
+LARGEST_VALUE = 1e100  # squares and their sums stay finite
+LARGEST_DEVIATION = 1e30
+
+
+def as_matrix(table: Table, name: str) -> Floats:
+    """Rows x columns of finite numbers."""
+    try:
+        if isinstance(table, pd.DataFrame):
+            for column, dtype in table.dtypes.items():
+                if dtype.kind in "mMc":
+                    raise TypeError(f"column {column!r} holds {dtype}")
+            values: Floats = table.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            values = np.ma.filled(np.asanyarray(table, dtype=np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers only ({error}). Drop or convert the others.") from error
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise InputError(f"{name} must be rows x columns, but has shape {values.shape}.")
+    if values.size and not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
+        row, place = np.argwhere(~(np.abs(values) < LARGEST_VALUE))[0]
+        column = table.columns[place] if isinstance(table, pd.DataFrame) else int(place)
+        raise InputError(
+            f"{name} has a missing, infinite or overflowing value ({values[row, place]}) in column {column!r}, "
+            f"row {row} counting from 0. Drop or fill such rows first."
+        )
+    return values
+
+
+def as_inputs(table: Table, columns: Sequence[Hashable] | None, n_inputs: int) -> Floats:
+    """New rows in the training layout. Frames are matched by column name, arrays by position."""
+    if columns is not None and isinstance(table, pd.DataFrame) and list(table.columns) != list(columns):
+        if missing := [column for column in columns if column not in table.columns]:
+            raise InputError(f"X lacks the columns {missing}, which the monitor was fitted on.")
+        table = table[list(columns)]
+    values = as_matrix(table, "X")
+    if values.shape[1] != n_inputs:
+        raise InputError(f"X has {values.shape[1]} columns, but the monitor was fitted on {n_inputs}.")
+    return values
+
+
+def as_quality(y: Table, n_rows: int) -> Floats:
+    if y is None:
+        raise InputError("This monitor needs quality measurements: call fit(X, y).")
+    values = as_matrix(pd.DataFrame(y) if np.ndim(y) == 1 else y, "y")
+    if len(values) != n_rows:
+        raise InputError(f"y has {len(values)} rows, but X has {n_rows}.")
+    return values
+
+
+def as_group_codes(groups: Table, n_rows: int) -> Codes:
+    """Groups numbered in order of first appearance, so that their names have no effect."""
+    if groups is None:
+        return np.zeros(n_rows, dtype=np.intp)
+    if np.shape(groups) != (n_rows,):
+        raise InputError(f"groups needs one label for each of the {n_rows} rows, but has shape {np.shape(groups)}.")
+    codes: Codes = pd.factorize(pd.Series(groups))[0]
+    if (codes < 0).any():
+        raise InputError(f"groups has no label for row {np.argmin(codes)}, counting from 0.")
+    return codes
+
+
+def check_count(name: str, count: object, least: int) -> None:
+    if count is not None and not (isinstance(count, Integral) and int(count) >= least):
+        raise InputError(f"{name} must be None or a whole number of at least {least}, not {count!r}.")
+
+
+def check_between(name: str, value: object, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low < float(value) < high):
+        raise InputError(f"{name} must be a number above {low:g} and below {high:g}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Z-scoring (ddof = 1), then weighting. A constant column gets a tiny scale, so any later move stands out."""
+
+    mean: Floats
+    scale: Floats
+    weights: Floats
+
+    @classmethod
+    def fit(cls, values: Floats, name: str, weights: Floats | None = None) -> "Scaling":
+        weights = np.ones(values.shape[1]) if weights is None else weights
+        mean = values.mean(axis=0)
+        constant = np.ptp(values, axis=0) <= ROUNDING * np.abs(mean)
+        if (constant | (weights == 0)).all():
+            raise InputError(f"Every column of {name} is constant or has no weight, so there is nothing to model.")
+        mean[constant] = values[0, constant]
+        tiny = CONSTANT_SCALE * np.where(mean == 0, 1.0, np.abs(mean))
+        return cls(mean, np.where(constant, tiny, values.std(axis=0, ddof=1)), weights)
+
+    def apply(self, values: Floats) -> Floats:
+        z = np.subtract(values, self.mean, order="C")
+        z *= self.weights / self.scale
+        return np.clip(z, -LARGEST_DEVIATION, LARGEST_DEVIATION, out=z)
