@@ -70,9 +70,13 @@ class Monitor(BaseEstimator, ABC):  # type: ignore[misc]
         values = self._statistics(X, groups)
         return pd.DataFrame(values, columns=list(self.limits_), index=X.index if isinstance(X, pd.DataFrame) else None)
 
+    def ratios(self, X: Table, groups: Table = None) -> Floats:
+        """Rows x statistics, each over its limit."""
+        return self._statistics(X, groups) / self._limits()
+
     def anomaly_score(self, X: Table, groups: Table = None) -> Floats:
         """The largest of the statistics over their limits."""
-        score: Floats = (self._statistics(X, groups) / self._limits()).max(axis=1)
+        score: Floats = self.ratios(X, groups).max(axis=1)
         return score
 
     def alarms(self, X: Table, groups: Table = None) -> NDArray[np.bool_]:
@@ -80,7 +84,7 @@ class Monitor(BaseEstimator, ABC):  # type: ignore[misc]
 
     def verdicts(self, X: Table, groups: Table = None) -> NDArray[np.str_]:
         """Quality-related if `t2` is over its limit, else quality-unrelated if another statistic is, else stable."""
-        return judge(self._statistics(X, groups) / self._limits())
+        return judge(self.ratios(X, groups))
 
     def contributions(self, X: Table, groups: Table = None) -> Table:
         """Rows x inputs, none negative, largest for the input most to blame. A frame if X is one."""

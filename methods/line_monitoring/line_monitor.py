@@ -1,0 +1,184 @@
+"""Watching whole coils with one kind of monitor, per stand or for the whole line."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from millbench.methods.answers import Detection, Isolation
+from millbench.methods.line_monitoring.diagnosis import Diagnosis, Finding, ranked, worst_stretch
+from millbench.methods.line_monitoring.profiles import Profiles
+from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
+from millbench.methods.line_monitoring.sections import Section, divide, nearest_stand
+from millbench.methods.line_monitoring.weights import PUBLISHED_SIGMA, influence_weights, published_weights
+from millbench.methods.monitoring import KPLSMonitor, Monitor, PCAMonitor, PLSMonitor, TPLSMonitor, WKPLSMonitor
+from millbench.methods.monitoring.arrays import Floats
+from millbench.methods.monitoring.inputs import check_count
+from millbench.methods.monitoring.zscore import ZScoreMonitor
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError, did_you_mean
+from millbench.records.line import Line
+from millbench.records.views.alignment import Tracking
+
+Kind = Literal["zscore", "pca", "pls", "tpls", "kpls", "wkpls", "wkpls-published"]
+Scope = Literal["stand", "line"]
+Inputs = Literal["thickness", "all"]
+
+LINEAR = {"zscore": ZScoreMonitor, "pca": PCAMonitor, "pls": PLSMonitor, "tpls": TPLSMonitor}
+LANDMARKS_PER_INPUT = 8
+LEAST_STRETCH_ROWS, BLAMED_ROWS = 10, 24
+
+
+class LineMonitor:
+    """A method for the detect and isolate tracks.
+
+    `scope` gives each stand its own monitor, as in the paper, or the whole line one. `inputs` are the paper's
+    thickness variables or all channels but the gauges. `smoothing` is the newest sample's weight in a moving average.
+    Each monitor is fitted on a random `training_rows` of the healthy rows. `confidence` is the share of healthy
+    samples with no alarm from any statistic of any stand.
+    """
+
+    def __init__(
+        self,
+        monitor: Kind = "pls",
+        *,
+        scope: Scope = "stand",
+        inputs: Inputs = "thickness",
+        smoothing: float | None = None,
+        confidence: float = 0.99,
+        n_components: int | None = None,
+        training_rows: int = 4000,
+        n_landmarks: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        for name, value, choices in (("monitor", monitor, Kind), ("scope", scope, Scope), ("inputs", inputs, Inputs)):
+            if value not in get_args(choices):
+                raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), get_args(choices))}")
+        if monitor == "wkpls-published" and (scope, inputs) != ("stand", "thickness"):
+            raise InputError("The published weights need scope='stand' and inputs='thickness'.")
+        check_count("training_rows", training_rows, 10)
+        self.monitor = monitor
+        self.scope = scope
+        self.inputs = inputs
+        self.smoothing = smoothing
+        self.confidence = confidence
+        self.n_components = n_components
+        self.training_rows = training_rows
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+
+    @property
+    def uses_quality(self) -> bool:
+        return self.monitor not in ("zscore", "pca")
+
+    def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil] = ()) -> None:
+        """Without `limits`, the last quarter of the training coils set them; a lone coil keeps the formula limits."""
+        if not training:
+            raise InputError("A monitor needs at least one healthy coil to train on.")
+        if not limits and len(training) > 1:
+            cut = len(training) * 3 // 4
+            training, limits = training[:cut], training[cut:]
+        self.line_ = line
+        sections = divide(line, self.scope == "stand", self.inputs == "all")
+        self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}
+        tracked = [(coil, Tracking(line, coil)) for coil in training]
+        self.sections_ = [
+            SectionMonitor(
+                section,
+                [read_rows(line, section, coil, tracking, self.uses_quality) for coil, tracking in tracked],
+                self._build,
+                self.training_rows if limits else None,  # a smoothed limit needs consecutive rows
+                self.random_state,
+            )
+            for section in sections
+        ]
+        self.threshold_ = 1.0
+        if limits:
+            self._calibrate(limits)
+
+    def detect(self, coil: Coil) -> Detection:
+        ratios = self._held_ratios(self._read(coil), len(coil.signals))
+        score = ratios.max(axis=(0, 1))
+        return Detection(score, score > 1, ratios[:, 0].max(axis=0) > 1 if self.uses_quality else None)
+
+    def charts(self, coil: Coil) -> pd.DataFrame:
+        """Each statistic over its limit, by `time_s`. Columns are (section, statistic); above 1 is an alarm."""
+        ratios = self._held_ratios(self._read(coil), len(coil.signals))
+        columns = [(each.section.name, name) for each in self.sections_ for name in each.monitor.limits_]
+        return pd.DataFrame(
+            ratios.reshape(len(columns), -1).T, pd.Index(coil.signals["time_s"]), pd.MultiIndex.from_tuples(columns)
+        )
+
+    def diagnose(self, coil: Coil) -> Diagnosis:
+        """Blames channels by their contributions over each section's worst stretch of the coil."""
+        time_s = coil.signals["time_s"].to_numpy()
+        read = zip(self.sections_, self._read(coil), strict=True)
+        findings = [self._finding(section, rows, time_s) for section, rows in read if len(rows.arrival)]
+        if not findings:
+            raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+        whole_line = findings[0].stand is None and self.line_.stand_count
+        return Diagnosis(self._by_stand(findings[0]) if whole_line else tuple(findings))
+
+    def isolate(self, coil: Coil) -> Isolation:
+        channels = self.diagnose(coil).channels
+        stands = dict.fromkeys(self._stands[channel] for channel in channels)
+        return Isolation(channels, [stand for stand in stands if stand])
+
+    def _build(self, section: Section, profiles: Profiles) -> Monitor:
+        shared: dict[str, Any] = {
+            "n_components": self.n_components,
+            "confidence": self.confidence,
+            "smoothing": self.smoothing,
+        }
+        if self.monitor in LINEAR:
+            return LINEAR[self.monitor](**shared)
+        n_landmarks = self.n_landmarks or LANDMARKS_PER_INPUT * len(section.places)
+        shared |= {"n_landmarks": n_landmarks, "random_state": self.random_state}
+        if self.monitor == "kpls":
+            return KPLSMonitor(**shared)
+        if self.monitor == "wkpls":
+            return WKPLSMonitor(weights=influence_weights(self.line_, section, profiles), **shared)
+        weights = published_weights(self.line_, section)
+        return WKPLSMonitor(weights=weights, rescale_weights=False, sigma=PUBLISHED_SIGMA, extrapolate=False, **shared)
+
+    def _calibrate(self, healthy: Sequence[Coil]) -> None:
+        """Gives every statistic the same false-alarm rate, then raises all limits alike to bring the total down."""
+        read = [self._read(coil) for coil in healthy]
+        for section, rows in zip(self.sections_, zip(*read, strict=True), strict=True):
+            section.calibrate(rows)
+        ratios = (self._held_ratios(rows, len(coil.signals)) for coil, rows in zip(healthy, read, strict=True))
+        scores = np.concatenate([each.max(axis=(0, 1)) for each in ratios])
+        self.threshold_ = float(np.quantile(scores, self.confidence))
+
+    def _read(self, coil: Coil) -> list[Rows]:
+        tracking = Tracking(self.line_, coil)
+        return [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
+
+    def _held_ratios(self, read: Sequence[Rows], n_samples: int) -> Floats:
+        """Sections x statistics x samples. A row stands until the next arrives, and before the first all is 0."""
+        held = np.zeros((len(read), len(self.sections_[0].monitor.limits_), n_samples))
+        for place, (section, rows) in enumerate(zip(self.sections_, read, strict=True)):
+            if len(rows.arrival):
+                durations = np.diff(rows.arrival, append=n_samples)
+                held[place, :, rows.arrival[0] :] = np.repeat(section.ratios(rows), durations, axis=0).T
+        return held / self.threshold_
+
+    def _finding(self, section: SectionMonitor, rows: Rows, time_s: Floats) -> Finding:
+        z = section.profiles.scale(rows.trace)
+        score = section.monitor.anomaly_score(z) / self.threshold_
+        stretch = worst_stretch(score, LEAST_STRETCH_ROWS)
+        blamed = z[stretch][:: -(-len(z[stretch]) // BLAMED_ROWS)]
+        sizes = section.monitor.contributions(blamed).mean(axis=0) / self.threshold_
+        contributions = dict(ranked(zip(section.section.places, sizes.tolist(), strict=True)))
+        start_s = float(time_s[rows.arrival[stretch.start]])
+        return Finding(section.section.stand, start_s, float(score[stretch].mean()), contributions)
+
+    def _by_stand(self, whole: Finding) -> tuple[Finding, ...]:
+        """Shares the whole line's score out: the most blamed stand gets all of it, the others in proportion."""
+        findings = []
+        largest = whole.contributions[whole.primary] or 1.0
+        for stand in range(1, self.line_.stand_count + 1):
+            if own := {name: size for name, size in whole.contributions.items() if self._stands[name] == stand}:
+                findings.append(Finding(stand, whole.start_s, whole.score * max(own.values()) / largest, own))
+        return tuple(findings)

@@ -1,0 +1,100 @@
+"""Scaling by product and position: a value is compared with healthy coils of its product at that point of the strip."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from millbench.methods.monitoring.arrays import Codes, Floats
+
+LEAST_COILS = 3  # fewer say too little about how a product's coils differ
+LEAST_SPREAD = 0.3  # of the median product's, for a channel that happened to lie still in one product
+RESOLUTION = 1e-6  # relative, for a channel that never moved at all
+LOCK_ON_BINS = 20
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Some channels along one coil."""
+
+    facts: Mapping[str, Any]
+    bins: Codes  # stretch of strip that each row lies in, counted from the head
+    values: Floats  # rows x channels
+
+
+@dataclass(frozen=True)
+class Profile:
+    facts: Mapping[str, Any]
+    coil_count: int
+    mean: Floats  # bins x channels
+    spread: Floats  # bins x channels
+    body_spread: Floats  # by channel
+
+
+class Profiles:
+    """The healthy mean and spread of each product along the strip.
+
+    The spread is the body's, or the local one where that is wider, as it is while the head is being threaded.
+    """
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        by_product = defaultdict(list)
+        for trace in traces:
+            by_product[trace.facts.get("product")].append(trace)
+        least_coils = min(LEAST_COILS, max(map(len, by_product.values())))
+        moments = {product: _moments(own) for product, own in by_product.items() if len(own) >= least_coils}
+        body_spreads = {product: np.median(spread, axis=0) for product, (_, spread) in moments.items()}
+        floor = LEAST_SPREAD * np.median([*body_spreads.values()], axis=0)
+
+        self.by_product: dict[Hashable, Profile] = {}
+        for product, (mean, spread) in moments.items():
+            body = np.maximum(np.maximum(body_spreads[product], floor), RESOLUTION * (1 + np.abs(mean).max(axis=0)))
+            own = by_product[product]
+            self.by_product[product] = Profile(own[0].facts, len(own), mean, np.maximum(spread, body), body)
+
+    def knows(self, facts: Mapping[str, Any]) -> bool:
+        return facts.get("product") in self.by_product
+
+    def scale(self, trace: Trace) -> Floats:
+        """Z-scores. An unknown product borrows the nearest one's profile, shifted to fit the coil's own start."""
+        known = self.knows(trace.facts)
+        if known:
+            profile = self.by_product[trace.facts.get("product")]
+        else:
+            profile = min(self.by_product.values(), key=lambda each: _distance(each.facts, trace.facts))
+        bins = np.minimum(trace.bins, len(profile.mean) - 1)
+        deviations: Floats = trace.values - profile.mean[bins]
+        if not known:
+            deviations = _locked_on(deviations, trace.bins)
+        return deviations / profile.spread[bins]
+
+
+def _moments(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
+    """Mean and standard deviation by bin. Past the length that most coils reach, and between samples, they hold."""
+    bins, values = np.concatenate([each.bins for each in traces]), np.concatenate([each.values for each in traces])
+    reach = int(np.quantile([each.bins[-1] for each in traces], 0.25)) if len(traces) >= LEAST_COILS else 0
+    bins = np.minimum(bins, reach)
+    order = np.argsort(bins, kind="stable")
+    filled, starts, counts = np.unique(bins[order], return_index=True, return_counts=True)
+    values = values[order]
+    mean = np.add.reduceat(values, starts) / counts[:, None]
+    squares = np.add.reduceat((values - np.repeat(mean, counts, axis=0)) ** 2, starts)
+    nearest = np.maximum(np.searchsorted(filled, np.arange(reach + 1), side="right") - 1, 0)
+    return mean[nearest], np.sqrt(squares / np.maximum(counts - 1, 1)[:, None])[nearest]
+
+
+def _locked_on(deviations: Floats, bins: Codes) -> Floats:
+    """Nothing is judged along the head. Its second half, which is past threading, sets the level for the rest."""
+    settled, judged = np.searchsorted(bins, [LOCK_ON_BINS, 2 * LOCK_ON_BINS])
+    locked = np.zeros_like(deviations)
+    if judged > settled:
+        locked[judged:] = deviations[judged:] - deviations[settled:judged].mean(axis=0)
+    return locked
+
+
+def _distance(one: Mapping[str, Any], other: Mapping[str, Any]) -> float:
+    sizes = [(one.get(name) or 0, other.get(name) or 0) for name in ("thickness_mm", "width_mm")]
+    return sum(abs(math.log(a / b)) for a, b in sizes if a > 0 and b > 0)

@@ -1,0 +1,82 @@
+"""One section of the line under one monitor: from a coil's signals to statistics over their limits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from millbench.methods.line_monitoring.profiles import Profiles, Trace
+from millbench.methods.line_monitoring.sections import Section
+from millbench.methods.monitoring import Monitor, QualityMonitor
+from millbench.methods.monitoring.arrays import Codes, Floats, sample_rows
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.views.alignment import Tracking, place_of
+
+BIN_M = 0.5  # of strip as it leaves the first stand
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A section's rows of one coil."""
+
+    trace: Trace
+    arrival: Codes  # the sample that completes each row
+    quality: Trace | None  # what the gauge later read of the same pieces; training only
+
+
+def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with_quality: bool = False) -> Rows:
+    """The tail is left out: its tension goes at a point that nothing earlier in the coil foretells."""
+    rows = tracking.rows(section.places)
+    kept = ~rows.in_tail
+    position_m = rows.position_m[kept]
+    bins = (np.maximum(position_m, 0) / BIN_M if line.stand_count else np.zeros(len(position_m))).astype(np.intp)
+
+    def trace(values: Floats, channels: Sequence[str]) -> Trace:
+        if not np.isfinite(values).all():
+            channel = channels[np.argwhere(~np.isfinite(values))[0, 1]]
+            raise InputError(f"Coil {coil.id!r}: channel {channel!r} has missing values. Fill them, or leave it out.")
+        return Trace(coil.facts, bins, values)
+
+    quality = None
+    if with_quality:
+        samples = tracking.samples_at(place_of(line, line.quality_channel), position_m)
+        quality = trace(tracking.recorded(line.quality_channel)[samples, None], [line.quality_channel])
+    return Rows(trace(rows.values[kept], list(section.places)), rows.arrival[kept], quality)
+
+
+class SectionMonitor:
+    def __init__(
+        self,
+        section: Section,
+        training: Sequence[Rows],
+        build: Callable[[Section, Profiles], Monitor],
+        most_rows: int | None,
+        seed: int,
+    ) -> None:
+        self.section = section
+        if not (training := [rows for rows in training if len(rows.arrival)]):
+            raise InputError(f"No training coil shows strip in section {section.name}. Check that forces are in kN.")
+        self.profiles = Profiles([rows.trace for rows in training])
+        self.monitor = build(section, self.profiles)
+        training = [rows for rows in training if self.profiles.knows(rows.trace.facts)]
+        z, coils = _stacked(self.profiles, [rows.trace for rows in training])
+        kept = sample_rows(len(z), most_rows or len(z), seed)
+        y = None
+        if isinstance(self.monitor, QualityMonitor):
+            qualities = [rows.quality for rows in training if rows.quality is not None]
+            y = _stacked(Profiles(qualities), qualities)[0][kept]
+        self.monitor.fit(z[kept], y, coils[kept])
+
+    def calibrate(self, healthy: Sequence[Rows]) -> None:
+        self.monitor.calibrate(*_stacked(self.profiles, [rows.trace for rows in healthy]))
+
+    def ratios(self, rows: Rows) -> Floats:
+        """Rows x statistics, each over its limit."""
+        return self.monitor.ratios(self.profiles.scale(rows.trace))
+
+
+def _stacked(profiles: Profiles, traces: Sequence[Trace]) -> tuple[Floats, Codes]:
+    coils = np.repeat(np.arange(len(traces)), [len(trace.bins) for trace in traces])
+    return np.concatenate([profiles.scale(trace) for trace in traces]), coils

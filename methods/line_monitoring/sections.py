@@ -1,0 +1,43 @@
+"""Dividing a line's channels into sections, each watched by one monitor."""
+
+from dataclasses import dataclass
+
+from millbench.methods.catalogue import DoesNotApplyError
+from millbench.records.line import Line
+from millbench.records.views.alignment import place_of
+from millbench.records.views.thickness import stand_variables, thickness_variables
+
+
+@dataclass(frozen=True)
+class Section:
+    stand: int | None  # None for the whole line
+    places: dict[str, float]  # by channel: where a row's piece of strip is when the channel is read
+
+    @property
+    def name(self) -> str:
+        return "line" if self.stand is None else f"F{self.stand}"
+
+
+def nearest_stand(line: Line, channel: str) -> int:
+    """Entry channels go with the first stand and exit channels with the last. Without stands it is 0."""
+    return min(int(place_of(line, channel)), line.stand_count)
+
+
+def divide(line: Line, per_stand: bool, every_channel: bool) -> list[Section]:
+    """Gauges and the quality channel are never inputs. A process without stands is one section of all the rest."""
+    visible = [channel for channel in line.channels if channel not in (*line.gauges, line.quality_channel)]
+    inputs = visible if every_channel or not line.stand_count else thickness_variables(line)
+    inputs = [channel for channel in inputs if channel in visible]
+    if not inputs:
+        raise DoesNotApplyError(f"line {line.name!r} records none of the process variables that this method watches")
+    if not (per_stand and line.stand_count):
+        return [Section(None, {channel: place_of(line, channel) for channel in inputs})]
+
+    sections = []
+    for stand in range(1, line.stand_count + 1):
+        own = [*stand_variables(line, stand).values(), *(each for each in inputs if nearest_stand(line, each) == stand)]
+        # Both tensions act in this stand's bite; only the exit pyrometer is worth waiting for.
+        places: dict[str, float] = {each: max(stand, int(place_of(line, each))) for each in own if each in inputs}
+        if places:
+            sections.append(Section(stand, places))
+    return sections
