@@ -30,7 +30,11 @@ class CoilWriter:
 
     def add(self, coil_id: str, rows: pa.Table) -> None:
         ids = pa.array([coil_id]).take(np.zeros(len(rows), np.int32))
-        self._waiting.append(rows.add_column(0, "coil", ids))
+        self.extend(rows.add_column(0, "coil", ids))
+
+    def extend(self, rows: pa.Table) -> None:
+        """Rows of whole coils, which have their ids already."""
+        self._waiting.append(rows)
         self._waiting_bytes += rows.get_total_buffer_size()
         if self._waiting_bytes >= _ROW_GROUP_BYTES:
             self._flush()

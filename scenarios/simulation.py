@@ -1,0 +1,88 @@
+"""From a scenario or a study to a labelled data set."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+import numpy as np
+
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.scenarios.assembling import Progress, write_data_set
+from millbench.scenarios.campaign_job import CampaignJob, Recording
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.scenario import Scenario, load_scenario
+from millbench.scenarios.study import Study, scatter_faults
+from millbench.simulator.faults import Fault
+from millbench.simulator.mill import Mill
+from millbench.simulator.noise import stream_key
+from millbench.simulator.spec import MillSpec
+from millbench.simulator.twins import MOST_FAULTS_AT_ONCE
+
+
+def simulate(
+    scenario: Scenario | str | Path,
+    out: str | Path,
+    seed: int = 0,
+    executor: Executor | None = None,
+    on_progress: Progress | None = None,
+) -> DataSet:
+    """Roll a scenario, or the scenario file at this path, into the folder ``out``.
+
+    Each campaign is one task for ``executor``, and the result does not depend on it. Bad input raises ``InputError``
+    and writes nothing. The same seed gives the same slabs and the same noise, whatever the faults.
+    """
+    source = "the scenario" if isinstance(scenario, Scenario) else str(scenario)
+    folder = Path() if isinstance(scenario, Scenario) else Path(scenario).parent
+    scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
+    try:
+        mill = Mill(load_mill(scenario.mill, relative_to=folder))
+        named = [scenario.product] if scenario.product is not None else scenario.products or list(mill.spec.products)
+        recording = Recording(mill.spec, _rollable(mill, named), scenario.sample_period_s, scenario.keep_twins)
+        jobs = [_scenario_job(scenario, mill, seed, index) for index in range(scenario.campaigns)]
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return write_data_set(mill, recording, jobs, out, seed, executor, on_progress)
+
+
+def simulate_study(
+    study: Study,
+    mill: MillSpec,
+    out: str | Path,
+    seed: int = 0,
+    executor: Executor | None = None,
+    on_progress: Progress | None = None,
+) -> DataSet:
+    """Roll a study on one mill into the folder ``out``. Each coil's role is in the truth."""
+    prepared = Mill(mill)
+    products = _rollable(prepared, list(mill.products)[: study.products])
+    recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
+    rng = np.random.default_rng(stream_key(seed, mill.name, "faults"))
+    cases, jobs = study.cases(rng), []
+    for role, campaign_count in study.campaigns_by_role.items():
+        for index in range(campaign_count):
+            job = CampaignJob(stream_key(seed, mill.name, role, index), index, role, [{}] * study.coils_per_campaign)
+            if role == "test":
+                slabs = job.programme(prepared, products).slabs
+                rolling_s = [prepared.nominal(slab.product).rolling_s(slab.volume) for slab in slabs]
+                job = CampaignJob(job.key, index, role, scatter_faults(cases, rolling_s, prepared.stand_count, rng))
+            jobs.append(job)
+    return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
+
+
+def _rollable(mill: Mill, products: Sequence[str]) -> tuple[str, ...]:
+    """Refuses an impossible product before anything is rolled."""
+    return tuple(mill.nominal(name).product.name for name in products)
+
+
+def _scenario_job(scenario: Scenario, mill: Mill, seed: int, index: int) -> CampaignJob:
+    key = stream_key(seed, index)
+    faults: list[dict[int, Fault]] = [{} for _ in range(scenario.coils)]
+    for label, fault in enumerate(scenario.faults):
+        fault.stand_on(mill.stand_count)
+        if fault.severity > 0.0 and index + 1 in (fault.campaigns or (index + 1,)):
+            for number, on_coil in fault.on_coils(scenario.coils, fault.noise_key(key)):
+                faults[number - 1][label] = on_coil
+                if len(faults[number - 1]) > MOST_FAULTS_AT_ONCE:
+                    raise InputError(f"coil {number} has more than {MOST_FAULTS_AT_ONCE} faults at once. Spread them.")
+    return CampaignJob(key, index, None, faults)

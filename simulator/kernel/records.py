@@ -1,0 +1,185 @@
+"""Everything that the kernel reads and writes. It keeps nothing else, so stopping and going on changes no bit."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from millbench.simulator.bar import Bar
+from millbench.simulator.compiled import Floats
+from millbench.simulator.condition import LineCondition, StandCondition
+from millbench.simulator.noise import Keys
+from millbench.simulator.physics.roll_bite import Bite
+from millbench.simulator.samples import LineSample, StandSample
+from millbench.simulator.setup.coil_setup import Plan
+from millbench.simulator.setup.response import LineGains, StandGains
+from millbench.simulator.spec import ControlSpec, LineSpec, SensorSpec, StandSpec, UpstreamSpec, VariationSpec
+from millbench.simulator.state import StandMemory
+from millbench.simulator.steady import Pass
+
+
+class Cobble(IntEnum):
+    NONE = 0
+    OVERLOAD = 1
+    LOST_BITE = 2
+    STRIP_BREAK = 3
+    RUNAWAY_LOOP = 4
+    STALL = 5
+
+
+class Piece:
+    """A piece of strip. Crown, wedge and quarter profile are relative to its thickness."""
+
+    volume: float
+    rolled_at_s: float
+    thickness_mm: float
+    temperature_c: float
+    hardness: float
+    strain: float
+    crown: float
+    wedge: float
+    quarter: float
+    flatness_iu: float
+    quarter_wave_iu: float
+    one_sided_wave_iu: float
+    buckling: float  # the worst wave of any pass so far; from 1 on it is visible
+    # What the plant's tracking knows of it.
+    gauged_mm: float
+    fet_deviation_k: float
+
+
+class Station:
+    """A stand's bite, or the exit gauges, as a point that the strip passes."""
+
+    loaded: bool
+    head_arrived: bool
+    tail_left: bool
+    loaded_s: float
+    volume: float
+    strip_speed_mps: float  # of the strip that arrives
+    cursor: int  # into the trail of the stand before
+
+
+class Stand(Bite):
+    pieces_rolled: int
+    run_out_m: float
+    turned_m: float
+    top_phase: float
+    bottom_phase: float
+    force_step_kn: float
+    force_slope: float
+    exit_speed_mps: float
+    gap_mm: float
+    valve_stuck: bool
+    housing_friction: float  # from -1 to 1
+    bending_kn: float
+    # The controllers' side.
+    gap_command_mm: float
+    speed_command_mps: float
+    bending_command_kn: float
+    gauged_mm: float
+    locked: bool
+    locked_force_kn: float
+    locked_speed_mps: float
+
+
+class Span:
+    """Between a stand and the next."""
+
+    slack_mm: float  # unstressed length of strip, beyond the straight line
+    loop_mm: float
+    loop_rate_mm_per_s: float
+    tension_mpa: float
+    spray_level: float
+    # The controllers' side.
+    looper_integral: float
+    speed_trim: float
+
+
+class Looper:
+    """Constants that all loopers share."""
+
+    top_loop_mm: float
+    loop_mm_per_deg: float
+
+
+class Master:
+    """What belongs to the whole line."""
+
+    cobble: int
+    cobble_stand: int
+    rdt_c: float
+    fet_c: float
+    # The controllers' side.
+    speeding_up: bool
+    zoom_mps: float
+    fdt_speed_mps: float
+    spray_integral: float
+    fet_deviation_k: float
+    monitor_mm: float
+    flatness_trim_kn: float
+
+
+class Injection:
+    """One fault's hold on one value of the condition."""
+
+    fault: int
+    place: int
+    change: float  # at strength 1
+
+
+class Delivered:
+    """The true strip at the exit gauges."""
+
+    volume: float
+    thickness_mm: float
+    fdt_c: float
+    crown_um: float
+    flatness_iu: float
+    quarter_wave_iu: float
+    one_sided_wave_iu: float
+    wedge_um: float
+    buckling: float
+
+
+class Plant(NamedTuple):
+    # The mill.
+    line: LineSpec
+    specs: Sequence[StandSpec]
+    model_specs: Sequence[StandSpec]
+    upstream: UpstreamSpec
+    control: ControlSpec
+    sensors: SensorSpec
+    variation: VariationSpec
+    looper: Looper
+    # This coil.
+    bar: Bar
+    plan: Plan
+    passes: Sequence[Pass]
+    line_gains: LineGains
+    gains: Sequence[StandGains]
+    bar_keys: Keys
+    channel_keys: Keys
+    # Its faults. The two conditions are views of condition_values.
+    injections: Sequence[Injection]
+    levels: Floats  # fault x scan
+    healthy_values: Floats
+    condition_values: Floats
+    line_condition: LineCondition
+    conditions: Sequence[StandCondition]
+    # What changes as it rolls.
+    master: Master
+    stations: Sequence[Station]
+    stands: Sequence[Stand]
+    spans: Sequence[Span]
+    rolls: Sequence[StandMemory]
+    arriving: Sequence[Piece]  # at each station
+    trails: Sequence[Sequence[Piece]]  # stand x ring of the pieces that it last rolled
+    lagging: LineSample  # the line's instruments, before noise
+    # What is kept, by scan. The samples are views of readings.
+    readings: NDArray[np.float32]
+    line_samples: Sequence[LineSample]
+    stand_samples: Sequence[Sequence[StandSample]]
+    delivered: Sequence[Delivered]

@@ -1,0 +1,1 @@
+"""One small function per physical relation. The set-up model and the in-bar kernel both call these."""

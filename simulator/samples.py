@@ -1,0 +1,76 @@
+"""The channels that the simulated plant records, and how one scan's readings lie in memory."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from millbench.simulator.compiled import record_dtype
+
+Readings = NDArray[np.float32]
+
+SCAN_S = 0.02  # instruments are read, and controllers act, this often
+
+
+class LineSample:
+    rdt_c: float
+    fet_c: float
+    fdt_c: float
+    thickness_mm: float
+    crown_um: float
+    flatness_iu: float
+    quarter_wave_iu: float
+    one_sided_wave_iu: float
+    wedge_um: float
+
+
+class StandSample:
+    entry_thickness_mm: float
+    temperature_c: float
+    gap_command_mm: float
+    gap_mm: float
+    speed_command_mps: float
+    speed_mps: float
+    bending_command_kn: float
+    bending_kn: float
+    shift_mm: float
+    force_kn: float
+    side_force_kn: float
+    torque_knm: float
+    # Of the span that follows. These come last, because the last stand has none.
+    tension_mpa: float
+    looper_deg: float
+    command_m3h: float
+    flow_m3h: float
+
+
+LINE_CHANNELS: tuple[str, ...] = tuple(LineSample.__annotations__)
+_STAND_FIELDS: tuple[str, ...] = tuple(StandSample.__annotations__)
+_SPAN_FIELD_COUNT = 4
+
+
+def row_width(stand_count: int) -> int:
+    return len(LINE_CHANNELS) + stand_count * len(_STAND_FIELDS)
+
+
+@cache
+def channel_names(stand_count: int) -> tuple[str, ...]:
+    """In the order of a row, whose last few places stay unused."""
+    placed = [
+        f"{'isc' if field.endswith('_m3h') else 'f'}{number}_{field}"
+        for number in range(1, stand_count + 1)
+        for field in _STAND_FIELDS
+    ]
+    return (*LINE_CHANNELS, *placed[:-_SPAN_FIELD_COUNT])
+
+
+def sample_views(readings: Readings) -> tuple[Sequence[LineSample], Sequence[Sequence[StandSample]]]:
+    """The rows' own memory, by field name: one line sample per row, and rows x stands."""
+    of_line, of_stands = readings[:, : len(LINE_CHANNELS)], readings[:, len(LINE_CHANNELS) :]
+    real: type = readings.dtype.type
+    return (
+        cast(Sequence[LineSample], of_line.view(record_dtype(LineSample, real))[:, 0]),
+        cast(Sequence[Sequence[StandSample]], of_stands.view(record_dtype(StandSample, real))),
+    )

@@ -1,0 +1,1 @@
+"""What the plant's computer works out before and after each coil."""

@@ -1,0 +1,37 @@
+"""One slab, with the circumstances in which it is rolled, and the set-points that a user may change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+STANDARD_SLAB_MM = 230.0
+COLD_CHARGE_C = 30.0
+
+
+@dataclass(frozen=True)
+class Slab:
+    product: str
+    noise_key: int
+    thickness_mm: float
+    length_m: float
+    carbon_pct: float
+    charge_c: float
+    stay_min: float
+    transfer_s: float
+    idle_s: float  # since the last tail left the mill
+    coils_on_rolls: int  # 0 right after a roll change
+    drift: tuple[float, ...] = ()  # healthy departures, as the values of a Condition; empty is none
+
+    @property
+    def volume(self) -> float:
+        """Per width, in mm x m."""
+        return self.thickness_mm * self.length_m
+
+
+@dataclass(frozen=True)
+class SetPoints:
+    """Changes to what the set-up model chose. Mappings go by stand number, and the mill's limits still hold."""
+
+    bending_kn: Mapping[int, float] = field(default_factory=dict)  # added
+    shift_mm: Mapping[int, float] = field(default_factory=dict)  # added
+    load: Mapping[int, float] = field(default_factory=dict)  # factor on the stand's share of the total strain
+    speed: float = 1.0  # factor on the thread speed; the sprays make up for it as far as they can

@@ -1,0 +1,276 @@
+"""What a mill file holds. Kernels read the same classes as records, so each constant is declared once."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Lag = Annotated[float, Field(gt=0, le=60)]
+Hot = Annotated[float, Field(ge=750, le=1150)]
+Error = Annotated[float, Field(gt=-0.5, lt=0.5)]
+
+
+class Section(BaseModel):
+    """A TOML table: unknown keys are errors, and numbers are finite."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class StandSpec(Section):
+    """One stand, with the looper that follows it."""
+
+    work_roll_mm: Annotated[float, Field(ge=300, le=1500)]
+    backup_roll_mm: Annotated[float, Field(ge=600, le=2500)] = 1550.0
+    modulus_kn_per_mm: Annotated[float, Field(ge=1000, le=20000)]
+    zeroing_force_kn: Positive
+    force_limit_kn: Positive
+    motor_power_kw: Positive = 10000.0
+    agc_alpha: Annotated[float, Field(ge=-1, lt=1)]
+    strain_share: Positive
+    carries_strain: bool = False
+    tension_mpa: Annotated[float, Field(ge=0, le=60)] = 0.0
+    monitor_share: Share = 0.0
+    bending_min_kn: NonNegative = 100.0
+    bending_max_kn: Positive = 1450.0
+    bending_mid_kn: Positive = 750.0
+    shift_limit_mm: NonNegative = 140.0
+    neutral_force_kn_per_mm: Positive
+    warm_crown_um: NonNegative = 200.0
+    wear_um_per_mn_km: NonNegative = 0.4
+    crown_um_per_bending_kn: Positive
+    crown_per_roll_crown: Positive
+    roll_crown_um_per_shift_mm: NonNegative = 2.0
+    crown_imprint: Annotated[float, Field(gt=0, le=1)]
+    wave_share: Annotated[float, Field(gt=0, le=1)]
+
+    @model_validator(mode="after")
+    def _bending_in_order(self) -> Self:
+        if not self.bending_min_kn < self.bending_mid_kn < self.bending_max_kn:
+            raise ValueError("bending_mid_kn must lie between bending_min_kn and bending_max_kn")
+        return self
+
+
+class LineSpec(Section):
+    """Layout, heat transfer and mechanics that all stands share."""
+
+    width_limit_mm: Annotated[float, Field(ge=600, le=3000)]
+    thread_speed_min_mps: Annotated[float, Field(ge=1)] = 1.5
+    thread_speed_max_mps: Positive = 12.0
+    top_speed_mps: Annotated[float, Field(gt=0, le=30)] = 20.0
+    entry_pyrometer_m: Annotated[float, Field(ge=0, le=50)] = 10.0
+    stand_spacing_m: Annotated[float, Field(ge=3, le=10)] = 5.5
+    exit_gauge_m: Annotated[float, Field(ge=1, le=30)] = 5.5
+    bearing_span_mm: Positive = 2780.0
+    emissivity: Annotated[float, Field(gt=0, le=1)] = 0.8
+    convection_w_m2k: NonNegative = 15.0
+    roll_contact_w_m2k: NonNegative = 30000.0
+    work_to_heat: Share = 0.9
+    descaler_w_mk: NonNegative = 3000.0
+    spray_w_mk: Positive = 3000.0
+    spray_flow_m3h: Positive = 250.0
+    carried_strain_share: Share = 0.75
+    oil_film_mm: NonNegative = 0.3
+    eccentricity_um: NonNegative = 10.0
+    force_hysteresis: Annotated[float, Field(ge=0, le=0.05)] = 0.005
+    strip_modulus_mpa: Annotated[float, Field(ge=20000, le=210000)] = 70000.0
+    looper_arm_m: Annotated[float, Field(ge=0.4, le=1.2)] = 0.7
+    looper_deg: Annotated[float, Field(ge=15, le=30)] = 22.0
+    looper_mode_hz: Annotated[float, Field(ge=1, le=3)] = 2.5
+    looper_damping: Annotated[float, Field(gt=0, le=1)] = 0.15
+    gap_lag_s: Lag = 0.025
+    gap_rate_mm_per_s: Positive = 4.0
+    speed_lag_s: Lag = 0.15
+    bending_lag_s: Lag = 0.1
+    valve_lag_s: Lag = 1.5
+    valve_delay_s: Lag = 0.5
+    thermal_crown_lag_s: Positive = 1200.0
+    neutral_crown_um: NonNegative = 40.0
+    bar_relative_crown: Annotated[float, Field(ge=0, le=0.05)] = 0.008
+    wedge_follow: Share = 0.4
+
+
+class UpstreamSpec(Section):
+    """Furnace, rougher and transfer table."""
+
+    preheating_c: Annotated[float, Field(ge=600, le=1400)] = 950.0
+    heating_c: Annotated[float, Field(ge=1000, le=1400)] = 1280.0
+    soaking_c: Annotated[float, Field(ge=1000, le=1400)] = 1250.0
+    standard_stay_min: Annotated[float, Field(ge=90, le=360)] = 180.0
+    skid_count: Annotated[int, Field(ge=1, le=12)] = 5
+    skid_depth_k: NonNegative = 10.0
+    roughing_s: Annotated[float, Field(gt=0, le=600)] = 90.0
+    roughing_retention: Share = 0.8
+    rougher_speed_mps: Positive = 3.5
+    transfer_s: Annotated[float, Field(ge=10, le=120)] = 35.0
+    covered_exposure: Annotated[float, Field(gt=0, le=1)] = 0.55
+
+
+class ControlSpec(Section):
+    """Gains and limits of the controllers. A loop gain is the integral gain times the loop's dead time."""
+
+    lock_on_s: Annotated[float, Field(ge=0.1, le=3)] = 0.7
+    monitor_loop_gain: Share = 0.35
+    monitor_limit_mm: NonNegative = 1.0
+    looper_gain_per_s: Positive = 2.5
+    looper_integral_per_s2: Positive = 2.0
+    looper_trim_limit: Annotated[float, Field(gt=0, le=0.5)] = 0.15
+    fdt_feed_forward: Share = 0.8
+    fdt_proportional: Share = 0.15
+    fdt_loop_gain: Share = 0.4
+    fdt_speed_limit: Annotated[float, Field(ge=0, le=0.5)] = 0.15
+    acceleration_limit_mps2: NonNegative = 0.1
+    bending_force_follow: Share = 0.8
+    flatness_loop_gain: Share = 0.3
+    flatness_limit_kn: NonNegative = 120.0
+    shift_cycle_mm: NonNegative = 25.0
+    adaptation_gain: Share = 0.3
+
+
+class SensorSpec(Section):
+    """Standard deviation of each 20 ms reading (a share of it, where there is no unit), and gauge lags."""
+
+    force: NonNegative = 0.002
+    gap_mm: NonNegative = 0.002
+    speed: NonNegative = 0.0005
+    tension: NonNegative = 0.03
+    looper_deg: NonNegative = 0.05
+    bending: NonNegative = 0.005
+    shift_mm: NonNegative = 0.1
+    torque: NonNegative = 0.01
+    flow: NonNegative = 0.01
+    thickness: NonNegative = 0.001
+    rdt_k: NonNegative = 2.0
+    fet_k: NonNegative = 5.0
+    fdt_k: NonNegative = 2.0
+    crown_um: NonNegative = 3.0
+    flatness_iu: NonNegative = 2.0
+    thickness_lag_s: Lag = 0.03
+    pyrometer_lag_s: Lag = 0.1
+    shape_lag_s: Lag = 0.3
+
+
+class VariationSpec(Section):
+    """Standard deviations of healthy production: coil to coil, along a bar, and slow drift."""
+
+    carbon_pct: Annotated[float, Field(ge=0, le=0.02)] = 0.006
+    hardness: Annotated[float, Field(ge=0, le=0.1)] = 0.01
+    slab_length: Annotated[float, Field(ge=0, le=0.1)] = 0.06
+    stay_min: Annotated[float, Field(ge=0, le=15)] = 5.0
+    furnace_k: NonNegative = 6.0
+    transfer_s: Annotated[float, Field(ge=0, le=10)] = 2.5
+    bar_mm: Annotated[float, Field(ge=0, le=2)] = 0.25
+    bar_wedge_mm: NonNegative = 0.025
+    along_bar_k: NonNegative = 1.5
+    along_bar_hardness: Annotated[float, Field(ge=0, le=0.05)] = 0.002
+    along_bar_mm: Annotated[float, Field(ge=0, le=1)] = 0.05
+    friction: Annotated[float, Field(ge=0, le=0.05)] = 0.003
+    ground_crown_um: NonNegative = 8.0
+    gap_zero_mm: NonNegative = 0.015
+    load_cell_drift: Annotated[float, Field(ge=0, le=0.05)] = 0.003
+    xray_drift: Annotated[float, Field(ge=0, le=0.05)] = 0.001
+    pyrometer_drift_k: NonNegative = 1.5
+    crown_gauge_drift_um: NonNegative = 1.5
+
+
+class ModelErrorSpec(Section):
+    """How far the set-up model's constants are from the true mill's, as shares."""
+
+    hardness: Error = -0.015
+    modulus: Error = 0.015
+    emissivity: Error = -0.03
+    roll_contact: Error = 0.03
+    spray: Error = -0.02
+    roll_crown: Error = -0.08
+
+
+class ProductionSpec(Section):
+    """How slabs are made and paced, and how often the line stops."""
+
+    slab_thicknesses_mm: Annotated[tuple[Annotated[float, Field(ge=150, le=300)], ...], Field(min_length=1)] = (
+        210.0,
+        230.0,
+        250.0,
+    )
+    slab_length_m: Annotated[float, Field(ge=4, le=13)] = 7.5
+    hot_charge_share: Share = 0.35
+    hot_charge_c: Annotated[float, Field(ge=30, le=800)] = 550.0
+    lot_coils: Annotated[int, Field(ge=1)] = 4
+    pace_s: Annotated[float, Field(ge=60, le=900)] = 130.0
+    coils_per_roll_change: Annotated[int, Field(ge=2)] = 50
+    roll_change_s: NonNegative = 900.0
+    delay_chance: Share = 0.04
+    mean_delay_s: Annotated[float, Field(ge=0, le=7200)] = 600.0
+
+
+class Tolerances(Section):
+    """Half-widths around the targets. Thickness takes the larger of its two."""
+
+    thickness_um: Positive = 50.0
+    thickness_share: NonNegative = 0.0125
+    fdt_k: Positive = 15.0
+    crown_um: Positive = 20.0
+    flatness_iu: Positive = 10.0
+
+
+class Grade(Section):
+    carbon_pct: Annotated[float, Field(ge=0.001, le=0.8)]
+    carbon_equivalent_pct: Positive
+    hardness: Annotated[float, Field(ge=0.3, le=3)]
+    fdt_c: Hot
+
+
+class Practice(Section):
+    """How the mill rolls one gauge. Gauges between two rows are interpolated."""
+
+    thickness_mm: Positive
+    bar_mm: Annotated[float, Field(ge=15, le=100)]
+    fet_c: Hot
+    spray_level: Share
+
+
+class ProductOverrides(Section):
+    """Where one product departs from its grade and the mill's practice."""
+
+    bar_mm: Annotated[float, Field(ge=15, le=100)] | None = None
+    fet_c: Hot | None = None
+    fdt_c: Hot | None = None
+    spray_level: Share | None = None
+    crown_um: Annotated[float, Field(ge=0, le=200)] | None = None
+    descaler_headers: Literal[1, 2] | None = None
+    schedule_mm: tuple[Positive, ...] | None = None
+
+
+class MillSpec(Section):
+    """A whole mill file."""
+
+    format: Literal[1]
+    name: Annotated[str, Field(min_length=1, max_length=100)]
+    description: str = ""
+    line: LineSpec
+    stands: Annotated[tuple[StandSpec, ...], Field(min_length=5, max_length=7)]
+    grades: Annotated[dict[str, Grade], Field(min_length=1)]
+    practice: Annotated[tuple[Practice, ...], Field(min_length=1)]
+    products: Annotated[dict[str, ProductOverrides], Field(min_length=1, max_length=1000)]
+    upstream: UpstreamSpec = UpstreamSpec()
+    control: ControlSpec = ControlSpec()
+    sensors: SensorSpec = SensorSpec()
+    variation: VariationSpec = VariationSpec()
+    model_error: ModelErrorSpec = ModelErrorSpec()
+    production: ProductionSpec = ProductionSpec()
+    tolerances: Tolerances = Tolerances()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        *with_looper, last = self.stands
+        if last.tension_mpa or not all(stand.tension_mpa for stand in with_looper):
+            raise ValueError("tension_mpa is a stand's front tension: give it for every stand but the last")
+        if not last.monitor_share:
+            raise ValueError("the last stand needs a monitor_share above 0")
+        if not self.line.thread_speed_min_mps < self.line.thread_speed_max_mps <= self.line.top_speed_mps:
+            raise ValueError("thread_speed_min_mps, thread_speed_max_mps and top_speed_mps must rise in that order")
+        gauges_mm = [row.thickness_mm for row in self.practice]
+        if gauges_mm != sorted(set(gauges_mm)):
+            raise ValueError("list the [[practice]] rows by rising thickness_mm")
+        return self
