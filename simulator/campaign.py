@@ -20,6 +20,7 @@ from millbench.simulator.slab import COLD_CHARGE_C, Slab
 from millbench.simulator.state import MillState
 
 _LEAST_GAP_S = 20  # from one tail to the next head, when the mill is catching up
+_WARM_UP_COILS = 5
 _FIRST_DISCHARGE_S = 36_000  # late enough for the longest stay to start after 0
 
 
@@ -71,20 +72,21 @@ def plan_campaign(mill: Mill, products: Sequence[str], coil_count: int, key: int
 
 
 def _sequence(mill: Mill, products: Sequence[str], coils_on_rolls: np.ndarray, first_lot: int) -> list[str]:
-    """Each set of rolls warms up on its easiest lot, then goes from wide to narrow, away from the worn edges."""
+    """Each set of rolls warms up on its easiest lots, then goes from wide to narrow, away from the worn edges."""
     lot_coils = mill.spec.production.lot_coils
     lot_count = ceil(len(coils_on_rolls) / lot_coils)
     lots = [mill.nominal(products[(first_lot + lot) % len(products)]).product for lot in range(lot_count)]
-    roll_sets = np.cumsum(coils_on_rolls == 0)[
-        np.minimum(lot_coils * np.arange(1, lot_count + 1), len(coils_on_rolls)) - 1
-    ]
+    last_coils = np.minimum(lot_coils * np.arange(1, lot_count + 1), len(coils_on_rolls)) - 1
+    roll_sets = np.cumsum(coils_on_rolls == 0)[last_coils]
     ordered = []
-    for roll_set, members in groupby(range(lot_count), key=lambda lot: roll_sets[lot]):
-        on_rolls = sorted((lots[lot] for lot in members), key=lambda lot: (-lot.width_mm, -lot.thickness_mm))
-        if roll_set > 0:
-            easiest = min(on_rolls, key=lambda lot: lot.width_mm**2 / lot.thickness_mm)
-            on_rolls.insert(0, on_rolls.pop(on_rolls.index(easiest)))
-        ordered += on_rolls
+    for _, members in groupby(range(lot_count), key=lambda lot: roll_sets[lot]):
+        places = list(members)
+        waiting = sorted((lots[lot] for lot in places), key=lambda lot: (-lot.width_mm, -lot.thickness_mm))
+        for place in places:
+            warming_up = coils_on_rolls[last_coils[place]] < _WARM_UP_COILS + lot_coils
+            chosen = min(waiting, key=lambda lot: lot.width_mm**2 / lot.thickness_mm) if warming_up else waiting[0]
+            waiting.remove(chosen)
+            ordered.append(chosen)
     return [ordered[index // lot_coils].name for index in range(len(coils_on_rolls))]
 
 

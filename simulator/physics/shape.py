@@ -5,7 +5,7 @@ from millbench.simulator.spec import LineSpec, StandSpec
 
 I_UNITS = 1e5  # per unit of length difference
 _CROWN_UM_PER_KN_MM = 10.0
-_QUARTER_PER_ROLL_CROWN = 0.3  # a thermal crown is flatter in the middle than a parabola
+_QUARTER_PER_ROLL_CROWN = 0.25  # a thermal crown is flatter in the middle than a parabola
 _WALK_MM_PER_RELATIVE_WEDGE = 3000.0
 
 

@@ -8,7 +8,7 @@ from millbench.simulator.compiled import Floats, inlined
 from millbench.simulator.physics.heat import ROLL_C
 from millbench.simulator.spec import LineSpec, StandSpec
 
-_USUAL_DUTY = 0.5  # share of the time with strip in the stand, at which rolls settle at their warm crown
+_USUAL_DUTY = 0.4  # share of the time with strip in the stand, at which rolls settle at their warm crown
 _USUAL_STRIP_C = 920.0
 _USUAL_WIDTH_MM = 1280.0
 _GROOVE_SHARE = 0.6
