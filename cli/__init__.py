@@ -1,1 +1,5 @@
-"""The millbench command."""
+"""The millbench command. Each command imports its libraries when it runs, which keeps ``--help`` quick."""
+
+from millbench.cli.app import main
+
+__all__ = ["main"]

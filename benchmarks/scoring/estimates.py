@@ -4,12 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate, Floats
 from millbench.benchmarks.scoring.metric import Metric
 
 MOST_SEVERITIES = 12  # past this, severity is a continuous quantity and not a level to group by
-
-Floats = NDArray[np.float64]
 
 
 def groups_of(cases: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:

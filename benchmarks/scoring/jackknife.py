@@ -5,17 +5,18 @@ more than ``MOST_BLOCKS`` campaigns has them dealt into that many blocks, which 
 """
 
 from dataclasses import dataclass, replace
-from math import exp, log, sqrt
+from math import copysign, log, sqrt
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 LEAST_BLOCKS, MOST_BLOCKS = 5, 50
 TAIL = 0.025
-_NO_SPREAD = 1e-24  # a variance that is only rounding
+_ROUNDING = 1e-22  # a smaller variance is none
 
+Floats = NDArray[np.float64]
 Interval = tuple[float, float] | tuple[None, None]
 
 
@@ -24,7 +25,7 @@ class Estimate:
     value: float
     cases: int
     blocks: int  # those that hold a case
-    changes: NDArray[np.float64] | None  # of the value, as each block is left out; None if there are too few
+    changes: Floats | None  # of the value, as each block is left out; None if there are too few
     strata: NDArray[np.intp]  # each block's mill
 
     def minus(self, other: Self) -> Self:
@@ -36,34 +37,49 @@ class Estimate:
         """``scale`` is a metric's, or ``difference``."""
         if self.changes is None:
             return None, None
-        variance, freedom = self._spread(self.changes)
-        t = float(stdtrit(freedom, 1 - TAIL))
+        value = self.value
+        variance, t_below, t_above = _spread(self.changes, self.strata, self.blocks - 1)
+        if scale == "difference":
+            return value - t_below * sqrt(variance), value + t_above * sqrt(variance)
         if scale == "share":
             # Where no campaign differs, all that is known is that each of them gave this share.
-            trials = self.value * (1 - self.value) / variance if variance > _NO_SPREAD else 0
-            return _wilson(self.value, trials or self.blocks, t)
-        if scale == "count" and self.value == 0:
-            return 0.0, -100 * log(TAIL) / self.cases  # Poisson's bound for no event
-        reach = t * sqrt(variance) if variance > _NO_SPREAD else 0.0
-        if scale == "difference" or self.value == 0:
-            return self.value - reach, self.value + reach
-        return self.value * exp(-reach / self.value), self.value * exp(reach / self.value)
-
-    def _spread(self, changes: NDArray[np.float64]) -> tuple[float, float]:
-        """The variance, and its degrees of freedom: Satterthwaite's, which are few if one campaign dominates."""
-        sizes = np.bincount(self.strata)[self.strata]
-        centres = np.bincount(self.strata, changes)[self.strata] / sizes
-        parts = np.where(sizes > 1, (sizes - 1) / sizes * (changes - centres) ** 2, changes**2)
-        variance = float(parts.sum())
-        variance_of_variance = len(parts) * float(parts.var())
-        if variance_of_variance <= 0:
-            return variance, self.blocks - 1
-        return variance, min(self.blocks - 1, 2 * variance**2 / variance_of_variance)
+            trials = value * (1 - value) / variance if variance and 0 < value < 1 else self.blocks
+            low, high = _wilson(value, trials, -t_below), _wilson(value, trials, t_above)
+            return max(0.0, min(low, value)), min(1.0, max(high, value))
+        if value == 0:
+            return 0.0, -100 * log(TAIL) / self.cases if scale == "count" else 0.0  # Poisson's bound for no event
+        return _poisson(value, variance, -t_below), _poisson(value, variance, t_above)
 
 
-def _wilson(share: float, trials: float, t: float) -> tuple[float, float]:
-    """Wilson's score interval, on as many independent trials as would give the jackknife's variance."""
+def _spread(changes: Floats, strata: NDArray[np.intp], most_freedom: int) -> tuple[float, float, float]:
+    """The variance, and how many standard errors the interval reaches below and above the value.
+
+    False alarms and thresholds hang on the few worst campaigns, and there a plain t interval is too short. So the
+    degrees of freedom are Satterthwaite's, and the side that the skewness (by its Cornish-Fisher term) or the
+    jackknife's estimate of bias points to is lengthened. No side is ever shortened.
+    """
+    sizes = np.bincount(strata)[strata]
+    centres = np.bincount(strata, changes)[strata] / sizes
+    pulls = np.where(sizes > 1, np.sqrt((sizes - 1) / sizes) * (centres - changes), -changes)
+    squares = pulls**2
+    variance = float(squares.sum())
+    if variance < _ROUNDING:
+        t = float(stdtrit(most_freedom, 1 - TAIL))
+        return 0.0, t, t
+    unevenness = float(squares @ squares) / variance**2 - 1 / len(pulls)
+    t = float(stdtrit(2 / max(unevenness, 2 / most_freedom), 1 - TAIL))
+    skew = float(squares @ pulls) / variance**1.5 * (2 * float(ndtri(TAIL)) ** 2 + 1) / 6
+    shortfall = -float((sizes - 1) / sizes @ changes) / sqrt(variance)
+    return variance, t - min(skew, 0) - min(shortfall, 0), t + max(skew, 0) + max(shortfall, 0)
+
+
+def _wilson(share: float, trials: float, t: float) -> float:
+    """One end of Wilson's score interval, on as many independent trials as would give the jackknife's variance."""
     pull = t**2 / trials
-    centre = (share + pull / 2) / (1 + pull)
-    reach = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach))
+    return (share + pull / 2 + copysign(sqrt(pull * share * (1 - share) + pull**2 / 4), t)) / (1 + pull)
+
+
+def _poisson(value: float, variance: float, t: float) -> float:
+    """One end of the score interval for a positive quantity whose variance grows in step with its mean."""
+    pull = t**2 * variance / value
+    return value + pull / 2 + copysign(sqrt(pull * value + pull**2 / 4), t)

@@ -1,20 +1,24 @@
 """The detect track: sample by sample, is something wrong, and does it touch quality?"""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from tempfile import TemporaryFile
 from typing import IO, Any, Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.episodes import episode_starts, most_episodes
-from millbench.benchmarks.tracks.thresholds import HealthyScores
+from millbench.benchmarks.tracks.thresholds import HEADLINE_RATE, HealthyScores
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
 from millbench.methods.answers import Detection
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
+PAPER_FALSE_ALARM_RATE = Fraction("0.0558")  # at which the thickness paper reports its detection rate
+CURVE_FALSE_ALARM_RATES = np.logspace(-3, 0, 25)[:-1]
 METRICS = (
     Metric("missed_rate", "missed at 1 % false alarms", higher_is_better=False),
     Metric("detection_rate", "detected"),
@@ -24,6 +28,7 @@ METRICS = (
     Metric("metres_to_alarm", "metres to alarm", "amount", higher_is_better=False),
     Metric("seconds_to_alarm", "seconds to alarm", "amount", higher_is_better=False, headline=False),
     Metric("quality_relatedness", "quality-relatedness", classes="harmful", least_classes=2),
+    Metric("detection_rate_at_paper_alarms", "detected at 5.58 % false alarms", headline=False),
 )
 
 
@@ -125,13 +130,31 @@ def _quality_relatedness(case: Case, timeline: Timeline, answer: Detection) -> d
 
 
 def _add_misses(faulty_rows: list[dict[str, Any]], active_scores: IO[bytes], healthy: HealthyScores) -> None:
-    threshold, without, curve = healthy.threshold(), healthy.thresholds_without(), healthy.curve_thresholds()
+    highest, thinned = healthy.highest(), healthy.thinned()
+    for_missed = {
+        "missed_rate": highest.threshold(HEADLINE_RATE),
+        "missed_rate_without": highest.thresholds_without(HEADLINE_RATE),
+    }
+    for_detected = {
+        "detection_rate_at_paper_alarms": thinned.threshold(PAPER_FALSE_ALARM_RATE),
+        "detection_rate_at_paper_alarms_without": thinned.thresholds_without(PAPER_FALSE_ALARM_RATE),
+        "detection_curve": np.array([thinned.threshold(rate) for rate in CURVE_FALSE_ALARM_RATES]),
+    }
     active_scores.seek(0)
     for row in faulty_rows:
         scores = np.frombuffer(active_scores.read(8 * row["active_samples"]))
-        row["missed_rate"] = scores.searchsorted(threshold, "right") / len(scores)
-        row["missed_rate_without"] = None if without is None else scores.searchsorted(without, "right") / len(scores)
-        row["detection_curve"] = 1 - scores.searchsorted(curve, "right") / len(scores)
+        for name, thresholds in (for_missed | for_detected).items():
+            if thresholds is None:
+                row[name] = None
+            else:
+                missed = scores.searchsorted(thresholds, "right") / len(scores)
+                row[name] = missed if name in for_missed else 1 - missed
+
+
+def detection_curve(cases: pd.DataFrame) -> NDArray[np.float64]:
+    """One method's detection rate at each of ``CURVE_FALSE_ALARM_RATES``, averaged per coil, then per fault."""
+    faulty = cases.dropna(subset="detection_curve")
+    return np.asarray(pd.DataFrame(faulty["detection_curve"].tolist(), faulty["fault"]).groupby(level=0).mean().mean())
 
 
 DETECT = Track("detect", METRICS, lambda case: True, ask, oracle, score)

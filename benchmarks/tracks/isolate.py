@@ -51,7 +51,7 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Isolation | N
 
 
 def _hits(case: Case, answer: Isolation) -> dict[str, Any]:
-    hits = {}
+    hits: dict[str, Any] = {}
     if case.channels:
         rank = _rank(answer.channels, case.channels)
         hits |= {"top1": float(rank <= 1), "top3": float(rank <= 3), "reciprocal_rank": 1 / rank}

@@ -1,66 +1,72 @@
 """Thresholds from the scores of healthy test coils, without holding all of those scores."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Floats
 from millbench.benchmarks.tracks.track import Case
 
-SAMPLES_PER_FALSE_ALARM = 100
-CURVE_FALSE_ALARM_RATES = np.logspace(-3, 0, 25)[:-1]
-_MOST_CURVE_SAMPLES = 500_000
+HEADLINE_RATE = Fraction(1, 100)
+MOST_THINNED_SAMPLES = 500_000
 
-Floats = NDArray[np.float64]
+
+@dataclass(frozen=True)
+class Ranking:
+    """The highest of some healthy scores, from the top down."""
+
+    scores: Floats
+    blocks: NDArray[np.uint8]
+    block_samples: NDArray[np.intp]  # in all, the lower ones included
+
+    def threshold(self, false_alarm_rate: Fraction | float) -> float:
+        """The lowest score that at most this share of the scores exceed."""
+        return float(self.scores[int(false_alarm_rate * int(self.block_samples.sum()))])
+
+    def thresholds_without(self, false_alarm_rate: Fraction) -> Floats | None:
+        """The threshold with each block left out in turn, if enough blocks have healthy coils."""
+        if np.count_nonzero(self.block_samples) < LEAST_BLOCKS:
+            return None
+        ranks = [int(false_alarm_rate * left) for left in (self.block_samples.sum() - self.block_samples).tolist()]
+        return np.array([self.scores[self.blocks != block][rank] for block, rank in enumerate(ranks)])
 
 
 class HealthyScores:
-    """Keeps the highest scores, enough for an exact 99th percentile with any block left out, and a thinned rest."""
+    """Keeps enough of the highest scores for an exact headline threshold, and an even sample of them all."""
 
     def __init__(self, cases: Sequence[Case]) -> None:
-        self._block_count = 1 + max(case.block for case in cases)
-        self._block_samples: Counter[int] = Counter()
-        for case in cases:
-            if case.fault is None:
-                self._block_samples[case.block] += case.samples
-        self.samples = self._block_samples.total()
-        self._wanted = self.samples // SAMPLES_PER_FALSE_ALARM + 1 + max(self._block_samples.values(), default=0)
-        self._stride = 1 + self.samples // _MOST_CURVE_SAMPLES
+        samples = [case.samples if case.fault is None else 0 for case in cases]
+        self._block_samples = np.bincount([case.block for case in cases], samples).astype(np.intp)
+        self.samples = sum(samples)
+        self._wanted = int(HEADLINE_RATE * self.samples) + 1 + int(self._block_samples.max())
+        self._stride = 1 + self.samples // MOST_THINNED_SAMPLES
         self._seen = self._held = 0
-        self._scores: list[Floats] = []
-        self._blocks: list[NDArray[np.uint8]] = []
-        self._thinned: list[Floats] = []
+        self._highest: list[tuple[Floats, NDArray[np.uint8]]] = []
+        self._thinned: list[tuple[Floats, NDArray[np.uint8]]] = []
 
     def add(self, scores: Floats, block: int) -> None:
-        self._thinned.append(scores[-self._seen % self._stride :: self._stride].copy())
-        self._scores.append(scores)
-        self._blocks.append(np.full(len(scores), block, np.uint8))
+        thinned = scores[-self._seen % self._stride :: self._stride].copy()
+        self._thinned.append((thinned, np.full(len(thinned), block, np.uint8)))
+        self._highest.append((scores, np.full(len(scores), block, np.uint8)))
         self._seen += len(scores)
         self._held += len(scores)
         if self._held > 2 * self._wanted:
-            self._highest()
+            self._highest, self._held = [_descending(self._highest, self._wanted)], self._wanted
 
-    def threshold(self) -> float:
-        """The lowest healthy score that at most 1 % of them exceed."""
-        return float(self._highest()[0][self.samples // SAMPLES_PER_FALSE_ALARM])
+    def highest(self) -> Ranking:
+        """Exact, for false-alarm rates up to the headline's."""
+        return Ranking(*_descending(self._highest, self._wanted), self._block_samples)
 
-    def thresholds_without(self) -> Floats | None:
-        """The threshold with each block left out in turn, if enough blocks have healthy coils."""
-        if len(self._block_samples) < LEAST_BLOCKS:
-            return None
-        scores, blocks = self._highest()
-        ranks = [(self.samples - self._block_samples[b]) // SAMPLES_PER_FALSE_ALARM for b in range(self._block_count)]
-        return np.array([scores[blocks != block][rank] for block, rank in enumerate(ranks)])
+    def thinned(self) -> Ranking:
+        """For any false-alarm rate. Exact below ``MOST_THINNED_SAMPLES``."""
+        scores, blocks = _descending(self._thinned, self.samples)
+        return Ranking(scores, blocks, np.bincount(blocks, minlength=len(self._block_samples)))
 
-    def curve_thresholds(self) -> Floats:
-        """A threshold for each of ``CURVE_FALSE_ALARM_RATES``."""
-        descending = np.sort(np.concatenate(self._thinned))[::-1]
-        return descending[(CURVE_FALSE_ALARM_RATES * len(descending)).astype(int)]
 
-    def _highest(self) -> tuple[Floats, NDArray[np.uint8]]:
-        scores, blocks = np.concatenate(self._scores), np.concatenate(self._blocks)
-        order = np.argsort(scores)[::-1][: self._wanted]
-        self._scores, self._blocks, self._held = [scores[order]], [blocks[order]], len(order)
-        return self._scores[0], self._blocks[0]
+def _descending(parts: list[tuple[Floats, NDArray[np.uint8]]], count: int) -> tuple[Floats, NDArray[np.uint8]]:
+    scores, blocks = np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    order = np.argsort(scores)[::-1][:count]
+    return scores[order], blocks[order]

@@ -1,0 +1,43 @@
+"""Detection against false alarms."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from math import ceil
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+_REFERENCES = {"random": ":", "zscore": "--"}  # drawn in grey in every panel
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_TICKS = (0.001, 0.01, 0.1, 1)
+
+
+def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, NDArray[np.floating]]) -> Figure:
+    """A panel for each family of methods, which is a name up to its first hyphen."""
+    families = defaultdict(list)
+    for method in curves:
+        if method not in _REFERENCES and len(curves[method]):
+            families[method.partition("-")[0]].append(method)
+    panels = list(families.values()) or [[]]
+    columns = min(3, len(panels))
+    rows = ceil(len(panels) / columns)
+    figure = Figure(figsize=(max(6, 4 * columns), 0.7 + 3.3 * rows), layout="constrained")
+    for place, methods in enumerate(panels):
+        axes = figure.add_subplot(rows, columns, place + 1, xscale="log", xlim=(_TICKS[0], 1), ylim=(0, 1))
+        axes.set_prop_cycle(color=_COLOURS)
+        references = [method for method in _REFERENCES if method in curves]
+        for method in methods:
+            axes.plot(false_alarm_rates, curves[method], linewidth=1.4)
+        for method in references:
+            axes.plot(false_alarm_rates, curves[method], _REFERENCES[method], color="grey", linewidth=1)
+        legend = axes.legend(axes.lines, [*methods, *references], fontsize="small", frameon=False, loc="upper left")
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+        axes.set_xticks(_TICKS, [f"{100 * rate:g} %" for rate in _TICKS])
+        axes.minorticks_off()
+        axes.grid(color="#eeeeee")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("false alarms on healthy test samples", fontsize="medium")
+    figure.supylabel("fault-active samples detected", fontsize="medium")
+    return figure

@@ -1,0 +1,31 @@
+"""The figures and sentences that every form of the scorecard shares."""
+
+from collections.abc import Iterator
+
+from millbench.benchmarks.reports.scorecard import Row, Scorecard
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks import TRACKS
+
+
+def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
+    if row is None:
+        return "-"
+    style = ".3f" if metric.scale == "share" else ".1f"
+    bounds = f" ({row.low:{style}} to {row.high:{style}})" if interval and row.low is not None else ""
+    return f"{row.value:{style}}{bounds}"
+
+
+def headline_metrics(scorecard: Scorecard, track: str) -> list[Metric]:
+    measured = {row.metric for row in scorecard.rows if row.track == track}
+    return [metric for metric in TRACKS[track].metrics if metric.headline and metric.name in measured]
+
+
+def omissions(scorecard: Scorecard) -> Iterator[str]:
+    """A sentence for each thing that was not scored."""
+    for census in scorecard.data_sets:
+        for reason, coils in census.left_out.items():
+            yield f"Left out on {census.mill}: coils that {reason} ({coils})."
+        if census.faulty_test_coils == census.coils["test"]:
+            yield f"{census.mill} has no healthy test coil, so false alarms and the missed rate are unknown there."
+    for skip in scorecard.skips:
+        yield f"Skipped {skip.track or f'{skip.method} on {skip.mill}'}: {skip.reason.rstrip('.')}."

@@ -1,0 +1,72 @@
+"""Finished data sets and results, each a folder named by its key. An entry appears whole or not at all."""
+
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from millbench.records.errors import InputError
+
+CACHE_VARIABLE = "MILLBENCH_CACHE_DIR"
+MOST_BYTES = 10e9
+_IN_USE_S = 6 * 3600  # another run may still be reading an entry that was touched this recently
+_ENTRY, _UNFINISHED = re.compile(r"[0-9a-f]{32}"), "unfinished-"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("millbench")).expanduser().absolute()
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder / "millbench-entries-1"
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
+        except OSError as error:
+            raise InputError(
+                f"{folder}: cannot hold the cache: {error.strerror}. Set {CACHE_VARIABLE}, or pass --no-cache."
+            ) from None
+
+    def find(self, key: str) -> Path | None:
+        try:
+            os.utime(self.folder / key)
+        except FileNotFoundError:
+            return None
+        return self.folder / key
+
+    @contextmanager
+    def adding(self, key: str) -> Iterator[Path]:
+        """A folder to fill, which becomes the entry. If another run got there first, its entry stays."""
+        with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder) as scratch:
+            staged = Path(scratch, key)
+            staged.mkdir()
+            yield staged
+            try:
+                staged.rename(self.folder / key)
+            except OSError:
+                if not self.find(key):
+                    raise
+
+    def discard(self, key: str) -> None:
+        with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder) as scratch, suppress(FileNotFoundError):
+            (self.folder / key).rename(Path(scratch, key))
+
+    def prune(self, most_bytes: float = MOST_BYTES) -> None:
+        """Drops what killed runs left behind, and the entries unused for longest once all pass ``most_bytes``."""
+        kept_bytes = 0
+        with suppress(FileNotFoundError):  # another run is at work here, and will prune when it ends
+            for used_s, entry in sorted(((path.stat().st_mtime, path) for path in self.folder.iterdir()), reverse=True):
+                idle = time.time() - used_s > _IN_USE_S
+                if entry.name.startswith(_UNFINISHED) and idle:
+                    shutil.rmtree(entry, ignore_errors=True)
+                elif _ENTRY.fullmatch(entry.name):
+                    kept_bytes += sum(path.stat().st_size for path in entry.rglob("*"))
+                    if idle and kept_bytes > most_bytes:
+                        self.discard(entry.name)

@@ -1,0 +1,48 @@
+"""Where a run's data sets come from: the simulator, through the cache, or the user's own folder."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+from millbench.benchmarks.runner.cache import Cache
+from millbench.benchmarks.runner.keys import code_digest, digest, file_digest
+from millbench.records import truth
+from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.scenarios import simulate_study
+from millbench.scenarios.study import Study
+from millbench.simulator.spec import MillSpec
+
+_SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
+
+
+@dataclass(frozen=True)
+class Source:
+    data: DataSet
+    key: str
+    definition: str  # a digest of what was asked for, the same on every machine
+
+
+def given_source(folder: str | Path) -> Source:
+    data = DataSet(folder)
+    key = digest([file_digest(data.folder / name) for name in _SCORED_FILES if (data.folder / name).is_file()])
+    return Source(data, key, key)
+
+
+def simulated_source(
+    study: Study,
+    mill: MillSpec,
+    seed: int,
+    cache: Cache,
+    executor: Executor | None,
+    on_progress: Callable[[int, int], None],
+) -> Source:
+    definition = digest(study.model_dump_json(), mill.model_dump_json(), seed)
+    key = digest(definition, code_digest("records", "scenarios", "simulator"))
+    folder = cache.find(key)
+    if folder and not all((folder / name).is_file() for name in _SCORED_FILES):
+        cache.discard(key)
+    if not cache.find(key):
+        with cache.adding(key) as staged:
+            simulate_study(study, mill, staged, seed, executor, on_progress)
+    return Source(DataSet(cache.folder / key), key, definition)

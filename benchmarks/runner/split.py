@@ -1,0 +1,166 @@
+"""Which coils train, which set limits, which test, and what is true of the test coils."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import pandas as pd
+
+from millbench.benchmarks.runner.keys import digest
+from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, DataSet, open_parquet
+from millbench.records.errors import InputError
+from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Truth
+
+ROLES = ("train", "limits", "test")
+TRAINING_SHARE, LIMITS_SHARE = 0.3, 0.2  # of the campaigns with healthy coils, where the data set gives no roles
+MOST_LEARNING_VALUES = 30_000_000  # samples x channels, of the training coils and of the limit coils
+
+Intervals = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Label:
+    """All the faults of one coil, taken together."""
+
+    fault: str
+    severity: float | None
+    harmful: bool | None
+    channels: tuple[str, ...]
+    stands: tuple[int, ...]
+    active_s: Intervals
+    harmed_s: Intervals
+
+
+@dataclass(frozen=True)
+class Split:
+    coils: dict[str, list[str]]  # by role
+    campaigns: dict[str, str]  # by coil
+    labels: dict[str, Label]  # of the faulty test coils
+    left_out: dict[str, int]  # coils, by reason
+
+    def census(self) -> dict[str, Any]:
+        return {
+            "campaigns": {role: len({self.campaigns[coil] for coil in self.coils[role]}) for role in ROLES},
+            "coils": {role: len(self.coils[role]) for role in ROLES},
+            "faulty_test_coils": len(self.labels),
+            "left_out": self.left_out,
+        }
+
+
+def split(data: DataSet, seed: int) -> Split:
+    truth = Truth(data.folder)
+    campaigns = _campaigns(data, truth)
+    labels, reasons = _labels(truth)
+    usable = [coil for coil in campaigns if coil not in reasons]
+    roles = _given_roles(truth, campaigns) or _dealt_roles(data, usable, campaigns, labels, seed)
+    coils: dict[str, list[str]] = {role: [] for role in ROLES}
+    for coil in usable:
+        if coil not in roles:
+            reasons[coil] = "have no role"
+        elif roles[coil] != "test" and coil in labels:
+            reasons[coil] = "are faulty, in a campaign for training or limits"
+        else:
+            coils[roles[coil]].append(coil)
+    with open_parquet(data.folder / SIGNALS_FILE) as file:
+        values = file.metadata.num_rows * file.metadata.num_columns
+    most = max(1, MOST_LEARNING_VALUES * len(campaigns) // max(values, 1))
+    for role in ("train", "limits"):
+        spare = sorted(coils[role], key=lambda coil: digest(seed, coil))[most:]
+        reasons |= dict.fromkeys(spare, "are more than a method is given to learn from")
+        coils[role] = [coil for coil in coils[role] if coil not in reasons]
+    labels = {coil: labels[coil] for coil in coils["test"] if coil in labels}
+    for found, what in ((coils["train"], "healthy coil to train on"), (labels, "test coil with an active fault")):
+        if not found:
+            raise InputError(f"{data.folder}: has no {what}, so no method can be scored. Add some to the data set.")
+    return Split(coils, campaigns, labels, dict(sorted(Counter(reasons.values()).items())))
+
+
+def _campaigns(data: DataSet, truth: Truth) -> dict[str, str]:
+    for name, table, columns in (
+        (COILS, truth.coils, ("role", "fault_count", "harmed", "harmed_s")),
+        (FAULTS, truth.faults, [name for name in FAULTS_SCHEMA.names if not name.endswith(("shape", "_share"))]),
+    ):
+        if missing := [column for column in columns if column not in table]:
+            raise InputError(f"{truth.folder / name}: has no column {missing[0]!r}. Add it, with nulls if unknown.")
+    if "campaign" not in data.coils or data.coils["campaign"].isna().any():
+        raise InputError(f"{data.folder / COILS_FILE}: needs a campaign for every coil. Fill the column 'campaign'.")
+    if sorted(data.coils.index) != sorted(set(truth.coils.index)) or not truth.coils.index.is_unique:
+        raise InputError(f"{truth.folder / COILS}: must have one row for each coil of {COILS_FILE}, and no other.")
+    return dict(data.coils["campaign"].astype(str))
+
+
+def _labels(truth: Truth) -> tuple[dict[str, Label], dict[str, str]]:
+    """The faulty coils' labels, and why some coils count as neither faulty nor healthy."""
+    faults = defaultdict(list)
+    for fault in _records(truth.faults):
+        faults[fault["coil"]].append(fault)
+    labels, reasons = {}, {}
+    for coil in _records(truth.coils.reset_index()):
+        real = [fault for fault in faults[coil["coil"]] if fault["inherited"] or fault["severity"] != 0]
+        own = [fault for fault in real if not fault["inherited"]]
+        if active := [fault for fault in own if _active_s(fault)]:
+            labels[coil["coil"]] = _label(coil, active)
+        elif own:
+            reasons[coil["coil"]] = "have a fault that was never active"
+        elif real:
+            reasons[coil["coil"]] = "only inherit an earlier coil's fault"
+        elif coil["fault_count"] != 0 and not faults[coil["coil"]]:
+            reasons[coil["coil"]] = "have no label"
+    return labels, reasons
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = table.astype(object).where(table.notna(), None).to_dict("records")
+    return records
+
+
+def _label(coil: dict[str, Any], faults: list[dict[str, Any]]) -> Label:
+    severities = {fault["severity"] for fault in faults}
+    return Label(
+        fault="+".join(sorted({str(fault["fault"]) for fault in faults})),
+        severity=severities.pop() if len(severities) == 1 else None,
+        harmful=coil["harmed"],
+        channels=tuple(name for fault in faults if fault["channels"] is not None for name in fault["channels"]),
+        stands=tuple(int(fault["stand"]) for fault in faults if fault["stand"] is not None),
+        active_s=[interval for fault in faults for interval in _active_s(fault)],
+        harmed_s=[] if coil["harmed_s"] is None else [(start, end) for start, end in coil["harmed_s"]],
+    )
+
+
+def _active_s(fault: dict[str, Any]) -> Intervals:
+    if fault["active_s"] is None:
+        return [(-inf if fault["onset_s"] is None else fault["onset_s"], inf)]
+    return [(start, end) for start, end in fault["active_s"]]
+
+
+def _given_roles(truth: Truth, campaigns: dict[str, str]) -> dict[str, str]:
+    roles: dict[str, str] = dict(truth.coils["role"].dropna())
+    first_roles: dict[str, str] = {}
+    for coil, role in roles.items():
+        if role not in ROLES:
+            raise InputError(f"{truth.folder / COILS}: coil {coil!r} has the role {role!r}. Use {', '.join(ROLES)}.")
+        if (first := first_roles.setdefault(campaigns[coil], role)) != role:
+            raise InputError(
+                f"{truth.folder / COILS}: campaign {campaigns[coil]!r} has both {first} and {role} coils, which would "
+                "flatter every method. Give each campaign one role."
+            )
+    return roles
+
+
+def _dealt_roles(
+    data: DataSet, coils: list[str], campaigns: dict[str, str], labels: dict[str, Label], seed: int
+) -> dict[str, str]:
+    faulty = {campaigns[coil] for coil in labels}
+    healthy = {campaigns[coil] for coil in coils if coil not in labels}
+    if len(healthy) < len(ROLES):
+        raise InputError(
+            f"{data.folder}: gives its coils no roles, and splitting them needs healthy coils in at least "
+            f"{len(ROLES)} campaigns (to train, to set limits and to test). It has them in {len(healthy)}. "
+            "Add campaigns with healthy coils."
+        )
+    # Campaigns without faults go first, as faulty coils are of no use for learning.
+    order = sorted(healthy, key=lambda campaign: (campaign in faulty, digest(seed, campaign)))
+    training, limits = (round(share * len(order)) for share in (TRAINING_SHARE, LIMITS_SHARE))
+    roles = dict(zip(order, ["train"] * training + ["limits"] * limits, strict=False))
+    return {coil: roles.get(campaigns[coil], "test") for coil in coils}

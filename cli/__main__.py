@@ -1,0 +1,3 @@
+from millbench.cli import main
+
+main()

@@ -1,0 +1,39 @@
+"""The commands, and what each kind of error exits with."""
+
+import sys
+from concurrent.futures import BrokenExecutor
+
+import typer
+
+from millbench.cli.importing import import_files
+from millbench.cli.listing import list_things
+from millbench.cli.output import complain
+from millbench.cli.run import run
+from millbench.cli.simulate import simulate
+from millbench.cli.speed import speed
+from millbench.records.errors import InputError
+
+app = typer.Typer(
+    help="A test bench for hot strip mill diagnosis.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("run")(run)
+app.command("simulate")(simulate)
+app.command("list")(list_things)
+app.command("import")(import_files)
+app.command("speed")(speed)
+
+
+def main() -> None:
+    """Exits with 0 when done, 1 if a check or method failed, and 2 on bad input."""
+    try:
+        app(prog_name="millbench")
+    except (InputError, OSError) as error:
+        complain(str(error))
+        sys.exit(2)
+    except BrokenExecutor:
+        complain("A worker process was killed, perhaps for lack of memory. Run again with fewer --jobs.")
+        sys.exit(1)

@@ -1,0 +1,49 @@
+"""A suite: the mills, the study to roll on each, and the methods to score."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from millbench.records.errors import InputError, did_you_mean
+from millbench.records.validation import read_toml, validated
+from millbench.scenarios.study import Study
+
+_FOLDER = Path(__file__).parent / "suites"
+_Seconds = Annotated[float, Field(gt=0, le=1e6)]
+
+
+class Suite(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: Literal[1] = 1
+    name: str  # in a file, its stem by default
+    description: str = ""
+    mills: tuple[str, ...] = Field(min_length=1)  # built-in names or paths
+    tracks: tuple[str, ...] = ()  # all, if empty
+    methods: tuple[str, ...] = ()  # as after --method; all built-in ones, if empty
+    show_gauges: bool = False  # whether test coils keep their exit gauges
+    fit_timeout_s: _Seconds = 600.0
+    coil_timeout_s: _Seconds = 60.0
+    data: Study
+    # By method name, in which * stands for any text. Where several fit, the later one wins.
+    parameters: dict[str, dict[str, Any]] = {}
+
+
+def built_in_suites() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def load_suite(name_or_path: str | Path) -> Suite:
+    """A built-in suite, or a TOML file. Paths in the file count from its own folder."""
+    path = _FOLDER / f"{name_or_path}.toml" if name_or_path in built_in_suites() else Path(name_or_path)
+    if not path.suffix and not path.is_file():
+        remedy = did_you_mean(str(name_or_path), built_in_suites())
+        raise InputError(f"{name_or_path}: is neither a built-in suite nor a TOML file. {remedy}")
+    suite = validated(Suite, {"name": path.stem} | read_toml(path), path)
+    return suite.model_copy(
+        update={
+            "mills": tuple(str(path.parent / mill) if mill.endswith(".toml") else mill for mill in suite.mills),
+            "methods": tuple(str(path.parent / spec) if ".py:" in spec else spec for spec in suite.methods),
+        }
+    )
