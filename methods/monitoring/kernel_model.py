@@ -56,9 +56,8 @@ class KernelModel:
 
     def sensitivity(self, z: Floats) -> Floats:
         """Inputs x inputs: the outer product of the prediction's gradient, averaged over z and summed over outputs."""
-        kernel = self.landmarks.kernel(z)
         outputs = self.quality_loadings @ self.coefficients[:, : self.n_components].T
-        slopes = np.concatenate([self.landmarks.gradient(z, kernel * output) for output in outputs])
+        slopes = np.concatenate([self.landmarks.slope(z, output) for output in outputs])
         return slopes.T @ slopes / len(z)
 
     def contributions(self, z: Floats, limits: Floats) -> Floats:

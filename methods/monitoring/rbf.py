@@ -7,6 +7,7 @@ from millbench.methods.monitoring.latent import principal_axes
 
 BLOCK_ENTRIES = 2**17
 LEAST_BLOCK_ROWS = 64
+SLOPE_BLOCK_ROWS = 16
 
 
 class Landmarks:
@@ -34,6 +35,10 @@ class Landmarks:
         """Gradient in z of the row sums of `weighted_kernel`, which is kernel(z) times fixed weights."""
         gradient: Floats = (weighted_kernel @ self.rows - weighted_kernel.sum(axis=1)[:, None] * z) / self.sigma**2
         return gradient
+
+    def slope(self, z: Floats, coefficients: Floats) -> Floats:
+        """Gradient in z of kernel(z) @ coefficients, with one coefficient per landmark."""
+        return map_blocks(lambda rows: self.gradient(rows, self.kernel(rows) * coefficients), z, SLOPE_BLOCK_ROWS)
 
     def basis(self) -> Floats:
         """kernel(z) @ basis gives orthonormal coordinates in the span of the landmarks' features (Nystrom)."""
