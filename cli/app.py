@@ -5,12 +5,14 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
+from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
 from millbench.cli.output import complain
 from millbench.cli.run import run
 from millbench.cli.simulate import simulate
 from millbench.cli.speed import speed
+from millbench.cli.validate import validate
 from millbench.records.errors import InputError
 
 app = typer.Typer(
@@ -24,7 +26,9 @@ app.command("run")(run)
 app.command("simulate")(simulate)
 app.command("list")(list_things)
 app.command("import")(import_files)
+app.command("validate")(validate)
 app.command("speed")(speed)
+app.command("gallery")(gallery)
 
 
 def main() -> None:

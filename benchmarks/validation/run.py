@@ -1,0 +1,116 @@
+"""Making every check, and writing them down."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.validation.check import Check, Section
+from millbench.benchmarks.validation.kernel_values import kernel_values
+from millbench.benchmarks.validation.plots import plot_misses, plot_ranges, plot_table_5
+from millbench.benchmarks.validation.production import CobbleError
+from millbench.benchmarks.validation.shape_paper import within_ranges
+from millbench.benchmarks.validation.steady_values import steady_values
+from millbench.benchmarks.validation.thickness_paper import on_own_schedule, on_table_2_schedule
+from millbench.records.errors import InputError
+from millbench.scenarios.mills import load_mill
+from millbench.simulator.setup.schedule import SolveError
+from millbench.simulator.spec import MillSpec
+
+FILES = ("checks.csv", "table-5.png", "shape-ranges.png", "check-values.png")
+
+
+@dataclass(frozen=True)
+class Validation:
+    own_schedule: Section
+    table_2_schedule: Section
+    ranges: Section
+    steady: Section
+    kernel: Section
+    pyroll: Section
+
+    @property
+    def sections(self) -> list[Section]:
+        return list(vars(self).values())
+
+    @property
+    def met(self) -> bool:
+        return all(section.met for section in self.sections)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each check that was made."""
+        fields = ("quantity", "place", "basis", "value", "outside", "tolerance", "met", "note")
+        rows = [
+            [section.title, *(getattr(check, field) for field in fields)]
+            for section in self.sections
+            for check in section.checks
+        ]
+        return pd.DataFrame(rows, columns=["section", *fields])
+
+
+def check_mills(hsm1580: MillSpec, hsm2150: MillSpec, seed: int = 0) -> Validation:
+    """Check these two mills, or changed copies of them. The seed draws the healthy production."""
+    return Validation(
+        _section(
+            "Thickness paper, Table 5",
+            "Means of healthy coil bodies. The schedule was derived from these speeds, so they match by construction.",
+            partial(on_own_schedule, hsm1580, seed),
+        ),
+        _section(
+            "Thickness paper, Table 5, on the schedule of its Table 2",
+            "The same constants, with thicknesses that owe nothing to these speeds.",
+            partial(on_table_2_schedule, hsm1580, seed),
+        ),
+        _section(
+            "Shape paper, Table 2",
+            "The share of healthy production that lies in the plant's range. The products were chosen to lie in it.",
+            partial(within_ranges, hsm2150, seed),
+        ),
+        _section(
+            "Check values, steady model",
+            "Computed independently from the same equations: they verify the code, not the physics.",
+            partial(steady_values, hsm1580),
+        ),
+        _section(
+            "Check values, rolled coils",
+            "As above, against the time-stepping kernel with noise and exit feedback switched off.",
+            partial(kernel_values, hsm1580),
+        ),
+        _pyroll_section(hsm1580),
+    )
+
+
+def validate(out: str | Path, seed: int = 0) -> Validation:
+    """Check the built-in mills, and write ``FILES`` to ``out``. No file of anyone else's is replaced."""
+    check_out_folder(Path(out), FILES)
+    found = check_mills(load_mill("hsm1580"), load_mill("hsm2150"), seed)
+    figures = (
+        plot_table_5(found.own_schedule, found.table_2_schedule),
+        plot_ranges(found.ranges),
+        plot_misses([found.steady, found.kernel, found.pyroll]),
+    )
+    with staged_out_folder(Path(out), FILES) as staged:
+        found.table().to_csv(staged / FILES[0], index=False, float_format="%.6g")
+        for name, figure in zip(FILES[1:], figures, strict=True):
+            figure.savefig(staged / name)
+    return found
+
+
+def _section(title: str, remark: str, checks: Callable[[], Iterable[Check]]) -> Section:
+    try:
+        return Section(title, remark, tuple(checks()))
+    except (InputError, SolveError, CobbleError) as error:  # a mill that cannot roll the case has missed it
+        return Section(title, remark, failure=str(error))
+
+
+def _pyroll_section(spec: MillSpec) -> Section:
+    title = "Single passes in PyRoll"
+    remark = "Its force theory is not Sims', so force and heat are checked against a known excess."
+    try:
+        from millbench.benchmarks.validation.pyroll_passes import pyroll_passes
+    except ModuleNotFoundError as error:
+        return Section(title, remark, skipped=f"{error.name} is not installed. Install millbench's bench extra")
+    return _section(title, remark, partial(pyroll_passes, spec))
