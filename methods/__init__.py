@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from millbench.methods.explanation import CausalShapley as CausalShapley
+    from millbench.methods.explanation import causal_shapley as causal_shapley
     from millbench.methods.monitoring import KPLSMonitor as KPLSMonitor
     from millbench.methods.monitoring import PCAMonitor as PCAMonitor
     from millbench.methods.monitoring import PLSMonitor as PLSMonitor
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
 
 # A family loads on first use, because the libraries behind each take seconds to import.
 _FAMILY_OF = {
+    "CausalShapley": "explanation",
+    "causal_shapley": "explanation",
     "KPLSMonitor": "monitoring",
     "PCAMonitor": "monitoring",
     "PLSMonitor": "monitoring",

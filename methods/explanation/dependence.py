@@ -1,0 +1,50 @@
+"""How the inputs depend on one another, which the conditional value function needs (Eq. 3).
+
+Each input is taken to be linear in those before it, plus a residual of its own. Residuals are those of real background
+rows, so no distribution is assumed for them.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import t as student
+
+from millbench.methods.monitoring.arrays import Codes, Floats
+
+_FALSE_LINK_CHANCE = 0.01  # that any two of a set of independent inputs are taken to be dependent
+_LEAST_SHRINKAGE = 1e-6  # keeps an input that copies another from making the matrix singular
+
+
+def correlation_of(standardised: Floats) -> Floats:
+    """The inputs' correlations, without those that chance would explain.
+
+    Inputs with no significant link, direct or through others, are independent. Within a linked group, correlations
+    shrink by their estimated noise (Schäfer and Strimmer 2005), which matters when there are few rows.
+    """
+    rows, inputs = standardised.shape
+    if rows < 4 or inputs < 2:
+        return np.eye(inputs)
+    sample = standardised.T @ standardised / rows
+    noise = ((standardised**2).T @ standardised**2 / rows - sample**2) / (rows - 1)
+    critical_t = student.isf(_FALSE_LINK_CHANCE / (inputs * (inputs - 1)), rows - 2)
+    count, groups = connected_components(np.abs(sample) > critical_t / np.sqrt(rows - 2 + critical_t**2))
+    correlation = np.eye(inputs)
+    for group in range(count):
+        links = np.outer(groups == group, groups == group) & ~np.eye(inputs, dtype=bool)
+        if links.any():
+            shrinkage = np.clip(noise[links].sum() / (sample[links] ** 2).sum(), _LEAST_SHRINKAGE, 1.0)
+            correlation[links] = (1.0 - shrinkage) * sample[links]
+    return correlation
+
+
+def responses(correlation: Floats, scale: Floats, orderings: Codes) -> Floats:
+    """Orderings x steps x inputs: how far each input moves per unit of the input that a step reveals.
+
+    These are the columns of the Cholesky factor in that ordering. Inputs that are already revealed do not move.
+    """
+    if np.count_nonzero(correlation) == len(correlation):
+        return np.take(correlation, orderings, axis=0)
+    factors = np.linalg.cholesky(correlation[orderings[:, :, None], orderings[:, None, :]])
+    factors *= scale[orderings][:, :, None]
+    factors /= np.diagonal(factors, axis1=1, axis2=2)[:, None, :].copy()
+    places = np.argsort(orderings, axis=1)
+    return np.take_along_axis(factors.transpose(0, 2, 1), places[:, None, :], axis=2)

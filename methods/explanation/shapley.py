@@ -1,0 +1,201 @@
+"""Asymmetric Shapley values (Eq. 5) with the conditional value function (Eq. 3), for any predictor.
+
+A path starts at a background row and reveals the explained row's inputs one by one, in an ordering that the graph
+allows. Inputs that are still hidden follow each revealed one as they do in the background. Each input is credited with
+the change of prediction at its step. Every background row gets orderings of its own, so all predictions inform both
+averages at once.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, Literal, Self
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numba import njit
+
+from millbench.methods.explanation.dependence import correlation_of, responses
+from millbench.methods.explanation.orderings import draw_orderings
+from millbench.methods.monitoring.arrays import Codes, Floats, Table, blocks
+from millbench.methods.monitoring.inputs import as_matrix, check_count
+from millbench.records.errors import InputError, did_you_mean
+
+MOST_INPUTS = 300
+_USUAL_PREDICTIONS, _USUAL_LEAST_PAIRS = 10_800, 100  # for each explained row
+_BATCH_VALUES = 2**20  # handed to the predictor at once
+
+Predict = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    values: Floats  # rows x inputs; a row sums to its prediction less the base value
+    standard_errors: Floats  # rows x inputs, from the sampling of orderings and background rows
+    base_value: float  # the mean prediction over the whole background
+    predictions: Floats
+
+
+class CausalShapley:
+    """``predict`` gives one number a row. It gets frames if the background is a frame, and arrays otherwise.
+
+    ``graph`` is a DAG over the columns, or over their positions; a column that it leaves out may come anywhere.
+    ``hidden="independent"`` leaves hidden inputs at their background values, as the shap library does.
+    ``pairs`` is the number of pairs of orderings: by default 100, and more for fewer than 54 inputs.
+    """
+
+    def __init__(
+        self,
+        predict: Predict,
+        graph: nx.DiGraph | None = None,
+        *,
+        hidden: Literal["conditional", "independent"] = "conditional",
+        pairs: int | None = None,
+        random_state: int | np.random.Generator | None = 0,
+    ) -> None:
+        self.predict, self.graph, self.hidden, self.pairs = predict, graph, hidden, pairs
+        self.random_state = random_state
+
+    def fit(self, background: Table) -> Self:
+        check_count("pairs", self.pairs, 3)
+        if self.hidden not in ("conditional", "independent"):
+            raise InputError(f"hidden must be 'conditional' or 'independent', not {self.hidden!r}.")
+        rows = as_matrix(background, "background")
+        self.columns_ = list(background.columns) if isinstance(background, pd.DataFrame) else None
+        inputs = rows.shape[1]
+        if not len(rows) or inputs > MOST_INPUTS:
+            raise InputError(f"background needs a row or more and at most {MOST_INPUTS} columns, not {rows.shape}.")
+        graph = _over_positions(self.graph, self.columns_ or range(inputs))
+        rng = np.random.default_rng(self.random_state)
+
+        predictions = self._predictions(rows)
+        self.base_value_ = float(predictions.mean())
+        pairs = self.pairs or max(_USUAL_LEAST_PAIRS, _USUAL_PREDICTIONS // (2 * inputs))
+        self._repeats = ceil(pairs / len(rows)) if pairs >= len(rows) else 0
+        if self._repeats:
+            chosen = np.repeat(np.arange(len(rows)), self._repeats)
+        else:  # evenly spread from the lowest prediction to the highest
+            slots = (np.arange(pairs) + rng.random(pairs)) * len(rows) / pairs
+            chosen = np.lexsort((rng.random(len(rows)), predictions))[slots.astype(np.intp)]
+        self._starts, self._start_predictions = rows[chosen], predictions[chosen]
+        self._orderings = draw_orderings(graph, len(chosen), rng).reshape(-1, inputs)
+
+        self._scale = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1.0)
+        standardised = (rows - rows.mean(axis=0)) / self._scale
+        self._correlation = correlation_of(standardised) if self.hidden == "conditional" else np.eye(inputs)
+        return self
+
+    def explain(self, X: Table) -> Explanation:
+        rows = self._as_rows(X)
+        predictions = self._predictions(rows) if len(rows) else np.empty(0)
+        values, errors = np.empty_like(rows), np.empty_like(rows)
+        for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
+            for place, credits in enumerate(self._credits(rows[block], predictions[block]), block.start):
+                values[place], errors[place] = self._average(credits)
+        return Explanation(values, errors, self.base_value_, predictions)
+
+    def _as_rows(self, X: Table) -> Floats:
+        if self.columns_ is not None and isinstance(X, pd.DataFrame) and list(X.columns) != self.columns_:
+            raise InputError("X and background must have the same columns in the same order: X[background.columns].")
+        rows = as_matrix(X, "X")
+        if rows.shape[1] != self._starts.shape[1]:
+            raise InputError(f"X has {rows.shape[1]} columns, but background has {self._starts.shape[1]}.")
+        return rows
+
+    def _credits(self, rows: Floats, predictions: Floats) -> Floats:
+        """Rows x pairs x inputs."""
+        paths, inputs = self._orderings.shape
+        starts = np.repeat(self._starts, 2, axis=0)
+        along = np.empty((len(rows), paths, inputs + 1))
+        along[:, :, 0], along[:, :, -1] = np.repeat(self._start_predictions, 2), predictions[:, None]
+        for block in blocks(paths, _BATCH_VALUES // inputs**2) if inputs > 1 else ():
+            orderings = self._orderings[block]
+            moves = responses(self._correlation, self._scale, orderings)
+            for place, row in enumerate(rows):
+                visited = _walk(row, starts[block], orderings, moves).reshape(-1, inputs)
+                along[place, block, 1:-1] = self._predictions(visited).reshape(len(orderings), -1)
+        credits = np.take_along_axis(np.diff(along), np.argsort(self._orderings)[None], axis=2)
+        return (credits[:, ::2] + credits[:, 1::2]) / 2
+
+    def _average(self, credits: Floats) -> tuple[Floats, Floats]:
+        pairs, inputs = credits.shape
+        means = credits.mean(axis=0)
+        if self._repeats > 1:  # every background row counts alike, so only the orderings are left to chance
+            variances = credits.reshape(-1, self._repeats, inputs).var(axis=1, ddof=1).mean(axis=0)
+            return means, np.sqrt(variances / pairs)
+        # A regression estimator carries the sample over to the whole background. Its slopes sum to -1, which makes
+        # the values add up exactly.
+        offsets = self._start_predictions - self._start_predictions.mean()
+        varied = np.ptp(self._start_predictions) > 1e-9 * np.abs(self._start_predictions).max()
+        slopes = offsets @ (credits - means) / (offsets @ offsets) if varied else np.full(inputs, -1 / inputs)
+        variances = (credits - np.outer(offsets, slopes)).var(axis=0, ddof=2)
+        return means + slopes * (self.base_value_ - self._start_predictions.mean()), np.sqrt(variances / pairs)
+
+    def _predictions(self, rows: Floats) -> Floats:
+        given = rows if self.columns_ is None else pd.DataFrame(rows, columns=self.columns_, copy=False)
+        predictions = np.asarray(self.predict(given), dtype=np.float64)
+        if predictions.shape not in ((len(rows),), (len(rows), 1)):
+            raise InputError(
+                f"predict must give one number a row, but gave shape {predictions.shape} for {len(rows)} rows. "
+                "For a classifier, pass lambda rows: model.predict_proba(rows)[:, 1]."
+            )
+        if not np.isfinite(predictions).all():
+            raise InputError("predict gave a missing or infinite value. It must accept mixtures of real rows.")
+        return predictions.ravel()
+
+
+def causal_shapley(
+    predict: Predict,
+    X: Table,
+    background: Table,
+    graph: nx.DiGraph | None,
+    random_state: int | np.random.Generator | None = 0,
+    *,
+    pairs: int | None = None,
+) -> Floats:
+    """Rows x inputs. ``CausalShapley`` also gives standard errors, and explains more rows without starting again."""
+    if isinstance(X, pd.DataFrame) and not isinstance(background, pd.DataFrame):
+        background = as_matrix(background, "background")
+        if background.shape[1] == X.shape[1]:
+            background = pd.DataFrame(background, columns=X.columns)
+    return CausalShapley(predict, graph, pairs=pairs, random_state=random_state).fit(background).explain(X).values
+
+
+def _over_positions(graph: nx.DiGraph | None, columns: Sequence[Hashable]) -> nx.DiGraph:
+    graph = nx.DiGraph() if graph is None else graph
+    if not isinstance(graph, nx.DiGraph):
+        raise InputError(f"graph must be a networkx.DiGraph, not {type(graph).__name__}.")
+    places = {column: place for place, column in enumerate(columns)}
+    if len(places) < len(columns):
+        raise InputError("Two columns of background have the same name. Rename one.")
+    if not any(node in places for node in graph) and all(node in range(len(columns)) for node in graph):
+        places = {place: place for place in range(len(columns))}
+    for node in graph:
+        if node not in places:
+            raise InputError(
+                f"graph has a node {node!r}, which is no column. {did_you_mean(str(node), map(str, places))}"
+            )
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = " -> ".join(str(edge[0]) for edge in nx.find_cycle(graph))
+        raise InputError(f"graph has a cycle through {cycle}, so no ordering respects it. Remove one of its edges.")
+    positions = nx.empty_graph(len(columns), nx.DiGraph)
+    positions.add_edges_from(sorted((places[cause], places[effect]) for cause, effect in graph.edges()))
+    return positions
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _walk(row: Floats, starts: Floats, orderings: Codes, responses: Floats) -> Floats:
+    """Paths x steps x inputs: the rows between each start and ``row``, without either end."""
+    paths, inputs = orderings.shape
+    visited = np.empty((paths, inputs - 1, inputs))
+    for path in range(paths):
+        before = starts[path]
+        for step in range(inputs - 1):
+            revealed, after = orderings[path, step], visited[path, step]
+            surprise = row[revealed] - before[revealed]
+            for column in range(inputs):
+                after[column] = before[column] + surprise * responses[path, step, column]
+            after[revealed] = row[revealed]  # to the last bit, since a tree may split right there
+            before = after
+    return visited

@@ -1,0 +1,146 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from millbench.methods import CausalShapley, causal_shapley
+from millbench.records.errors import InputError
+
+
+def correlated_pair(rows=2000):
+    return np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], rows)
+
+
+@pytest.mark.parametrize(
+    ("graph", "hidden", "expected"),
+    [
+        (nx.DiGraph([(0, 1)]), "conditional", (1.8, 0.0)),
+        (nx.DiGraph(), "conditional", (0.9, 0.9)),
+        (nx.DiGraph([(0, 1)]), "independent", (0.0, 1.8)),
+        (nx.DiGraph(), "independent", (0.0, 1.8)),
+    ],
+)
+def test_a_cause_that_acts_through_a_mediator_needs_both_the_ordering_and_the_conditional(graph, hidden, expected):
+    explainer = CausalShapley(lambda rows: rows[:, 1], graph, hidden=hidden).fit(correlated_pair())
+    assert explainer.explain([[2.0, 1.8]]).values[0] == pytest.approx(expected, abs=0.05)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(1, 7), st.integers(1, 60), st.integers(3, 40), st.integers(0, 1000))
+def test_values_sum_to_the_prediction_less_the_mean_over_the_whole_background(inputs, rows, pairs, seed):
+    rng = np.random.default_rng(seed)
+    data = rng.normal(size=(rows + 3, inputs)) @ rng.normal(size=(inputs, inputs))
+    graph = nx.from_numpy_array(np.triu(rng.random((inputs, inputs)) < 0.4, 1), create_using=nx.DiGraph)
+
+    def predict(X):
+        return np.tanh(X.sum(axis=1)) + (X[:, 0] * X[:, -1] > 0.3)
+
+    values = causal_shapley(predict, data[:3], data[3:], graph, seed, pairs=pairs)
+    assert values.sum(axis=1) == pytest.approx(predict(data[:3]) - predict(data[3:]).mean(), abs=1e-9)
+
+
+def enumerated(linear, quadratic, covariance, row, graph):
+    """Eq. 5 over every allowed ordering, with the closed form of a quadratic's mean under a Gaussian conditional."""
+
+    def value(known):
+        gain = covariance[:, known] @ np.linalg.inv(covariance[np.ix_(known, known)])
+        mean, spread = gain @ row[known], covariance - gain @ covariance[known]
+        return linear @ mean + mean @ quadratic @ mean + np.trace(quadratic @ spread)
+
+    orderings, totals = list(nx.all_topological_sorts(graph)), np.zeros(len(row))
+    for ordering in orderings:
+        totals[ordering] += np.diff([value(ordering[:size]) for size in range(len(row) + 1)])
+    return totals / len(orderings)
+
+
+@pytest.mark.parametrize(
+    "edges", [[], [(0, 1), (1, 2), (2, 3)], [(0, 2), (1, 2), (1, 3)], [(4, 0), (4, 1), (0, 3), (1, 3)]]
+)
+def test_matches_exact_enumeration_on_small_graphs(edges):
+    rng = np.random.default_rng(1)
+    mixing = np.eye(5) + 0.5 * rng.normal(size=(5, 5))
+    linear, quadratic, row = rng.normal(size=5), 0.2 * rng.normal(size=(5, 5)), np.array([1.5, -1, 2, 0.5, -2])
+    graph = nx.empty_graph(5, nx.DiGraph)
+    graph.add_edges_from(edges)
+    explainer = CausalShapley(lambda X: X @ linear + ((X @ quadratic) * X).sum(axis=1), graph, pairs=5000)
+    found = explainer.fit(rng.normal(size=(200_000, 5)) @ mixing).explain([row])
+    exact = enumerated(linear, quadratic, mixing.T @ mixing, row, graph)
+    assert (np.abs(found.values[0] - exact) < 4 * found.standard_errors[0] + 0.01).all()
+    assert found.standard_errors.max() < 0.03 * np.abs(exact).max()
+
+
+def interacting(X):
+    return X[:, 0] * X[:, 1] * X[:, 2] + np.maximum(X[:, 3], X[:, 4]) + 2 * X[:, 5]
+
+
+def test_matches_shap_on_an_empty_graph_with_independent_inputs():
+    import shap
+
+    rng = np.random.default_rng(2)
+    background, X = rng.exponential(size=(60, 7)), rng.exponential(size=(4, 7))
+    exact = shap.ExactExplainer(interacting, shap.maskers.Independent(background))(X).values
+    values = causal_shapley(interacting, X, background, nx.DiGraph(), pairs=6000)
+    assert values == pytest.approx(exact, abs=0.03)
+    assert values[:, 6] == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("rows", [20, 1000])
+def test_standard_errors_match_the_spread_between_seeds(rows):
+    rng = np.random.default_rng(3)
+    background, row = rng.normal(size=(rows, 6)), 1 + rng.random((1, 6))
+    runs = [
+        CausalShapley(interacting, pairs=100, random_state=seed).fit(background).explain(row) for seed in range(100)
+    ]
+    spread = np.std([run.values[0, :3] for run in runs], axis=0, ddof=1)
+    assert np.mean([run.standard_errors[0, :3] for run in runs], axis=0) == pytest.approx(spread, rel=0.25)
+
+
+def test_one_real_link_among_many_independent_inputs_survives_a_small_background():
+    background = np.random.default_rng(4).normal(size=(100, 54))
+    background[:, 1] = background[:, 0] + 0.1 * background[:, 1]
+    values = causal_shapley(lambda X: X[:, 1], np.full((1, 54), 3.0), background, nx.DiGraph([(0, 1)]))[0]
+    assert values[0] == pytest.approx(3.0, abs=0.25)
+    assert values[2:] == pytest.approx(0, abs=1e-12)
+
+
+def test_copied_and_constant_columns_and_units_do_no_harm():
+    cause = np.random.default_rng(5).normal(size=500)
+    background = np.column_stack([1e6 * cause, 1e-6 * cause, np.full(500, 0.1)])
+    values = causal_shapley(lambda X: 1e6 * X[:, 1], [[2e6, 2e-6, 0.1]], background, nx.DiGraph([(0, 1)]))
+    assert values[0] == pytest.approx([2 - cause.mean(), 0, 0], abs=0.02)
+
+
+def test_frames_go_by_name_and_a_row_does_not_depend_on_its_neighbours():
+    background = pd.DataFrame(correlated_pair(), columns=["force", "crown"])
+    graph = nx.DiGraph([("force", "crown")])
+    values = causal_shapley(lambda rows: rows["crown"], background[:3], background, graph)
+    assert (
+        values
+        == causal_shapley(lambda X: X[:, 1], background.values[:3], background.values, nx.path_graph(2, nx.DiGraph))
+    ).all()
+    assert (values[2:] == causal_shapley(lambda rows: rows["crown"], background[2:3], background, graph)).all()
+    assert causal_shapley(lambda rows: rows["crown"], background[:0], background, graph).shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"graph": nx.DiGraph([("a", "b"), ("b", "a")])}, "cycle through a -> b"),
+        ({"graph": nx.DiGraph([("a", "c")])}, "node 'c', which is no column"),
+        ({"graph": nx.Graph()}, "must be a networkx.DiGraph"),
+        ({"X": pd.DataFrame({"b": [1.0], "a": [1.0]})}, "same columns"),
+        ({"X": [[1.0, np.nan]]}, "missing"),
+        ({"X": [[1.0]]}, "has 1 columns"),
+        ({"background": pd.DataFrame(columns=["a", "b"])}, "needs a row"),
+        ({"predict": lambda rows: rows}, "predict_proba"),
+        ({"predict": lambda rows: rows["a"] * np.nan}, "missing or infinite"),
+        ({"pairs": 0}, "at least 3"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    frame = pd.DataFrame(correlated_pair(50), columns=["a", "b"])
+    arguments = {"predict": lambda rows: rows["a"], "X": frame[:1], "background": frame, "graph": None} | change
+    with pytest.raises(InputError, match=message):
+        causal_shapley(**arguments)
