@@ -1,0 +1,97 @@
+"""The oracle's advice: the best move that trying on the mill itself can find.
+
+Sequential linear programming. Slopes come from rolling the coil once for each set-point, and are corrected by every
+later try (Broyden's update). The program lowers the number of segments out of tolerance, with the smallest move.
+"""
+
+import numpy as np
+from scipy.optimize import linprog
+
+from millbench.benchmarks.shape.trial import Outcome, Trial
+from millbench.simulator.compiled import Floats
+
+_PROBE = 0.15  # of each set-point's reach; large, to see past a controller that undoes small changes
+_TRIES_PER_PROBING = 8
+_AIM_INSIDE = 0.05  # tolerances
+_MOVE_COST = 0.01  # segments, for a set-point's whole reach
+
+
+def best_move(trial: Trial, rolls: int) -> Floats:
+    """Rolls the coil at most ``rolls`` times, and stops once no segment is defective. More rolls never do worse."""
+    search = _Search(trial, rolls)
+    rng = np.random.default_rng(0)
+    start, outcome, probe = search.best, search.best_outcome, _PROBE
+    while not search.over:
+        slopes = search.slopes(start, outcome, probe, rng)
+        before, radius = _badness(search.best_outcome), 0.5
+        for _ in range(_TRIES_PER_PROBING):
+            step = _planned_step(start, outcome, slopes, radius)
+            if search.over or np.abs(step).max() < 1e-4:
+                break
+            tried = search.roll(start + step)
+            if not tried.stopped:
+                surprise = (tried.errors - outcome.errors).ravel() - slopes @ step
+                slopes += np.outer(surprise, step) / (step @ step)
+            if _badness(tried) < _badness(outcome):
+                start, outcome, radius = start + step, tried, min(1.5 * radius, 1.0)
+            else:
+                radius = np.abs(step).max() / 2
+        stuck = _badness(search.best_outcome)[0] == before[0]
+        start, outcome, probe = search.best, search.best_outcome, rng.uniform(0.05, 0.5) if stuck else _PROBE
+    return search.best * trial.reach
+
+
+def _badness(outcome: Outcome) -> tuple[int, float]:
+    return int(outcome.defective.sum()), float(outcome.excess.sum())
+
+
+class _Search:
+    """Counts the rolls and remembers the best. Moves here are shares of each set-point's reach."""
+
+    def __init__(self, trial: Trial, rolls: int) -> None:
+        self.trial, self.rolls_left = trial, rolls
+        self.best, self.best_outcome = np.zeros(len(trial.reach)), trial.as_rolled
+
+    @property
+    def over(self) -> bool:
+        return not self.rolls_left or not self.best_outcome.defective.any()
+
+    def roll(self, move: Floats) -> Outcome:
+        self.rolls_left -= 1
+        outcome = self.trial.roll(move * self.trial.reach)
+        if _badness(outcome) < _badness(self.best_outcome):
+            self.best, self.best_outcome = move, outcome
+        return outcome
+
+    def slopes(self, start: Floats, outcome: Outcome, probe: float, rng: np.random.Generator) -> Floats:
+        """Errors x set-points. A probe that changes nothing has met a limit, and is tried the other way."""
+        slopes = np.zeros((outcome.errors.size, len(start)))
+        for place in np.flatnonzero(self.trial.reach):
+            for size in rng.permutation([probe, -probe]):
+                if self.over or abs(start[place] + size) > 1.0:
+                    continue
+                tried = self.roll(start + size * np.eye(len(start))[place])
+                if not tried.stopped and np.abs(tried.errors - outcome.errors).max() > 1e-3:
+                    slopes[:, place] = (tried.errors - outcome.errors).ravel() / size
+                    break
+        return slopes
+
+
+def _planned_step(start: Floats, outcome: Outcome, slopes: Floats, radius: float) -> Floats:
+    """Each segment has a slack. Weighing it by its inverse, again and again, comes close to counting segments."""
+    (measures, segments), count = outcome.errors.shape, len(start)
+    errors, room = outcome.errors.ravel(), outcome.allowed.ravel() - _AIM_INSIDE
+    slack = np.tile(np.eye(segments), (measures, 1))
+    # Unknowns: the step's positive parts, its negative parts, the slacks.
+    rows = np.block([[slopes, -slopes, -slack], [-slopes, slopes, -slack]])
+    limits = np.concatenate([room - errors, room + errors])
+    most = [*np.minimum(1.0 - start, radius), *np.minimum(1.0 + start, radius), *[np.inf] * segments]
+    bounds, weights = np.column_stack([np.zeros(len(most)), np.maximum(most, 0.0)]), np.ones(segments)
+    for _ in range(2):
+        found = linprog(np.append(np.full(2 * count, _MOVE_COST), weights), rows, limits, bounds=bounds)
+        if not found.success:
+            raise ArithmeticError(f"the oracle's linear program failed: {found.message}")
+        if not found.x[2 * count :].any():
+            break
+        weights = 0.1 / (found.x[2 * count :] + 0.1)
+    return np.asarray(found.x[:count] - found.x[count : 2 * count])

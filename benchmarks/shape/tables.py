@@ -1,0 +1,74 @@
+"""A data set's segments, split by campaign into what methods learn from and what they are tested on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from millbench.methods.prediction.labelled import LabelledSegments, Predictor
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.truth import Truth
+from millbench.records.views.shape import SEGMENTS, feature_stages, segment_table
+
+_DEALT_ROLES = ("train", "test", "limits", "train", "test", "train", "train")  # in turn, where truth gives no roles
+
+
+@dataclass(frozen=True)
+class ShapeTables:
+    line: Line
+    segments: pd.DataFrame  # the segment table of all usable coils, with each one's `role`
+    training: LabelledSegments  # balanced
+    validation: LabelledSegments  # balanced
+
+    @property
+    def features(self) -> list[str]:
+        return list(feature_stages(self.line))
+
+    @property
+    def test(self) -> pd.DataFrame:
+        """At the natural defect rate."""
+        return self.segments[self.segments["role"] == "test"]
+
+    def shared_predictor(self) -> Predictor:
+        """The same model for the same tables, so that explainers and advisers differ by their own work alone."""
+        from millbench.methods.prediction.boosting import BoostedTrees
+
+        predictor = BoostedTrees()
+        predictor.fit_segments(self.line, self.training, self.validation)
+        return predictor
+
+
+def shape_tables(data: DataSet, seed: int = 0, segments: int = SEGMENTS) -> ShapeTables:
+    """Cobbled coils are left out, as their rolling time would give them away, and so are segments with a gap."""
+    features, rng = list(feature_stages(data.line)), np.random.default_rng(seed)
+    table = segment_table(data, segments=segments)
+    table = table[table["complete"] & np.isfinite(table[features]).all(axis=1)].reset_index(drop=True)
+    table["role"] = _roles(data, table, rng)
+    for role, purpose in (("train", "training"), ("limits", "validation"), ("test", "test")):
+        if table.loc[table["role"] == role, "defective"].nunique() < 2:
+            raise InputError(
+                f"{data.folder}: its {purpose} campaigns need both sound segments and ones with a shape defect. "
+                "Add campaigns with such coils."
+            )
+    training, validation = (_balanced(table[table["role"] == role], features, rng) for role in ("train", "limits"))
+    return ShapeTables(data.line, table.dropna(subset="role"), training, validation)
+
+
+def _roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+    given = table["coil"].map(Truth(data.folder).coils["role"])
+    if given.notna().any():
+        return given
+    # Campaigns with defects are dealt first, so that every role gets its share of them.
+    has_defects = table.groupby("campaign")["defective"].any().sample(frac=1, random_state=rng)
+    order = has_defects.sort_values(ascending=False, kind="stable").index
+    return table["campaign"].map(dict(zip(order, np.resize(_DEALT_ROLES, len(order)).tolist(), strict=True)))
+
+
+def _balanced(table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> LabelledSegments:
+    """All of the rarer class and as many of the other, shuffled."""
+    each = table["defective"].value_counts().min()
+    kept = table.groupby("defective").sample(each, random_state=rng).sample(frac=1, random_state=rng)
+    coils, campaigns = (pd.factorize(kept[name])[0] for name in ("coil", "campaign"))
+    return LabelledSegments(kept[features].reset_index(drop=True), kept["defective"].to_numpy(), coils, campaigns)

@@ -1,0 +1,42 @@
+"""The plain predictors that any other has to beat."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.line import Line
+
+_INVERSE_PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+
+
+class AlwaysSound:
+    """Most strip is sound, so this has a high accuracy and no skill."""
+
+    def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        pass
+
+    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+        return np.zeros(len(segments))
+
+
+class Logistic:
+    """Logistic regression on z-scores, with the ridge penalty that does best on the validation campaigns."""
+
+    def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        models = (
+            make_pipeline(StandardScaler(), LogisticRegression(C=inverse_penalty, solver="newton-cholesky"))
+            for inverse_penalty in _INVERSE_PENALTIES
+        )
+        self.model_ = min(
+            (model.fit(training.features, training.defective) for model in models),
+            key=lambda model: log_loss(validation.defective, model.predict_proba(validation.features)),
+        )
+
+    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+        probabilities: NDArray[np.float64] = self.model_.predict_proba(segments)[:, 1]
+        return probabilities

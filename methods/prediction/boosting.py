@@ -1,0 +1,47 @@
+"""One LightGBM model: a baseline for prediction, and the predictor that all explainers and advisers share."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.line import Line
+
+_MOST_TREES, _PATIENCE = 500, 30
+# Segments of a coil are near copies, so leaves must be large and trees small not to learn coils by heart.
+_SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.05,
+    "num_leaves": 15,
+    "min_data_in_leaf": 30,
+    "feature_fraction": 0.5,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
+
+
+class BoostedTrees:
+    """Stops adding trees when the loss on the validation campaigns stops falling. It can be pickled."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        self.features_: list[str] = training.features.columns.tolist()
+        self.booster_ = lightgbm.train(
+            _SETTINGS | {"seed": self.random_state},
+            lightgbm.Dataset(self._rows(training.features), training.defective),
+            _MOST_TREES,
+            [lightgbm.Dataset(self._rows(validation.features), validation.defective)],
+            callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
+        )
+
+    def predict(self, segments: pd.DataFrame | NDArray[np.float64]) -> NDArray[np.float64]:
+        """A frame is matched by column name. An array has the columns in the order of ``features_``."""
+        return np.asarray(self.booster_.predict(self._rows(segments), num_threads=1))
+
+    def _rows(self, segments: pd.DataFrame | NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(segments[self.features_] if isinstance(segments, pd.DataFrame) else segments, np.float64)

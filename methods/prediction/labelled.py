@@ -1,0 +1,28 @@
+"""What a predictor learns from, and what it offers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.records.line import Line
+
+
+@dataclass(frozen=True)
+class LabelledSegments:
+    """An entry per segment. Segments of one coil are near copies, so any further split must keep campaigns whole."""
+
+    features: pd.DataFrame  # the columns of `feature_stages`, all finite
+    defective: NDArray[np.bool_]
+    coils: NDArray[np.intp]  # numbers that only say which segments belong together
+    campaigns: NDArray[np.intp]
+
+
+class Predictor(Protocol):
+    def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        """Both are balanced, and come from different campaigns."""
+
+    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+        """The probability that each segment is defective. Above one half counts as saying so."""

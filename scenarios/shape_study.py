@@ -1,0 +1,77 @@
+"""The data behind the strip shape tracks: faults in campaigns of every role, as these methods learn from defects."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from millbench.records.data_set import DataSet
+from millbench.records.views.shape import SEGMENTS
+from millbench.scenarios.assembling import Progress, write_data_set
+from millbench.scenarios.campaign_job import CampaignJob, Recording
+from millbench.scenarios.scenario import SamplePeriod
+from millbench.scenarios.study import Study, scatter_faults
+from millbench.simulator.faults.fault import MOST_SEVERITY
+from millbench.simulator.mill import Mill
+from millbench.simulator.noise import stream_key
+from millbench.simulator.spec import MillSpec
+from millbench.simulator.twins import CoilFaults
+
+# They change the profile of the loaded roll gap: through the rolls and their jacks, or the force that bends them.
+SHAPE_FAULTS = (
+    "bending_error",
+    "wrong_roll_crown",
+    "weak_roll_cooling",
+    "load_cell_drift",
+    "lubricant_lost",
+    "wrong_grade",
+)
+Severities = Annotated[tuple[Annotated[float, Field(gt=0, le=MOST_SEVERITY)], ...], Field(min_length=1)]
+
+
+class ShapeStudy(Study):
+    """Half of the coils of every campaign have one fault. The campaigns for limits serve to validate predictors."""
+
+    faults: Annotated[tuple[str, ...], Field(min_length=1)] = SHAPE_FAULTS
+    severities: Severities = (0.5, 1.0, 2.0, 3.0)
+    sample_period_s: SamplePeriod = 0.2
+    segments: Annotated[int, Field(ge=1, le=200)] = SEGMENTS  # per coil
+    # Exit flatness answers mostly to the last stand. With faults spread evenly, too few segments would be defective.
+    last_stand_share: Annotated[float, Field(ge=0, le=1)] = 0.5  # of faults moved there; the rest fall anywhere
+
+
+def simulate_shape_study(
+    study: ShapeStudy,
+    mill: MillSpec,
+    out: str | Path,
+    seed: int = 0,
+    executor: Executor | None = None,
+    on_progress: Progress | None = None,
+) -> DataSet:
+    """Roll a shape study on one mill into the folder ``out``. Each coil's role is in the truth."""
+    prepared = Mill(mill)
+    products = tuple(prepared.nominal(name).product.name for name in list(mill.products)[: study.products])
+    jobs = []
+    for role, campaign_count in study.campaigns_by_role.items():
+        rng = np.random.default_rng(stream_key(seed, mill.name, "shape faults", role))
+        cases = study.cases(rng)
+        for index in range(campaign_count):
+            key = stream_key(seed, mill.name, "shape", role, index)
+            slabs = CampaignJob(key, index, role, [{}] * study.coils_per_campaign).programme(prepared, products).slabs
+            rolling_s = [prepared.nominal(slab.product).rolling_s(slab.volume) for slab in slabs]
+            faults = scatter_faults(cases, rolling_s, prepared.stand_count, rng)
+            jobs.append(CampaignJob(key, index, role, _toward_last_stand(faults, study.last_stand_share, rng)))
+    recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
+    return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
+
+
+def _toward_last_stand(faults: Sequence[CoilFaults], share: float, rng: np.random.Generator) -> list[CoilFaults]:
+    """A fault with no stand is at the last. Coils that share a label share the fault, and so the draw."""
+    moved = rng.random(len(faults)) < share
+    return [
+        {label: fault.model_copy(update={"stand": None}) if moved[label] else fault for label, fault in present.items()}
+        for present in faults
+    ]
