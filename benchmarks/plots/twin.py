@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from math import ceil
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 FAULTY_COLOUR, TWIN_COLOUR, ACTIVE_COLOUR = "#d55e00", "#0072b2", "#fbeec1"
+_END_SHARE, _LEAST_ZERO_SHARE = 0.02, 0.1
 
 
 def plot_twin(
@@ -28,6 +31,7 @@ def plot_twin(
             axes.axvspan(start_s, end_s, color=ACTIVE_COLOUR, linewidth=0)
         axes.plot(signals["time_s"], signals[channel], color=FAULTY_COLOUR, linewidth=1.1, label="with the fault")
         axes.plot(twin["time_s"], twin[channel], color=TWIN_COLOUR, linewidth=0.8, label="twin, without it")
+        _fit_to_body(axes, signals[channel], twin[channel])
         axes.set_title(channel, loc="left", fontsize="medium", parse_math=False)
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.spines[["top", "right"]].set_visible(False)
@@ -39,10 +43,32 @@ def plot_twin(
     return figure
 
 
+def _body(values: pd.Series) -> pd.Series:
+    """Without the head and the tail, where a channel climbs from the zero that it reads with no strip."""
+    reading = np.flatnonzero(values.to_numpy() != 0)
+    if not len(reading):
+        return values
+    margin = round(_END_SHARE * len(reading))
+    first, last = reading[0], reading[-1] + 1
+    return values.iloc[first + margin if first else 0 : last - margin if last < len(values) else last]
+
+
+def _fit_to_body(axes: Axes, faulty: pd.Series, twin: pd.Series) -> None:
+    shown = pd.concat([_body(faulty), _body(twin)])
+    if (faulty == 0).mean() > (twin == 0).mean() + _LEAST_ZERO_SHARE:  # the fault itself brings it to zero
+        shown = pd.concat([shown, faulty])
+    if (span := shown.max() - shown.min()) > 0:
+        axes.set_ylim(shown.min() - 0.1 * span, shown.max() + 0.1 * span)
+
+
 def most_moved(signals: pd.DataFrame, twin: pd.DataFrame) -> list[str]:
-    """The channels that the fault changed, most first: root mean square change over the twin's interquartile range."""
-    faulty, healthy = signals.set_index("time_s").align(twin.set_index("time_s"), join="inner")
-    change = ((faulty - healthy) ** 2).mean() ** 0.5
-    spread = healthy.quantile(0.75) - healthy.quantile(0.25)
-    # Adding the change keeps a channel that is flat in the twin finite, and leaves the order as it is.
-    return list((change / (spread + change))[change > 0].sort_values(ascending=False, kind="stable").index)
+    """The channels that the fault changed, most first: root mean square change over the twin's own spread.
+
+    Head and tail are left out, since a strip that leaves a moment later changes every channel there.
+    """
+    moved = {}
+    for channel in twin.columns.drop("time_s"):
+        healthy = _body(twin[channel])
+        if (change := ((_body(signals[channel]) - healthy) ** 2).mean() ** 0.5) > 0:
+            moved[channel] = change / (healthy.std() + change)  # finite for a channel that is flat in the twin
+    return sorted(moved, key=lambda channel: -moved[channel])

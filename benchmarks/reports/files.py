@@ -1,6 +1,7 @@
 """The files that a run writes."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -77,7 +78,9 @@ def _twin(source: Source, split: Split) -> Figure | None:
     signals = source.data.coil(coil).signals
     moved = most_moved(signals, twin)
     gauges = [channel for channel in moved if channel in line.gauges]
-    channels = list(dict.fromkeys([*label.channels[:2], line.quality_channel, *gauges[:1], *moved]))[:_TWIN_PANELS]
+    kinds = {re.sub(r"\d", "", channel): channel for channel in reversed(moved)}  # the most moved of each kind
+    others = [channel for channel in moved if channel in kinds.values()]
+    channels = list(dict.fromkeys([*label.channels[:1], line.quality_channel, *gauges[:1], *others]))[:_TWIN_PANELS]
     stands = "".join(f" at F{stand}" for stand in label.stands[:1])
     title = f"{label.fault}{stands}, severity {label.severity}: coil {coil} of {line.name}"
     return plot_twin(signals, twin, channels, label.active_s, title)

@@ -42,8 +42,11 @@ class Estimate:
         if scale == "difference":
             return value - t_below * sqrt(variance), value + t_above * sqrt(variance)
         if scale == "share":
-            # Where no campaign differs, all that is known is that each of them gave this share.
-            trials = value * (1 - value) / variance if variance and 0 < value < 1 else self.blocks
+            if variance and 0 < value < 1:
+                trials = value * (1 - value) / variance
+            else:  # all that is known is that each block gave this share
+                trials, t_below = self.blocks, float(stdtrit(self.blocks - 1, 1 - TAIL))
+                t_above = t_below
             low, high = _wilson(value, trials, -t_below), _wilson(value, trials, t_above)
             return max(0.0, min(low, value)), min(1.0, max(high, value))
         if value == 0:
@@ -64,8 +67,7 @@ def _spread(changes: Floats, strata: NDArray[np.intp], most_freedom: int) -> tup
     squares = pulls**2
     variance = float(squares.sum())
     if variance < _ROUNDING:
-        t = float(stdtrit(most_freedom, 1 - TAIL))
-        return 0.0, t, t
+        return 0.0, 0.0, 0.0
     unevenness = float(squares @ squares) / variance**2 - 1 / len(pulls)
     t = float(stdtrit(2 / max(unevenness, 2 / most_freedom), 1 - TAIL))
     skew = float(squares @ pulls) / variance**1.5 * (2 * float(ndtri(TAIL)) ** 2 + 1) / 6
