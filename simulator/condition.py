@@ -14,7 +14,7 @@ from millbench.simulator.compiled import record_dtype
 
 class LineCondition:
     # Read before the bar reaches the first stand.
-    stay_min: float
+    stay_loss: float
     furnace_k: float
     skid_depth_k: float
     table_delay_s: float
@@ -66,7 +66,7 @@ class StandCondition:
 
 LINE_POINTS: tuple[str, ...] = tuple(LineCondition.__annotations__)
 STAND_POINTS: tuple[str, ...] = tuple(StandCondition.__annotations__)
-BEFORE_BAR_POINTS = ("stay_min", "furnace_k", "skid_depth_k", "table_delay_s", "thread_speed", "shift_travel_loss")
+BEFORE_BAR_POINTS = ("stay_loss", "furnace_k", "skid_depth_k", "table_delay_s", "thread_speed", "shift_travel_loss")
 
 
 class Condition:

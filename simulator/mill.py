@@ -10,6 +10,7 @@ from millbench.simulator.bar import MEAN_SKID_DIP, exposure_s, rdt_for_fet_c, sk
 from millbench.simulator.compiled import columns, packed, plain
 from millbench.simulator.constants import model_constants, true_constants
 from millbench.simulator.physics.furnace import discharge
+from millbench.simulator.physics.heat import air_cooled_c
 from millbench.simulator.product import Product, resolve_product
 from millbench.simulator.setup.response import Response, respond
 from millbench.simulator.setup.schedule import Schedule, SolveError
@@ -17,6 +18,7 @@ from millbench.simulator.slab import COLD_CHARGE_C, STANDARD_SLAB_MM
 from millbench.simulator.spec import MillSpec
 
 _USABLE_FORCE_SHARE = 0.9  # the rest is for skid marks and cold ends
+_LEAST_ROUGHING_LOSS_K = 60.0
 _LONGEST_COIL_S = 600.0
 
 
@@ -29,6 +31,7 @@ class Nominal:
     modelled: Schedule  # as the set-up model sees it
     response: Response
     rdt_c: float
+    head_fet_c: float
 
     def rolling_s(self, volume: float) -> float:
         """How long a bar of this volume per width, in mm x m, is in one stand."""
@@ -85,7 +88,15 @@ class Mill:
         exposed_s = plain(exposure_s)(upstream, upstream.transfer_s, 0.5 * volume / product.bar_mm, 0.5 * rolling_s)
         mean_rdt_c = rdt_for_fet_c(self.spec, product.fet_c, product.bar_mm, exposed_s)
         rdt_c = mean_rdt_c + MEAN_SKID_DIP * skid_depth_k(upstream, self.standard_discharge[1])
-        return Nominal(product, schedule, modelled, respond(schedule, self.spec.control.monitor_limit_mm), rdt_c)
+        if rdt_c > (hottest_c := self.standard_discharge[0] - _LEAST_ROUGHING_LOSS_K):
+            cause = (
+                f"the bar would have to leave the rougher at {rdt_c:.0f} C, and the furnace allows {hottest_c:.0f} C"
+            )
+            raise self._impossible(product.name, cause, "a thicker strip or a lower fet_c")
+        head_exposed_s = plain(exposure_s)(upstream, upstream.transfer_s, 0.0, 0.0)
+        head_fet_c = plain(air_cooled_c)(self.spec.line, mean_rdt_c, product.bar_mm, head_exposed_s)
+        response = respond(schedule, self.spec.control.monitor_limit_mm)
+        return Nominal(product, schedule, modelled, response, rdt_c, head_fet_c)
 
     def _check(self, product: Product, schedule: Schedule, volume: float, rolling_s: float) -> None:
         usable_kn = _USABLE_FORCE_SHARE * columns(self.true.stands)["force_limit_kn"]

@@ -52,7 +52,7 @@ def roll_coil(
         if scans((fault := faults[injection.fault]).onset_s or 0.0) == 0:
             condition.values[injection.place] += injection.change * fault.strengths(1, SCAN_S, slab.noise_key)[0]
 
-    stay_min = max(slab.stay_min + condition.line.stay_min, _SHORTEST_STAY_MIN)
+    stay_min = max(slab.stay_min * (1.0 - condition.line.stay_loss), _SHORTEST_STAY_MIN)
     heated = discharge(mill.spec.upstream, slab.thickness_mm, slab.charge_c, stay_min, condition.line.furnace_k)
     bar, state = _rough(mill, nominal, slab, condition, *heated), _rested(mill, state, slab)
     unrolled = RolledCoil(
@@ -129,13 +129,14 @@ def _rough(mill: Mill, nominal: Nominal, slab: Slab, condition: Condition, slab_
 
 
 def _rested(mill: Mill, state: MillState, slab: Slab) -> MillState:
-    """The rolls cool while the mill waits. New ones are cold and true, and their stands are zeroed afresh."""
+    """The rolls cool while the mill waits. New ones are cold and true, and what was learnt of the old is dropped."""
     memory = copied(state.stands)
     rolls = columns(memory)
     if slab.coils_on_rolls == 0:
         learnt = rolls["log_force_factor"].copy()
         rolls.fill(0)
         rolls["log_force_factor"] = learnt
+        state = replace(state, crown_offset_um=0.0, flatness_offset_iu=0.0)
     for name in ("thermal_um", "modelled_thermal_um"):
         rolls[name] *= thermal_crown_kept(mill.spec.line, slab.idle_s)
     return replace(state, stands=memory)

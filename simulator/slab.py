@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf, isfinite
+
+from millbench.records.errors import InputError
 
 STANDARD_SLAB_MM = 230.0
 COLD_CHARGE_C = 30.0
@@ -35,3 +38,15 @@ class SetPoints:
     shift_mm: Mapping[int, float] = field(default_factory=dict)  # added
     load: Mapping[int, float] = field(default_factory=dict)  # factor on the stand's share of the total strain
     speed: float = 1.0  # factor on the thread speed; the sprays make up for it as far as they can
+
+    def check(self, stand_count: int) -> None:
+        for name, by_stand in (("bending_kn", self.bending_kn), ("shift_mm", self.shift_mm), ("load", self.load)):
+            for stand, value in by_stand.items():
+                if stand not in range(1, stand_count + 1) or not isfinite(value):
+                    raise InputError(
+                        f"set-point {name}: give numbers for stands 1 to {stand_count}, not {stand}: {value}."
+                    )
+        if not all(0.0 < factor < inf for factor in (self.speed, *self.load.values())):
+            raise InputError(
+                "the set-points speed and load are factors: give numbers above 0, where 1 changes nothing."
+            )

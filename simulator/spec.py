@@ -38,7 +38,7 @@ class StandSpec(Section):
     shift_limit_mm: NonNegative = 140.0
     neutral_force_kn_per_mm: Positive
     warm_crown_um: NonNegative = 200.0
-    wear_um_per_mn_km: NonNegative = 0.4
+    wear_um_per_mn_km: NonNegative = 0.25
     crown_um_per_bending_kn: Positive
     crown_per_roll_crown: Positive
     roll_crown_um_per_shift_mm: NonNegative = 2.0
@@ -101,7 +101,7 @@ class UpstreamSpec(Section):
     skid_count: Annotated[int, Field(ge=1, le=12)] = 5
     skid_depth_k: NonNegative = 10.0
     roughing_s: Annotated[float, Field(gt=0, le=600)] = 90.0
-    roughing_retention: Share = 0.8
+    roughing_retention: Share = 0.75
     rougher_speed_mps: Positive = 3.5
     transfer_s: Annotated[float, Field(ge=10, le=120)] = 35.0
     covered_exposure: Annotated[float, Field(gt=0, le=1)] = 0.55
@@ -126,6 +126,7 @@ class ControlSpec(Section):
     flatness_limit_kn: NonNegative = 120.0
     shift_cycle_mm: NonNegative = 25.0
     adaptation_gain: Share = 0.3
+    setup_fet_follow: Share = 1.0
 
 
 class SensorSpec(Section):

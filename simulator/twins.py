@@ -12,7 +12,7 @@ from millbench.simulator.campaign import Programme
 from millbench.simulator.compiled import Floats
 from millbench.simulator.faults import Fault
 from millbench.simulator.mill import Mill
-from millbench.simulator.quality import HARMFUL, errors, harm
+from millbench.simulator.quality import HARMFUL, by_quality, errors, harm
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.slab import Slab
@@ -39,7 +39,7 @@ class LabelledCoil:
     twin_start: MillState  # differs from start if a fault already acted on earlier coils
     rolled: RolledCoil
     twin: RolledCoil
-    errors: Floats  # qualities x strip positions, in tolerances
+    errors: Floats  # measures x strip positions, in tolerances
     harm: Floats  # by quality
     harmed_s: Intervals
     labels: tuple[FaultLabel, ...]
@@ -92,7 +92,7 @@ def _labelled(
         shows = not np.array_equal(rolled.readings, coils[every - {label}].readings)
         active_s = active_intervals(rolled, present[label], rolled.strengths[row], mill.stand_count) if shows else []
         labels.append(FaultLabel(present[label], active_s, shapley_share(label, harms)))
-    lost = (subset_errors[every] - subset_errors[none])[harms[every] >= HARMFUL]
+    lost = by_quality(subset_errors[every] - subset_errors[none])[harms[every] >= HARMFUL]
     return LabelledCoil(
         slab=slab,
         start=starts[every],

@@ -22,8 +22,8 @@ _recorder = partial(FaultType, family="recorder", site="stand")
 BUILT_IN = (
     _bar(
         "short_furnace_time",
-        "The slab leaves the furnace 60 minutes early.",
-        injections={"stay_min": -60.0},
+        "The slab leaves the furnace after 58 % of its time: 75 minutes early, for a standard slab.",
+        injections={"stay_loss": 0.42},
         channels=_ENTRY_TEMPERATURES,
     ),
     _bar(
@@ -182,8 +182,8 @@ BUILT_IN = (
     ),
     _gauge(
         "agc_overcompensation",
-        "The gaugemeter AGC gives back all of the stretch.",
-        injections={"agc_excess": 1.0},
+        "The gaugemeter AGC gives back a little more than all of the stretch.",
+        injections={"agc_excess": 1.1},
         channels=(_GAP, _GAP_COMMAND, _FORCE),
         shape="drift",
         duration_s=5.0,

@@ -1,5 +1,6 @@
 """A kind of fault, declared by where it pushes on the mill."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -33,6 +34,8 @@ class FaultType:
     duration_s: float = 20.0
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.name):
+            raise InputError(f"fault {self.name!r}: name it with lower-case letters, digits and underscores.")
         points = LINE_POINTS + STAND_POINTS
         for point in self.injections:
             if point not in points:

@@ -23,7 +23,6 @@ def move_stand(line: LineSpec, stand: Stand, condition: StandCondition, step_s: 
 
     driven_mps = stand.speed_command_mps * (1.0 - condition.speed_loss)
     stand.speed_mps = lagged(stand.speed_mps, driven_mps, line.speed_lag_s, step_s)
-    stand.turned_m += stand.speed_mps * step_s
     pressed_kn = stand.bending_command_kn * remaining(condition.bending_loss)
     stand.bending_kn = lagged(stand.bending_kn, pressed_kn, line.bending_lag_s, step_s)
 

@@ -66,8 +66,9 @@ def _threaded_stands(setup: Setup, nominal: Nominal, noise_key: int) -> Sequence
     fields["gauged_mm"], fields["force_slope"] = schedule["exit_mm"], columns(nominal.response.stands)["force_slope"]
     # Backup rolls turn on between coils, so each coil meets them at another angle.
     keys = _keys(tuple(f"{roll} backup roll {index}" for roll in ("top", "bottom") for index in range(len(stands))))
-    turns = (keys * np.uint64(noise_key | 1)) / 2.0**64
-    fields["top_phase"], fields["bottom_phase"] = 2.0 * pi * turns.reshape(2, -1)
+    angles = 2.0 * pi * (keys * np.uint64(noise_key | 1)).reshape(2, -1) / 2.0**64
+    fields["top_cosine"], fields["bottom_cosine"] = np.cos(angles)
+    fields["top_sine"], fields["bottom_sine"] = np.sin(angles)
     return stands
 
 

@@ -48,6 +48,7 @@ class Piece:
     # What the plant's tracking knows of it.
     gauged_mm: float
     fet_deviation_k: float
+    extra_spray: float  # metered level above the set-up's, summed over the sprays that it has passed
 
 
 class Station:
@@ -66,8 +67,12 @@ class Stand(Bite):
     pieces_rolled: int
     run_out_m: float
     turned_m: float
-    top_phase: float
-    bottom_phase: float
+    # Of each backup roll's angle.
+    top_cosine: float
+    top_sine: float
+    bottom_cosine: float
+    bottom_sine: float
+    # The mechanics.
     force_step_kn: float
     force_slope: float
     exit_speed_mps: float
@@ -94,6 +99,7 @@ class Span:
     tension_mpa: float
     spray_level: float
     # The controllers' side.
+    metered_level: float
     looper_integral: float
     speed_trim: float
 

@@ -94,7 +94,8 @@ def read_span(plant: Plant, index: int, scan: int) -> None:
     sample, sensors, span = plant.stand_samples[scan][index], plant.sensors, plant.spans[index]
     sample.tension_mpa = span.tension_mpa + sensors.tension * plant.specs[index].tension_mpa * sample.tension_mpa
     sample.looper_deg = looper_deg(plant.line, span.loop_mm) + sensors.looper_deg * sample.looper_deg
-    sample.flow_m3h = plant.line.spray_flow_m3h * span.spray_level * (1.0 + sensors.flow * sample.flow_m3h)
+    span.metered_level = span.spray_level * (1.0 + sensors.flow * sample.flow_m3h)
+    sample.flow_m3h = plant.line.spray_flow_m3h * span.metered_level
 
 
 @inlined
@@ -102,7 +103,6 @@ def calculate_unmeasured(plant: Plant, scan: int) -> None:
     """No gauge stands between stands. Thickness there is the gaugemeter's, and temperature the set-up's, corrected."""
     samples, last = plant.stand_samples[scan], len(plant.stands) - 1
     faster_mps = samples[last].speed_mps - plant.passes[last].speed_mps
-    extra_spray = 0.0  # summed over the sprays that the strip has passed
     for index in range(last + 1):
         sample, planned, gains, piece = samples[index], plant.passes[index], plant.gains[index], plant.arriving[index]
         if plant.stations[index].loaded:
@@ -113,7 +113,7 @@ def calculate_unmeasured(plant: Plant, scan: int) -> None:
             noise = plant.sensors.thickness * sample.entry_thickness_mm if index == 0 else 0.0
             sample.entry_thickness_mm = piece.gauged_mm * (1.0 + noise)
             warmer_k = gains.entry_per_fet * piece.fet_deviation_k + gains.entry_k_per_mps * faster_mps
-            sample.temperature_c = planned.entry_c + warmer_k + gains.entry_k_per_spray * extra_spray / max(index, 1)
+            warmer_k += gains.entry_k_per_spray * piece.extra_spray / max(index, 1)
+            sample.temperature_c = planned.entry_c + warmer_k
         else:
             sample.entry_thickness_mm = sample.temperature_c = 0.0
-        extra_spray += sample.flow_m3h / plant.line.spray_flow_m3h - plant.plan.spray_level

@@ -1,6 +1,6 @@
 """One loaded stand: the balance of strip and housing, and what the pass does to the piece and to the rolls."""
 
-from math import pi, sin
+from math import pi
 
 from millbench.simulator.compiled import inlined
 from millbench.simulator.condition import StandCondition
@@ -28,10 +28,20 @@ _THINNEST_EXIT_SHARE = 0.2
 
 
 @inlined
-def _out_of_round_mm(line: LineSpec, spec: StandSpec, stand: Stand, condition: StandCondition) -> float:
-    angle = 2000.0 * stand.turned_m / spec.backup_roll_mm
-    gap_um = (line.eccentricity_um + condition.eccentricity_um) * sin(angle + stand.top_phase)
-    gap_um += line.eccentricity_um * sin(angle / _BOTTOM_ROLL_SIZE + stand.bottom_phase)
+def _turned(cosine: float, sine: float, angle: float) -> tuple[float, float]:
+    """Turn a unit vector through a small angle. Far cheaper than a sine, and its length cannot drift."""
+    half_tangent = 0.5 * angle * (1.0 + angle**2 / 12.0)
+    scale = 2.0 * half_tangent / (1.0 + half_tangent**2)
+    return cosine - scale * (sine + half_tangent * cosine), sine + scale * (cosine - half_tangent * sine)
+
+
+@inlined
+def _out_of_round_mm(line: LineSpec, spec: StandSpec, stand: Stand, condition: StandCondition, step_s: float) -> float:
+    angle = 2000.0 * stand.speed_mps * step_s / spec.backup_roll_mm
+    stand.top_cosine, stand.top_sine = _turned(stand.top_cosine, stand.top_sine, angle)
+    stand.bottom_cosine, stand.bottom_sine = _turned(stand.bottom_cosine, stand.bottom_sine, angle / _BOTTOM_ROLL_SIZE)
+    stand.turned_m += stand.speed_mps * step_s
+    gap_um = line.eccentricity_um * (stand.top_sine + stand.bottom_sine) + condition.eccentricity_um * stand.top_sine
     if condition.spall_um != 0.0 and stand.turned_m % (pi * spec.work_roll_mm / 1000.0) < stand.speed_mps * SCAN_S:
         gap_um += condition.spall_um
     return gap_um / 1000.0
@@ -109,7 +119,7 @@ def roll_piece(plant: Plant, index: int, time_s: float, step_s: float) -> None:
 
     # The gaugemeter equation, as a straight line in the force. The stand was zeroed while it was sound.
     unloaded_mm = stand.gap_mm + condition.gap_zero_mm + stretch_mm(spec, 0.0)
-    unloaded_mm += _out_of_round_mm(line, spec, stand, condition)
+    unloaded_mm += _out_of_round_mm(line, spec, stand, condition, step_s)
     unloaded_mm -= oil_lift_mm(line, spec, stand.speed_mps, stand.force_kn)
     balanced = _balance_force(stand, unloaded_mm, spec.modulus_kn_per_mm * (1.0 - condition.modulus_loss))
     if not balanced or stand.force_kn > spec.force_limit_kn:
@@ -124,6 +134,7 @@ def roll_piece(plant: Plant, index: int, time_s: float, step_s: float) -> None:
     piece.temperature_c = stand.entry_c + work_heat_k(line, stand) - roll_chill_k(line, stand)
     piece.hardness, piece.strain = entering.hardness, stand.carried_strain + stand.strain
     piece.gauged_mm, piece.fet_deviation_k = stand.gauged_mm, entering.fet_deviation_k
+    piece.extra_spray = entering.extra_spray
     _shape_piece(plant, index, entering, piece)
     _work_rolls(line, spec, stand, condition, plant.rolls[index], step_s)
 

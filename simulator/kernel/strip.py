@@ -71,6 +71,7 @@ def carry(plant: Plant, index: int, time_s: float) -> None:
     if index == len(plant.stands):
         piece.temperature_c = air_cooled_c(plant.line, rolled_c, piece.thickness_mm, travel_s)
     else:
+        piece.extra_spray += plant.spans[index - 1].metered_level - plant.plan.spray_level
         cooling = plant.spans[index - 1].spray_level * remaining(plant.conditions[index - 1].nozzle_loss)
         piece.temperature_c = interstand_c(
             plant.line, rolled_c, piece.thickness_mm, travel_s, station.strip_speed_mps, cooling

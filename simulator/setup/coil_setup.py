@@ -46,6 +46,7 @@ def set_up(
     mill: Mill, nominal: Nominal, state: MillState, slab: Slab, bar: Bar, condition: Condition, changes: SetPoints
 ) -> Setup:
     """Of the condition, the model sees only what its instruments show. Raises ``SolveError``."""
+    changes.check(mill.stand_count)
     product, memory = nominal.product, columns(state.stands)
     schedule = nominal.modelled.copy()
     schedule["carbon_pct"][:] = slab.carbon_pct
@@ -61,7 +62,8 @@ def set_up(
 
     reading_error_k = _AVERAGED_FET_NOISE_SHARE * mill.spec.sensors.fet_k * normal_draw(slab.noise_key, "head FET")
     head_c = _entry_c(mill, bar, condition, 0.0, 0.0)
-    schedule.train.fet_c = head_c + condition.line.fet_bias_k + reading_error_k
+    measured_k = head_c + condition.line.fet_bias_k + reading_error_k - nominal.head_fet_c
+    schedule.train.fet_c = nominal.head_fet_c + mill.spec.control.setup_fet_follow * measured_k
     aim_c = product.fdt_c - state.fdt_offset_k
     schedule.aim_speed(aim_c)
     if changes.speed != 1.0:
