@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from millbench.methods.line_monitoring.sections import section_name
 from millbench.methods.monitoring.arrays import Floats
 
 SECONDARY_SHARE = 0.2  # of the primary variable's contribution
@@ -31,10 +32,13 @@ class Finding:
         least = SECONDARY_SHARE * self.contributions[self.primary]
         return [channel for channel, size in self.contributions.items() if size > least][1 : 1 + MOST_SECONDARY]
 
+    @property
+    def place(self) -> str:
+        return section_name(self.stand)
+
     def __str__(self) -> str:
-        place = "Line" if self.stand is None else f"F{self.stand}"
         secondary = f", then {', '.join(self.secondary)}" if self.secondary else ""
-        return f"{place} from {self.start_s:.1f} s, {self.score:.1f} times the limit: {self.primary}{secondary}"
+        return f"{self.place} from {self.start_s:.1f} s, {self.score:.1f} times the limit: {self.primary}{secondary}"
 
 
 @dataclass(frozen=True)
@@ -69,11 +73,11 @@ def ranked(contributions: Iterable[tuple[str, float]]) -> list[tuple[str, float]
 
 
 def worst_stretch(score: Floats, least_rows: int) -> slice:
-    """The rows around the worst `least_rows` in a row, out to where the score falls to half of theirs."""
+    """The rows around the worst `least_rows` in a row, out to where the score falls to a third of theirs."""
     width = min(least_rows, len(score))
     level = np.convolve(score, np.full(width, 1 / width), mode="valid")
     peak = int(level.argmax())
-    calm = np.flatnonzero(level < level[peak] / 2)
+    calm = np.flatnonzero(level < level[peak] / 3)
     first, last = calm[calm < peak].max(initial=-1) + 1, calm[calm > peak].min(initial=len(level)) - 1
-    start = first + int(np.argmax(score[first : first + width] >= level[peak] / 2))
+    start = first + int(np.argmax(score[first : first + width] >= level[peak] / 3))
     return slice(start, last + width)

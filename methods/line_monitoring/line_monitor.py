@@ -27,7 +27,9 @@ Inputs = Literal["thickness", "all"]
 
 LINEAR = {"zscore": ZScoreMonitor, "pca": PCAMonitor, "pls": PLSMonitor, "tpls": TPLSMonitor}
 LANDMARKS_PER_INPUT = 8
-LEAST_STRETCH_ROWS, BLAMED_ROWS = 10, 24
+HELD_ROWS = 10  # the very last row before the tail already feels it coming
+LEAST_STRETCH_ROWS = 10
+BLAMED_ROWS = 24  # spread over a stretch, to keep kernel gradients cheap
 
 
 class LineMonitor:
@@ -80,7 +82,7 @@ class LineMonitor:
             cut = len(training) * 3 // 4
             training, limits = training[:cut], training[cut:]
         self.line_ = line
-        sections = divide(line, self.scope == "stand", self.inputs == "all")
+        sections = divide(line, self.scope == "stand", self.inputs == "all", training)
         self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}
         tracked = [(coil, Tracking(line, coil)) for coil in training]
         self.sections_ = [
@@ -156,12 +158,14 @@ class LineMonitor:
         return [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
 
     def _held_ratios(self, read: Sequence[Rows], n_samples: int) -> Floats:
-        """Sections x statistics x samples. A row stands until the next arrives, and before the first all is 0."""
+        """Sections x statistics x samples. A sample with no row gets the mean of the last few rows, or 0 before any."""
         held = np.zeros((len(read), len(self.sections_[0].monitor.limits_), n_samples))
-        for place, (section, rows) in enumerate(zip(self.sections_, read, strict=True)):
-            if len(rows.arrival):
-                durations = np.diff(rows.arrival, append=n_samples)
-                held[place, :, rows.arrival[0] :] = np.repeat(section.ratios(rows), durations, axis=0).T
+        for own, section, rows in zip(held, self.sections_, read, strict=True):
+            ratios, ends = section.ratios(rows), np.append(rows.arrival[1:], n_samples)
+            own[:, rows.arrival] = ratios.T
+            for row in np.flatnonzero(ends > rows.arrival + 1):
+                recent = ratios[max(row + 1 - HELD_ROWS, 0) : row + 1]
+                own[:, rows.arrival[row] + 1 : ends[row]] = recent.mean(axis=0)[:, None]
         return held / self.threshold_
 
     def _finding(self, section: SectionMonitor, rows: Rows, time_s: Floats) -> Finding:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from millbench.methods.monitoring.arrays import Codes, Floats
 
 LEAST_COILS = 3  # fewer say too little about how a product's coils differ
 LEAST_SPREAD = 0.3  # of the median product's, for a channel that happened to lie still in one product
 RESOLUTION = 1e-6  # relative, for a channel that never moved at all
+CLEARLY_WIDER = 1.5  # times the body's spread; less is the chance of a few coils
 LOCK_ON_BINS = 20
 
 
@@ -37,7 +39,7 @@ class Profile:
 class Profiles:
     """The healthy mean and spread of each product along the strip.
 
-    The spread is the body's, or the local one where that is wider, as it is while the head is being threaded.
+    The spread is the body's, or the local one where that is clearly wider, as it is while the head is being threaded.
     """
 
     def __init__(self, traces: Sequence[Trace]) -> None:
@@ -52,30 +54,42 @@ class Profiles:
         self.by_product: dict[Hashable, Profile] = {}
         for product, (mean, spread) in moments.items():
             body = np.maximum(np.maximum(body_spreads[product], floor), RESOLUTION * (1 + np.abs(mean).max(axis=0)))
+            # A looper may meet the strip a little earlier or later than it ever did in training.
+            local = maximum_filter1d(np.where(spread > CLEARLY_WIDER * body, spread, body), 3, axis=0)
             own = by_product[product]
-            self.by_product[product] = Profile(own[0].facts, len(own), mean, np.maximum(spread, body), body)
+            self.by_product[product] = Profile(own[0].facts, len(own), mean, local, body)
 
     def knows(self, facts: Mapping[str, Any]) -> bool:
         return facts.get("product") in self.by_product
 
     def scale(self, trace: Trace) -> Floats:
-        """Z-scores. An unknown product borrows the nearest one's profile, shifted to fit the coil's own start."""
-        known = self.knows(trace.facts)
-        if known:
-            profile = self.by_product[trace.facts.get("product")]
-        else:
-            profile = min(self.by_product.values(), key=lambda each: _distance(each.facts, trace.facts))
-        bins = np.minimum(trace.bins, len(profile.mean) - 1)
-        deviations: Floats = trace.values - profile.mean[bins]
-        if not known:
-            deviations = _locked_on(deviations, trace.bins)
-        return deviations / profile.spread[bins]
+        """Z-scores, rows x channels."""
+        if not self.knows(trace.facts):
+            return self._scale_unknown(trace)
+        profile = self.by_product[trace.facts.get("product")]
+        return (trace.values - _at(profile.mean, trace.bins)) / _at(profile.spread, trace.bins)
+
+    def _scale_unknown(self, trace: Trace) -> Floats:
+        """Borrows the nearest product's profile and shifts it to the coil's own start.
+
+        The true profile may part from it as far as any other product's does, or a flat one, so that adds to the spread.
+        """
+        nearest = min(self.by_product.values(), key=lambda each: _distance(each.facts, trace.facts))
+        mean = _at(nearest.mean, trace.bins)
+        others = [np.zeros_like(mean), *(_at(each.mean, trace.bins) for each in self.by_product.values())]
+        doubt = np.max([np.abs(_locked_on(other - mean, trace.bins)) for other in others], axis=0)
+        z: Floats = _locked_on(trace.values - mean, trace.bins) / np.hypot(_at(nearest.spread, trace.bins), doubt)
+        return z
+
+
+def _at(table: Floats, bins: Codes) -> Floats:
+    return table[np.minimum(bins, len(table) - 1)]
 
 
 def _moments(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
-    """Mean and standard deviation by bin. Past the length that most coils reach, and between samples, they hold."""
+    """Mean and standard deviation by bin. Past the length that half the coils reach, and between samples, they hold."""
     bins, values = np.concatenate([each.bins for each in traces]), np.concatenate([each.values for each in traces])
-    reach = int(np.quantile([each.bins[-1] for each in traces], 0.25)) if len(traces) >= LEAST_COILS else 0
+    reach = int(np.median([each.bins[-1] for each in traces])) if len(traces) >= LEAST_COILS else 0
     bins = np.minimum(bins, reach)
     order = np.argsort(bins, kind="stable")
     filled, starts, counts = np.unique(bins[order], return_index=True, return_counts=True)

@@ -1,7 +1,9 @@
 """One section of the line under one monitor: from a coil's signals to statistics over their limits."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from millbench.records.line import Line
 from millbench.records.views.alignment import Tracking, place_of
 
 BIN_M = 0.5  # of strip as it leaves the first stand
+BITE_M = 0.2  # a sample taken during the bite may show any part of the load
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,11 @@ class Rows:
 
 
 def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with_quality: bool = False) -> Rows:
-    """The tail is left out: its tension goes at a point that nothing earlier in the coil foretells."""
+    """Values less their set-up. The tail is left out, as nothing earlier in the coil says where its tension goes."""
     rows = tracking.rows(section.places)
-    kept = ~rows.in_tail
+    kept = ~rows.in_tail & (rows.position_m >= BITE_M if line.stand_count else True)
     position_m = rows.position_m[kept]
-    bins = (np.maximum(position_m, 0) / BIN_M if line.stand_count else np.zeros(len(position_m))).astype(np.intp)
+    bins = (position_m / BIN_M if line.stand_count else np.zeros(len(position_m))).astype(np.intp)
 
     def trace(values: Floats, channels: Sequence[str]) -> Trace:
         if not np.isfinite(values).all():
@@ -43,7 +46,15 @@ def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with
     if with_quality:
         samples = tracking.samples_at(place_of(line, line.quality_channel), position_m)
         quality = trace(tracking.recorded(line.quality_channel)[samples, None], [line.quality_channel])
-    return Rows(trace(rows.values[kept], list(section.places)), rows.arrival[kept], quality)
+    deviations = rows.values[kept] - [_setup(coil, section.setups.get(channel)) for channel in section.places]
+    return Rows(trace(deviations, list(section.places)), rows.arrival[kept], quality)
+
+
+def _setup(coil: Coil, fact: str | None) -> float:
+    value = 0.0 if fact is None else coil.facts.get(fact)
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"Coil {coil.id!r}: has no number for {fact!r}, as the training coils had. Fill it in.")
+    return float(value)
 
 
 class SectionMonitor:
