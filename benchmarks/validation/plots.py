@@ -55,7 +55,7 @@ def plot_ranges(section: Section) -> Figure:
     axes.set_xlabel("simulated segments: least, quartiles and most")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    figure.suptitle("Healthy hsm2150 production within the ranges of the shape paper's Table 2")
+    figure.suptitle("Healthy hsm2150 production against the ranges of the shape paper's Table 2")
     return figure
 
 

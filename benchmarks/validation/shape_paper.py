@@ -29,7 +29,7 @@ _TABLE_2 = {
     "speed_mps": ("roll speed (m/s)", 0.7, 12.0, Basis.PREDICTED),
     "gap_mm": ("roll gap (mm)", 2.0, 48.0, Basis.PREDICTED),
     "reduction_mm": ("reduction (mm)", 0.0, 50.2, Basis.CHOSEN),
-    "temperature_c": ("rolling temperature (C)", 806.0, 1092.0, Basis.PREDICTED),
+    "temperature_c": ("rolling temperature (C)", 806.0, 1092.0, Basis.CHOSEN),
 }
 
 
