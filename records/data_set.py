@@ -37,7 +37,7 @@ def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[
     wanted = None if coil_ids is None else set(coil_ids)
     with open_parquet(path) as file:
         unfinished: list[pa.Table] = []
-        current = ""
+        current, finished = "", set()
         for group in range(file.num_row_groups):
             runs = _runs(file.read_row_group(group, ["coil"])["coil"])
             runs = [run for run in runs if wanted is None or run[0] in wanted]
@@ -47,6 +47,9 @@ def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[
                 if unfinished and coil_id != current:
                     yield current, pa.concat_tables(unfinished).to_pandas(use_threads=False)
                     unfinished = []
+                    finished.add(current)
+                if coil_id in finished:
+                    raise InputError(f"{path}: the rows of coil {coil_id!r} are not together. Sort by coil and time.")
                 assert rows is not None
                 current = coil_id
                 unfinished.append(rows.slice(start, length))

@@ -1,0 +1,38 @@
+from io import BytesIO
+
+import pytest
+from PIL import Image
+
+from millbench.benchmarks.gallery import pages
+from millbench.benchmarks.gallery.exhibits import Gallery
+from millbench.scenarios.mills import load_mill
+from millbench.simulator.faults import fault_types
+
+
+@pytest.fixture(scope="module")
+def gallery():
+    return Gallery(load_mill("hsm1580"), "q345b-3.00x866")
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "misleading"),
+    [
+        ("spray_stuck_shut", "harmful", False),
+        ("fdt_pyrometer_steamed", "harmful", True),
+        ("bar_delayed", "masked", True),
+        ("bearing_drag", "harmless", False),
+    ],
+)
+def test_the_catalogue_has_harmful_masked_harmless_and_misleading_faults(gallery, name, verdict, misleading):
+    shown = gallery.exhibit(fault_types()[name])
+    assert (shown.verdict, shown.misleading) == (verdict, misleading)
+
+
+def test_the_page_has_a_row_and_a_picture_for_each_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        pages, "fault_types", lambda: {name: fault_types()[name] for name in ("cold_head", "shift_stuck")}
+    )
+    page = pages.write_gallery(tmp_path, "hsm2250").read_text()
+    for name in ("cold_head", "shift_stuck"):
+        assert f"| [{name}](#{name}) |" in page and f"({name}.png)" in page
+        assert len(Image.open(BytesIO((tmp_path / f"{name}.png").read_bytes())).getcolors()) > 5

@@ -1,0 +1,78 @@
+"""Healthy production on the built-in mills, and strip that is beyond saving."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from millbench.records.errors import InputError
+from millbench.scenarios.mills import built_in_mills, load_mill
+from millbench.simulator.campaign import plan_campaign
+from millbench.simulator.faults import Fault, fault_types
+from millbench.simulator.mill import Mill
+from millbench.simulator.quality import LOST_STRIP, body_in_tolerance
+from millbench.simulator.twins import roll_campaign
+
+
+def healthy(mill, products, coils, key):
+    return roll_campaign(mill, plan_campaign(mill, products, coils, key, first_lot=key), [{}] * coils)
+
+
+def test_the_reference_product_matches_the_thickness_papers_table_5(reference):
+    coils = healthy(reference.mill, [reference.product], 12, key=0)
+    bodies = [coil.rolled.signals().iloc[coil.rolled.head_scans[-1] : coil.rolled.tail_scans[0]] for coil in coils]
+    mean = pd.concat(bodies).mean()
+    forces_kn, speeds_mps = [24130, 24870, 22130, 14370, 11450, 9190, 7600], [1.2, 2.1, 3.53, 5.22, 6.88, 8.3, 9.32]
+    assert list(mean.filter(regex=r"f\d_force")) == pytest.approx(forces_kn, rel=0.15)
+    assert list(mean.filter(regex=r"f\d_speed_mps")) == pytest.approx(speeds_mps, rel=0.08)
+    assert [mean["fet_c"], mean["fdt_c"]] == pytest.approx([980, 880], abs=10)
+
+
+@pytest.mark.parametrize("name", built_in_mills())
+def test_at_least_95_percent_of_healthy_bodies_are_wholly_in_tolerance(name):
+    mill = Mill(load_mill(name))
+    coils = (coil for key in range(12) for coil in healthy(mill, list(mill.spec.products), 25, key))
+    assert np.mean([body_in_tolerance(coil.errors).min() == 1 for coil in coils]) >= 0.95
+
+
+def test_2000_random_valid_coils_neither_cobble_nor_run_away():
+    rng, mills, rolled = np.random.default_rng(0), [Mill(load_mill(name)) for name in built_in_mills()], 0
+    while rolled < 2000:
+        mill = mills[rng.integers(len(mills))]
+        size = f"{np.exp(rng.uniform(0, np.log(26))):.2f}x{rng.integers(500, mill.spec.line.width_limit_mm)}"
+        product = f"{rng.choice(sorted(mill.spec.grades))}-{size}"
+        try:
+            mill.nominal(product)
+        except InputError:
+            continue
+        for coil in healthy(mill, [product], 2, key=rolled):
+            rolled += 1
+            assert coil.rolled.cobble is None, product
+            assert np.isfinite(coil.rolled.readings).all(), product
+            assert np.abs(coil.rolled.quality["thickness_mm"] / coil.rolled.product.thickness_mm - 1).max() < 0.12
+            assert np.abs(coil.rolled.quality["fdt_c"] - coil.rolled.product.fdt_c).max() < 40
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Fault(name="wrong_grade", severity=8), "F1 passed its force limit"),
+        (Fault(name="gap_zero_error", severity=10), "F7 lost its grip"),
+        (Fault(name="drive_droop", severity=10, start_s=25), "loop ran away after F6"),
+        (Fault(name="drive_droop", severity=10, start_s=25, reverse=True), "broke after F6"),
+        (Fault(name="furnace_temperature_error", severity=10), "rejected|force limit"),
+    ],
+)
+def test_wrecked_strip_is_a_cobble_and_the_mill_goes_on(reference, fault, cause):
+    wrecked, following = reference.label({0: fault}, {})
+    assert pd.Series([wrecked.rolled.cobble]).str.contains(cause).all(), wrecked.rolled.cobble
+    assert wrecked.harmed and wrecked.errors.max() == LOST_STRIP
+    assert wrecked.harmed_s and wrecked.labels[0].active_s
+    assert 0 < len(wrecked.rolled.readings) < len(wrecked.twin.readings)
+    assert following.rolled.cobble is None
+
+
+@pytest.mark.parametrize("name", fault_types())
+def test_no_fault_at_the_top_severity_crashes_even_with_a_history(reference, name):
+    for reverse in {False, fault_types()[name].two_sided}:
+        for coil in reference.label(*[{0: Fault(name=name, severity=10, reverse=reverse)}] * 3):
+            assert np.isfinite(coil.rolled.readings).all() and np.isfinite(coil.harm).all()
