@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from millbench.methods.monitoring import PLSMonitor as PLSMonitor
     from millbench.methods.monitoring import TPLSMonitor as TPLSMonitor
     from millbench.methods.monitoring import WKPLSMonitor as WKPLSMonitor
+    from millbench.methods.temperature.kg_bayes import KGBayes as KGBayes
+    from millbench.methods.temperature.lcss import lcss_risk as lcss_risk
 
 # A family loads on first use, because the libraries behind each take seconds to import.
 _FAMILY_OF = {
@@ -21,6 +23,8 @@ _FAMILY_OF = {
     "PLSMonitor": "monitoring",
     "TPLSMonitor": "monitoring",
     "WKPLSMonitor": "monitoring",
+    "KGBayes": "temperature.kg_bayes",
+    "lcss_risk": "temperature.lcss",
 }
 __all__ = list(_FAMILY_OF)
 

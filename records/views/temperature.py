@@ -44,6 +44,10 @@ _SPEED_FEATURES = (
 Floats = NDArray[np.float64]
 
 
+class NoStripError(InputError):
+    """The coil never reached the exit pyrometer, as after a cobble."""
+
+
 @dataclass(frozen=True)
 class TemperatureView:
     head: dict[str, float]
@@ -106,7 +110,7 @@ def strip_curves(line: Line, coil: Coil, channels: Iterable[str] = ()) -> dict[s
     rows = tracking.rows({channel: place_of(line, channel) for channel in carried})
     passing = _passage(rows.values[:, 0])
     if passing.stop - passing.start < LEAST_SAMPLES:
-        raise InputError(
+        raise NoStripError(
             f"Coil {coil.id!r}: fdt_c shows no strip: fewer than {LEAST_SAMPLES} readings are above "
             f"{SEES_STRIP_C:g} C. Give a coil that reached the exit pyrometer."
         )

@@ -1,0 +1,29 @@
+"""What a method for root causes learns from, and what it answers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from millbench.records.coil import Coil
+
+
+@dataclass(frozen=True)
+class PastCase:
+    coil: Coil
+    causes: tuple[str, ...]  # as the plant's staff wrote them down, which may be wrong
+
+
+@dataclass(frozen=True)
+class Ledger:
+    cases: Sequence[PastCase]
+    causes: tuple[str, ...]  # all that may be named, whether or not a case has them
+
+
+@dataclass(frozen=True)
+class Causes:
+    """The chance that each cause is at work. A coil may have two, so the chances need not add up to 1."""
+
+    probabilities: Mapping[str, float]  # a cause that is left out has none; ties keep this order
+    evidence: Sequence[str] = ()
+
+    def ranked(self) -> list[str]:
+        return sorted(self.probabilities, key=lambda cause: -self.probabilities[cause])

@@ -1,0 +1,67 @@
+"""The answer for one coil, and its wording."""
+
+from dataclasses import dataclass, field
+
+from millbench.methods.temperature.graph import KnowledgeGraph
+from millbench.methods.temperature.references import Profile, References
+from millbench.methods.temperature.risks import RISK_LIMIT, Risk, Variable
+
+_RIVALS, _LEAST_RIVAL = 3, 0.005
+_PLACES = {"head": "at the head", "middle": "in the middle", "tail": "at the tail"}
+
+
+@dataclass(frozen=True)
+class TemperatureDiagnosis:
+    """``print`` gives the sentence, its probability, the rival causes, the path and the evidence."""
+
+    profile: Profile = field(repr=False)
+    references: References = field(repr=False)
+    graph: KnowledgeGraph = field(repr=False)
+    risks: dict[Variable, Risk]
+    seen: dict[str, bool]  # by sign and symptom; one that could not be judged is left out
+    posteriors: dict[str, float]  # by root cause, most likely first; empty if there is nothing to explain
+    path: list[str]  # from the most likely cause to a symptom
+
+    @property
+    def sentence(self) -> str:
+        if not self.profile.symptoms:
+            return "FDT is within its tolerance"
+        symptoms = f"FDT {_symptom_words(self.profile.symptoms)}"
+        if not self.path:
+            return f"{symptoms}, for which the graph knows no cause"
+        nodes = self.graph.nodes
+        signs = [name for name in self.path if nodes[name].kind == "sign" and self.seen.get(name)]
+        return ", because ".join([symptoms, *(nodes[name].text for name in (*signs[-1:], self.path[0]))])
+
+    @property
+    def evidence(self) -> list[str]:
+        """Each variable whose risk is over the limit, the greatest first."""
+        ordered = sorted(self.risks.items(), key=lambda item: -item[1].risk)
+        return [
+            f"{variable} {risk.direction}: {risk.value:.4g} against {risk.usual:.4g}, risk {risk.risk:.2f}"
+            for variable, risk in ordered
+            if risk.risk > RISK_LIMIT
+        ]
+
+    def __str__(self) -> str:
+        lines = [f"Coil {self.profile.coil!r}: {self.sentence}."]
+        if self.posteriors:
+            (cause, chance), *others = self.posteriors.items()
+            rivals = [f"{name} {other:.2f}" for name, other in others[:_RIVALS] if other >= _LEAST_RIVAL]
+            lines.append(f"Root cause: {cause}, with probability {f'{chance:.2f}' if chance < 0.995 else 'over 0.99'}")
+            lines += [f"Also possible: {', '.join(rivals)}"] * bool(rivals)
+            steps = (name if self.seen.get(name, name == self.path[0]) else f"({name})" for name in self.path)
+            lines.append(f"Path: {' -> '.join(steps)}")
+        lines.append(f"Evidence, against {len(self.references.profiles)} good coils:")
+        return "\n".join(lines + [f"  {line}" for line in self.evidence or [f"no risk is over {RISK_LIMIT}"]])
+
+
+def _symptom_words(symptoms: list[str]) -> str:
+    words = []
+    for side in ("low", "high"):
+        places = [place for part, place in _PLACES.items() if f"fdt_{part}_{side}" in symptoms]
+        if f"fdt_{side}" in symptoms or len(places) == len(_PLACES):
+            words.append(side)
+        elif places:
+            words.append(f"{side} {' and '.join(places)}")
+    return " and ".join(words + ["fluctuating"] * ("fdt_fluctuating" in symptoms))
