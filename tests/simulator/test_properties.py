@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from millbench.simulator.faults import Fault, fault_types
-from millbench.simulator.quality import BODY
+from millbench.simulator.quality import BODY, signed_errors
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import SCAN_S
 
@@ -111,14 +111,9 @@ def test_results_are_finite_whatever_the_fault(any_bench, data, name, severity):
 def test_halving_the_step_changes_little(any_bench, data):
     bench = data.draw(any_bench())
     usual, fine = bench.roll(), bench.roll(substeps=2)
-    little = {
-        "thickness_mm": 0.1 * usual.product.thickness_tolerance_mm,
-        "fdt_c": 1.5,
-        "crown_um": 0.5,
-        "flatness_iu": 2,
-    }
-    for name, most in little.items():
-        assert 0 < np.abs(usual.quality[name] - fine.quality[name])[BODY].max() < most
+    tolerances = bench.mill.spec.tolerances
+    change = np.abs(signed_errors(usual, tolerances) - signed_errors(fine, tolerances))[:, BODY]
+    assert 0 < change.max() < 0.2 and change.mean(axis=1).max() < 0.03  # in tolerances
     assert len(fine.readings) == pytest.approx(len(usual.readings), abs=3)
 
 

@@ -178,9 +178,10 @@ def test_a_roll_fault_beats_at_its_rolls_frequency(quiet_reference, departure, n
 
 def test_a_looper_with_friction_sticks_while_its_tension_wanders(reference):
     (coil,) = reference.label({0: Fault(name="looper_friction", stand=4, start_s=START_S)})
-    faulty, twin = (on_strip(each).loc[START_S + 2 :].std() for each in (coil.rolled, coil.twin))
-    assert faulty["f4_looper_deg"] < 0.5 * twin["f4_looper_deg"]
-    assert faulty["f4_tension_mpa"] > 1.3 * twin["f4_tension_mpa"]
+    # Means over a second take out the noise and the eccentricity.
+    faulty, twin = (on_strip(each).rolling(50).mean().loc[START_S + 2 :: 50] for each in (coil.rolled, coil.twin))
+    assert faulty["f4_looper_deg"].diff().abs().median() < 0.3 * twin["f4_looper_deg"].diff().abs().median()
+    assert faulty["f4_tension_mpa"].std() > 3 * twin["f4_tension_mpa"].std()
 
 
 def test_a_late_bar_left_the_rougher_at_its_usual_temperature(departure):
