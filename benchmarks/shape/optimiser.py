@@ -1,7 +1,8 @@
 """The oracle's advice: the best move that trying on the mill itself can find.
 
 Sequential linear programming. Slopes come from rolling the coil once for each set-point, and are corrected by every
-later try (Broyden's update). The program lowers the number of segments out of tolerance, with the smallest move.
+later try (Broyden's update). It first lowers the total excess over the tolerances. Whenever that stalls, it switches
+between this aim and the number of defective segments, which may give some up to save the rest.
 """
 
 import numpy as np
@@ -12,33 +13,43 @@ from millbench.simulator.compiled import Floats
 
 _PROBE = 0.15  # of each set-point's reach; large, to see past a controller that undoes small changes
 _TRIES_PER_PROBING = 8
+_STALLED = 0.9  # share of the excess that is left after a round of probes and tries
 _AIM_INSIDE = 0.05  # tolerances
 _MOVE_COST = 0.01  # segments, for a set-point's whole reach
 
 
 def best_move(trial: Trial, rolls: int) -> Floats:
     """Rolls the coil at most ``rolls`` times, and stops once no segment is defective. More rolls never do worse."""
-    search = _Search(trial, rolls)
-    rng = np.random.default_rng(0)
-    start, outcome, probe = search.best, search.best_outcome, _PROBE
+    search, rng = _Search(trial, rolls), np.random.default_rng(0)
+    move, outcome, counting, probe = search.best, search.best_outcome, False, _PROBE
     while not search.over:
-        slopes = search.slopes(start, outcome, probe, rng)
-        before, radius = _badness(search.best_outcome), 0.5
-        for _ in range(_TRIES_PER_PROBING):
-            step = _planned_step(start, outcome, slopes, radius)
-            if search.over or np.abs(step).max() < 1e-4:
-                break
-            tried = search.roll(start + step)
-            if not tried.stopped:
-                surprise = (tried.errors - outcome.errors).ravel() - slopes @ step
-                slopes += np.outer(surprise, step) / (step @ step)
-            if _badness(tried) < _badness(outcome):
-                start, outcome, radius = start + step, tried, min(1.5 * radius, 1.0)
-            else:
-                radius = np.abs(step).max() / 2
-        stuck = _badness(search.best_outcome)[0] == before[0]
-        start, outcome, probe = search.best, search.best_outcome, rng.uniform(0.05, 0.5) if stuck else _PROBE
-    return search.best * trial.reach
+        before = outcome.excess.sum()
+        move, outcome = _descend(search, move, outcome, search.slopes(move, outcome, probe, rng), counting)
+        if outcome.excess.sum() > _STALLED * before:
+            counting, probe = not counting, rng.uniform(0.05, 0.5)
+    return np.asarray(search.best * trial.reach)
+
+
+def _descend(
+    search: "_Search", move: Floats, outcome: Outcome, slopes: Floats, counting: bool
+) -> tuple[Floats, Outcome]:
+    """Trust-region steps that lower the total excess or, if ``counting``, the number of defective segments."""
+    radius, merit = 0.5, slice(0 if counting else 1, None)
+    for _ in range(_TRIES_PER_PROBING):
+        if search.over:
+            break
+        step = _planned_step(move, outcome, slopes, radius, counting)
+        if np.abs(step).max() < 1e-4:
+            break
+        tried = search.roll(move + step)
+        if not tried.stopped:
+            surprise = (tried.errors - outcome.errors).ravel() - slopes @ step
+            slopes = slopes + np.outer(surprise, step) / (step @ step)
+        if _badness(tried)[merit] < _badness(outcome)[merit]:
+            move, outcome, radius = move + step, tried, min(1.5 * radius, 1.0)
+        else:
+            radius = np.abs(step).max() / 2
+    return move, outcome
 
 
 def _badness(outcome: Outcome) -> tuple[int, float]:
@@ -77,7 +88,7 @@ class _Search:
         return slopes
 
 
-def _planned_step(start: Floats, outcome: Outcome, slopes: Floats, radius: float) -> Floats:
+def _planned_step(start: Floats, outcome: Outcome, slopes: Floats, radius: float, counting: bool) -> Floats:
     """Each segment has a slack. Weighing it by its inverse, again and again, comes close to counting segments."""
     (measures, segments), count = outcome.errors.shape, len(start)
     errors, room = outcome.errors.ravel(), outcome.allowed.ravel() - _AIM_INSIDE
@@ -87,7 +98,7 @@ def _planned_step(start: Floats, outcome: Outcome, slopes: Floats, radius: float
     limits = np.concatenate([room - errors, room + errors])
     most = [*np.minimum(1.0 - start, radius), *np.minimum(1.0 + start, radius), *[np.inf] * segments]
     bounds, weights = np.column_stack([np.zeros(len(most)), np.maximum(most, 0.0)]), np.ones(segments)
-    for _ in range(2):
+    for _ in range(3 if counting else 1):
         found = linprog(np.append(np.full(2 * count, _MOVE_COST), weights), rows, limits, bounds=bounds)
         if not found.success:
             raise ArithmeticError(f"the oracle's linear program failed: {found.message}")

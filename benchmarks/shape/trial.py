@@ -1,20 +1,24 @@
 """Rolling a coil again with other set-points, and judging its true strip segment by segment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from millbench.benchmarks.shape.moves import move_for
 from millbench.records.errors import InputError
 from millbench.records.views.shape import END_SHARE
 from millbench.scenarios.rerolling import SavedCoil
 from millbench.simulator.compiled import Floats
-from millbench.simulator.quality import LOST_STRIP
+from millbench.simulator.quality import LOST_STRIP, signed_errors
 from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil
 from millbench.simulator.slab import SetPoints
 
 MOST_LOAD_CHANGE, MOST_SPEED_CHANGE = 0.2, 0.2  # shares: the paper's step, as the mill's own limits are far off
-SIDE_EFFECTS, SHAPE = slice(0, 2), slice(2, 5)  # of the errors: thickness and FDT; crown, flatness and quarter wave
+# Of the simulator's measures: thickness and FDT; then crown, flatness and quarter wave, behind the five defects.
+SIDE_EFFECTS, SHAPE = slice(0, 2), slice(2, 5)
 _MUCH_WORSE = 0.25  # tolerances, for a thickness or FDT that was already out
 
 
@@ -32,6 +36,11 @@ class Outcome:
     def defective(self) -> NDArray[np.bool_]:
         return np.asarray(self.excess.any(axis=0))
 
+    @property
+    def shape_error(self) -> Floats:
+        """Each segment's worst."""
+        return np.asarray(np.abs(self.errors[SHAPE]).max(axis=0))
+
 
 class Trial:
     """One coil, with its slab, faults and noise held, and its set-points free.
@@ -41,14 +50,14 @@ class Trial:
     """
 
     def __init__(self, saved: SavedCoil, segments: int) -> None:
-        self._saved, self.stand_count = saved, saved.mill.stand_count
+        self._saved = saved
         self._edges = np.searchsorted(STRIP_POSITIONS, np.linspace(END_SHARE, 1.0 - END_SHARE, segments + 1))
-        self.rolled = saved.roll()
-        errors = self._errors(self.rolled)
+        rolled = saved.roll()
+        errors = self._errors(rolled)
         allowed = np.ones_like(errors)
         before = np.abs(errors[SIDE_EFFECTS])
         allowed[SIDE_EFFECTS] = np.where((before > 1.0) & (before < LOST_STRIP), before + _MUCH_WORSE, 1.0)
-        self.as_rolled = Outcome(errors, allowed, self.rolled.cobble is not None)
+        self.as_rolled = Outcome(errors, allowed, rolled.cobble is not None)
 
         stands = saved.mill.spec.stands
         bending_kn = [stand.bending_max_kn - stand.bending_min_kn for stand in stands]
@@ -56,8 +65,17 @@ class Trial:
         # The largest move either way. The mill itself stops bending, shift and speed at their limits.
         self.reach = np.array([*bending_kn, *shift_mm, *[MOST_LOAD_CHANGE] * len(stands), MOST_SPEED_CHANGE])
 
+    @cached_property
+    def twin(self) -> Outcome:
+        return self._judged(self._saved.twin())
+
+    def move_for(self, changes: Mapping[str, float], means: Mapping[str, float]) -> Floats:
+        """For changes to features that have these means on this coil."""
+        influence = self._saved.mill.nominal(self._saved.slab.product).response.influence
+        return np.clip(move_for(changes, means, influence), -self.reach, self.reach)
+
     def set_points(self, move: Floats) -> SetPoints:
-        *by_stand, speed = np.clip(move, -self.reach, self.reach).tolist()
+        *by_stand, speed = move.tolist()
         bending, shift, load = (dict(enumerate(part.tolist(), 1)) for part in np.reshape(by_stand, (3, -1)))
         return SetPoints(bending, shift, {stand: 1.0 + more for stand, more in load.items() if more}, 1.0 + speed)
 
@@ -68,18 +86,12 @@ class Trial:
             rolled = self._saved.roll(self.set_points(move))
         except InputError:  # a draft that no stand can take
             return Outcome(np.full_like(self.as_rolled.errors, LOST_STRIP), self.as_rolled.allowed, True)
+        return self._judged(rolled)
+
+    def _judged(self, rolled: RolledCoil) -> Outcome:
         return Outcome(self._errors(rolled), self.as_rolled.allowed, rolled.cobble is not None)
 
     def _errors(self, coil: RolledCoil) -> Floats:
-        true, product, tolerances = coil.quality, coil.product, self._saved.mill.spec.tolerances
-        along = np.array(
-            [
-                (true["thickness_mm"] - product.thickness_mm) / product.thickness_tolerance_mm,
-                (true["fdt_c"] - product.fdt_c) / tolerances.fdt_k,
-                (true["crown_um"] - product.crown_um) / tolerances.crown_um,
-                true["flatness_iu"] / tolerances.flatness_iu,
-                true["quarter_wave_iu"] / tolerances.flatness_iu,
-            ]
-        )
+        along = signed_errors(coil, self._saved.mill.spec.tolerances)[: SHAPE.stop]
         means = np.add.reduceat(along, self._edges, axis=1)[:, :-1] / np.diff(self._edges)
         return np.asarray(np.nan_to_num(means, nan=LOST_STRIP))

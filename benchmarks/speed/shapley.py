@@ -18,7 +18,7 @@ Floats = NDArray[np.float64]
 N_INPUTS, N_BACKGROUND, N_ORDERINGS, N_EXPLAINED = 54, 100, 10, 6
 
 
-def draw(n_rows: int, seed: int) -> tuple[Floats, Floats]:
+def draw(n_rows: int, seed: int) -> tuple[Floats, NDArray[np.bool_]]:
     """Independent inputs, for which both sides estimate the same values, and a label with interactions."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, N_INPUTS))

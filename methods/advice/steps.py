@@ -44,6 +44,8 @@ class PiecewiseSteps:
     def fit(self, X: pd.DataFrame, attributions: Table, defective: Table) -> Self:
         """``attributions`` are to the probability of a defect, for sound and defective rows alike."""
         self._check_settings()
+        if not isinstance(X, pd.DataFrame) or not X.columns.is_unique:
+            raise InputError("X must be a data frame in which each column has a name of its own.")
         values, credits, flags = as_matrix(X, "X"), as_matrix(attributions, "attributions"), np.asarray(defective, bool)
         if credits.shape != values.shape or flags.shape != (len(values),):
             raise InputError(
@@ -52,7 +54,8 @@ class PiecewiseSteps:
             )
         if not flags.any():
             raise InputError("No row is defective, so there is nothing to advise against. Add defective rows.")
-        self.lines_ = {name: fit_piecewise(values[:, place], credits[:, place]) for place, name in enumerate(X)}
+        self.values_, self.attributions_ = (pd.DataFrame(table, columns=X.columns) for table in (values, credits))
+        self.lines_ = {name: fit_piecewise(self.values_[name], self.attributions_[name]) for name in X}
 
         rng, sizes = np.random.default_rng(self.random_state), np.abs(credits[flags])
         chosen = np.zeros(len(self.lines_))
@@ -64,9 +67,9 @@ class PiecewiseSteps:
         return self
 
     def intervals(self) -> pd.DataFrame:
-        """A row for each piece of each input that was ever chosen, the most influential input first."""
+        """A row for each piece of each input, the most influential input first. Pieces meet at change points."""
         rows = []
-        for name in self.importance_[self.chosen_ > 0].sort_values(ascending=False, kind="stable").index:
+        for name in self.importance_.sort_values(ascending=False, kind="stable").index:
             line = self.lines_[name]
             pieces = zip(line.knots[:-1], line.knots[1:], line.slopes, self._signs(name), strict=True)
             rows += [(name, low, high, slope, KINDS[sign]) for low, high, slope, sign in pieces]

@@ -43,7 +43,7 @@ def responses(correlation: Floats, scale: Floats, orderings: Codes) -> Floats:
     """
     if np.count_nonzero(correlation) == len(correlation):
         return np.take(correlation, orderings, axis=0)
-    factors = np.linalg.cholesky(correlation[orderings[:, :, None], orderings[:, None, :]])
+    factors = np.asarray(np.linalg.cholesky(correlation[orderings[:, :, None], orderings[:, None, :]]), np.float64)
     factors *= scale[orderings][:, :, None]
     factors /= np.diagonal(factors, axis1=1, axis2=2)[:, None, :].copy()
     places = np.argsort(orderings, axis=1)

@@ -1,0 +1,53 @@
+"""The questions of the explain and prescribe tracks, each with its truth."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.benchmarks.shape.effects import rerolled_effects
+from millbench.benchmarks.shape.entry_features import entry_features
+from millbench.benchmarks.shape.tables import ShapeTables
+from millbench.benchmarks.shape.trial import Trial
+from millbench.benchmarks.tracks.explain import Causes
+from millbench.benchmarks.tracks.prescribe import DefectiveCoil
+from millbench.methods.explanation.usual import Usual
+from millbench.records.truth import Truth
+from millbench.scenarios.rerolling import SavedCoil
+
+
+def defective_coils(folder: Path, tables: ShapeTables, segment_count: int) -> Iterator[tuple[str, pd.DataFrame, Trial]]:
+    """Test coils in which the gauges rejected a segment that really is defective. Rows go by the segment's number."""
+    for coil, rows in tables.test.groupby("coil"):
+        if rows["defective"].any():
+            rows, trial = rows.set_index("segment"), Trial(SavedCoil(folder, coil), segment_count)
+            if (rows["defective"] & trial.as_rolled.defective[rows.index]).any():
+                yield coil, rows, trial
+
+
+def to_explain(
+    folder: Path, tables: ShapeTables, segment_count: int, rows_per_coil: int
+) -> Iterator[tuple[str, pd.DataFrame, Causes]]:
+    """Segments that one fault made defective: the twin's are sound. They are evenly spread along the coil."""
+    faults, usual = Truth(folder).faults.drop_duplicates("coil", keep=False).set_index("coil"), Usual(tables.training)
+    for coil, rows, trial in defective_coils(folder, tables, segment_count):
+        caused = rows[rows["defective"] & (trial.as_rolled.defective & (trial.twin.shape_error <= 1.0))[rows.index]]
+        if coil not in faults.index or caused.empty:
+            continue
+        count, fault = min(rows_per_coil, len(caused)), faults.loc[coil]
+        segments = caused[tables.features].iloc[(2 * np.arange(count) + 1) * len(caused) // (2 * count)]
+        entry = () if fault["inherited"] else entry_features(fault["fault"], fault["channels"], tables.features)
+        effects = rerolled_effects(trial, segments, usual, entry)
+        yield coil, segments.reset_index(drop=True), Causes(tables.features, entry, effects)
+
+
+def to_prescribe_for(
+    folder: Path, tables: ShapeTables, segment_count: int, oracle_rolls: int
+) -> Iterator[tuple[str, tuple[pd.DataFrame, NDArray[np.bool_]], DefectiveCoil]]:
+    predictor = tables.shared_predictor()
+    for coil, rows, _ in defective_coils(folder, tables, segment_count):
+        segments = rows[tables.features]
+        question = segments.reset_index(drop=True), rows["defective"].to_numpy()
+        yield coil, question, DefectiveCoil(folder, coil, segment_count, segments, predictor, oracle_rolls)

@@ -1,0 +1,87 @@
+"""The explain track: which features made these segments defective?"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer
+from millbench.records.line import Line
+
+Floats = NDArray[np.float64]
+METRICS = (
+    Metric("top1", "cause first", classes=None),
+    Metric("top3", "cause in first three", classes=None),
+    Metric("effect_agreement", "agreement with re-rolled effects", classes=None),
+)
+_LEAST_EFFECT = 0.05  # tolerances; if no two features differ by this, there is no order to agree with
+
+
+class Explainer(Protocol):
+    def explain(self, segments: pd.DataFrame) -> ArrayLike:
+        """Segments x features. The higher the number, the more that feature pushed towards a defect."""
+
+
+@dataclass(frozen=True)
+class Causes:
+    """The truth about the segments of one coil."""
+
+    features: list[str]
+    entry_features: tuple[str, ...]
+    effects: pd.DataFrame  # segments x some of the features
+
+
+def ask(method: Explainer, segments: pd.DataFrame, line: Line) -> Floats:
+    answer = method.explain(segments.copy())
+    try:
+        values = np.asarray(answer[segments.columns] if isinstance(answer, pd.DataFrame) else answer, np.float64)
+    except (KeyError, TypeError, ValueError):
+        values = np.empty(0)
+    if values.shape != segments.shape or not np.isfinite(values).all():
+        raise InvalidAnswer("explain must return a finite number for each segment and feature")
+    return values
+
+
+def oracle(case: Case, truth: Causes) -> Floats:
+    """The re-rolled effects, with the entry features raised to the top if they are not there."""
+    effects = truth.effects.reindex(columns=truth.features, fill_value=0.0)
+    for name in truth.entry_features[:1]:
+        effects[name] = effects.max(axis=1) + _LEAST_EFFECT
+    return np.asarray(effects)
+
+
+def score(cases: Sequence[Case], answers: Iterable[tuple[Causes, Floats | None]]) -> list[dict[str, Any]]:
+    return [_scores(truth, values) for truth, values in answers]
+
+
+def _scores(truth: Causes, values: Floats | None) -> dict[str, Any]:
+    scores = {}
+    if truth.entry_features:
+        right = np.isin(truth.features, truth.entry_features)
+        for places in (1, 3):
+            hits = 0.0 if values is None else np.mean([_hit_chance(row, right, places) for row in values])
+            scores[f"top{places}"] = float(hits)
+    effects = truth.effects.to_numpy()
+    gaps = np.maximum(effects[:, :, None] - effects[:, None, :], 0.0)
+    if gaps.max() >= _LEAST_EFFECT:
+        scores["effect_agreement"] = 0.0 if values is None else _concordance(truth, values, gaps)
+    return scores
+
+
+def _hit_chance(values: Floats, right: NDArray[np.bool_], places: int) -> float:
+    """That an entry feature is among the first ``places``, with ties broken by lot, so column order is no help."""
+    best = values[right].max()
+    wrong_above, tied = np.count_nonzero(values > best), values == best
+    draws = np.arange(min(places - wrong_above, tied.sum()))
+    return float(1.0 - np.prod(np.maximum((tied & ~right).sum() - draws, 0) / (tied.sum() - draws)))
+
+
+def _concordance(truth: Causes, values: Floats, gaps: Floats) -> float:
+    """The share of pairs of features that are in the order of their effects. A pair weighs as much as these differ."""
+    tried = pd.DataFrame(values, columns=truth.features)[truth.effects.columns].to_numpy()
+    in_order = (tried[:, :, None] > tried[:, None, :]) + 0.5 * (tried[:, :, None] == tried[:, None, :])
+    return float((gaps * in_order).sum() / gaps.sum())

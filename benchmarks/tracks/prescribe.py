@@ -1,0 +1,106 @@
+"""The prescribe track: given a coil with shape defects, what should be set otherwise? The mill then rolls it again."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import isfinite
+from numbers import Real
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.shape.optimiser import best_move
+from millbench.benchmarks.shape.trial import SIDE_EFFECTS, Trial
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer
+from millbench.methods.advice.answer import Advice
+from millbench.methods.prediction.labelled import Predictor
+from millbench.records.line import Line
+from millbench.scenarios.rerolling import SavedCoil
+
+Floats = NDArray[np.float64]
+
+
+def _lower_is_better(name: str, title: str, **more: Any) -> Metric:
+    return Metric(name, title, higher_is_better=False, classes=None, **more)
+
+
+METRICS = (
+    _lower_is_better("defect_rate", "defective when rolled again"),
+    _lower_is_better("claimed_defect_rate", "claimed defective"),
+    # The paper starts from defective segments alone.
+    _lower_is_better("uncured_rate", "defects left", weight="defects", headline=False),
+    _lower_is_better("claimed_uncured_rate", "claimed defects left", weight="defects", headline=False),
+    Metric("coils_cured", "coils with no defect left", classes=None),
+    _lower_is_better("side_effect_rate", "pushed out of thickness or FDT"),
+    _lower_is_better("change_size", "size of change", scale="amount"),
+)
+
+
+class Adviser(Protocol):
+    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+        """One change for a coil, given the features of all its segments and which of them the gauges rejected."""
+
+
+@dataclass(frozen=True)
+class DefectiveCoil:
+    """All that it takes to judge advice."""
+
+    folder: Path
+    coil: str
+    segment_count: int
+    segments: pd.DataFrame  # features, by the segment's number
+    predictor: Predictor
+    oracle_rolls: int
+
+    def trial(self) -> Trial:
+        return Trial(SavedCoil(self.folder, self.coil), self.segment_count)
+
+
+def ask(method: Adviser, question: tuple[pd.DataFrame, NDArray[np.bool_]], line: Line) -> Advice:
+    features = list(question[0].columns)
+    answer: object = method.prescribe(*question)
+    if not isinstance(answer, Advice) or not hasattr(answer.changes, "items"):
+        raise InvalidAnswer("prescribe must return an Advice whose changes map features to numbers")
+    changes = dict(answer.changes.items())
+    if not all(name in features and isinstance(size, Real) and isfinite(size) for name, size in changes.items()):
+        raise InvalidAnswer("changes must be finite numbers, each under the name of a column of the segments")
+    return Advice({name: float(changes[name]) for name in features if name in changes})
+
+
+def oracle(case: Case, truth: DefectiveCoil) -> Floats:
+    """A move of the set-points themselves, of which no predictor claims anything."""
+    return best_move(truth.trial(), truth.oracle_rolls)
+
+
+def score(
+    cases: Sequence[Case], answers: Iterable[tuple[DefectiveCoil, Advice | Floats | None]]
+) -> list[dict[str, Any]]:
+    return [_scores(truth, answer) for truth, answer in answers]
+
+
+def _scores(truth: DefectiveCoil, answer: Advice | Floats | None) -> dict[str, Any]:
+    trial = truth.trial()
+    before = trial.as_rolled.defective
+    scores: dict[str, Any] = {"defects": int(before.sum())}
+    if answer is None:
+        worst = {metric.name: float(not metric.higher_is_better) for metric in METRICS}
+        return scores | worst | {"change_size": float(len(trial.reach))}
+    if isinstance(answer, Advice):
+        move = trial.move_for(answer.changes, truth.segments.mean())
+        imagined = truth.segments + pd.Series(answer.changes, truth.segments.columns, float).fillna(0.0)
+        claimed = truth.predictor.predict(imagined) > 0.5
+        scores["claimed_defect_rate"] = claimed.mean()
+        scores["claimed_uncured_rate"] = claimed[before[truth.segments.index]].mean()
+    else:
+        move = answer
+    after = trial.roll(move)
+    return scores | {
+        "defect_rate": after.defective.mean(),
+        "uncured_rate": after.defective[before].mean(),
+        "coils_cured": float(not after.defective.any()),
+        "side_effect_rate": after.excess[SIDE_EFFECTS].any(axis=0).mean(),
+        "change_size": (np.abs(move) / np.where(trial.reach > 0, trial.reach, 1.0)).sum(),
+    }

@@ -1,0 +1,63 @@
+"""The entrants of the prescribe track."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from millbench.methods.advice.answer import Advice
+from millbench.methods.advice.steps import PiecewiseSteps
+from millbench.methods.explanation.explainers import CausalShap, LibraryShap
+from millbench.methods.explanation.usual import Usual
+from millbench.methods.monitoring.inputs import check_count
+from millbench.methods.prediction.boosting import BoostedTrees
+from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+
+
+class DoNothing:
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        pass
+
+    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+        return Advice({})
+
+
+class BackToUsual:
+    """Puts every stand's bending and shift back to what they usually are for the order."""
+
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        self.usual_ = Usual(training)
+
+    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+        departures = self.usual_.departures(segments[defective]).filter(regex="_(bending_kn|shift_mm)$")
+        return Advice((-departures.mean()).to_dict())
+
+
+class PiecewiseAdvice:
+    """Algorithm 1, on the attributions of ``rows`` training segments. ``settings`` are those of ``PiecewiseSteps``.
+
+    A coil's change is the mean of the steps of its defective segments.
+    """
+
+    def __init__(
+        self, attributions: Literal["shap", "causal"], rows: int = 300, random_state: int = 0, **settings: Any
+    ) -> None:
+        self.attributions, self.rows, self.random_state, self.settings = attributions, rows, random_state, settings
+
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        check_count("rows", self.rows, 20)
+        if self.attributions not in ("shap", "causal"):
+            raise InputError(f"attributions must be 'shap' or 'causal', not {self.attributions!r}.")
+        steps = PiecewiseSteps(limits=line.limits, random_state=self.random_state, **self.settings)
+        kind = LibraryShap if self.attributions == "shap" else CausalShap
+        self.explainer_ = kind(random_state=self.random_state)
+        self.explainer_.fit_to_predictor(line, training, predictor)
+        # Training rows come shuffled, so every adviser learns from the same ones.
+        segments = training.features[: self.rows]
+        self.steps_ = steps.fit(segments, self.explainer_.explain(segments), training.defective[: self.rows])
+
+    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+        return Advice(self.steps_.changes(segments[defective]).mean().to_dict())

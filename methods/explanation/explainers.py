@@ -1,0 +1,81 @@
+"""The entrants of the explain track."""
+
+from typing import Literal
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from millbench.methods.explanation.shapley import CausalShapley
+from millbench.methods.explanation.usual import Usual
+from millbench.methods.monitoring.arrays import Floats
+from millbench.methods.prediction.boosting import BoostedTrees
+from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+
+BACKGROUND_ROWS = 100
+
+
+class Deviation:
+    """Ignores the predictor: how many standard deviations each feature lies from its usual value for the order."""
+
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        self.usual_ = Usual(training)
+        spread = self.usual_.departures(training.features[~training.defective]).std()
+        self.spread_ = spread.where(spread > 0, np.inf)
+
+    def explain(self, segments: pd.DataFrame) -> Floats:
+        return np.asarray(self.usual_.departures(segments).abs() / self.spread_)
+
+
+class LibraryShap:
+    """The paper's baseline: the shap library's tree explainer, on probabilities, with independent hidden inputs."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        import shap
+
+        rows = training.features
+        background = rows.sample(min(BACKGROUND_ROWS, len(rows)), random_state=self.random_state)
+        self.explainer_ = shap.TreeExplainer(
+            predictor.booster_, background, model_output="probability", feature_perturbation="interventional"
+        )
+
+    def explain(self, segments: pd.DataFrame) -> Floats:
+        return np.asarray(self.explainer_.shap_values(segments))
+
+
+class CausalShap:
+    """``graph`` is ``learned`` by hybrid NOTEARS, the ``line``'s order alone, or ``none``."""
+
+    def __init__(
+        self,
+        graph: Literal["learned", "line", "none"] = "learned",
+        hidden: Literal["conditional", "independent"] = "conditional",
+        random_state: int = 0,
+    ) -> None:
+        self.graph, self.hidden, self.random_state = graph, hidden, random_state
+
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
+        self.graph_ = self.causes(line, training.features)
+        explainer = CausalShapley(predictor.predict, self.graph_, hidden=self.hidden, random_state=self.random_state)
+        self.explainer_ = explainer.fit(training.features)
+
+    def causes(self, line: Line, features: pd.DataFrame) -> nx.DiGraph:
+        if self.graph == "learned":
+            from millbench.methods.graph.hybrid import HybridNotears
+
+            return HybridNotears(random_state=self.random_state).graph(line, features)
+        if self.graph == "line":
+            from millbench.methods.graph.line_order import backbone
+
+            return backbone(line)
+        if self.graph == "none":
+            return nx.DiGraph()
+        raise InputError(f"graph must be 'learned', 'line' or 'none', not {self.graph!r}.")
+
+    def explain(self, segments: pd.DataFrame) -> Floats:
+        return self.explainer_.explain(segments).values
