@@ -60,8 +60,12 @@ def run(
     specs = _distinct_mills(mills or suite.mills) if data is None else []
     entrants = enter(methods, suite, tracks)
 
-    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch, workers(jobs) as executor, threadpool_limits(1):
-        store = Cache(cache_folder() if cache else Path(scratch))
+    with (
+        tempfile.TemporaryDirectory(prefix="millbench-") as scratch,
+        Cache(cache_folder() if cache else Path(scratch)) as store,
+        workers(jobs) as executor,
+        threadpool_limits(1),
+    ):
         sources = [] if data is None else [given_source(data)]
         for mill in specs:
             rolling = partial(on_progress, f"Rolling coils on {mill.name}")
@@ -79,7 +83,6 @@ def run(
         scorecard = build_scorecard(suite, seed, tracks, splits, entrants, results, cases)
         with staged_out_folder(out, REPORT_FILES) as staged:
             write_reports(staged, scorecard, cases, results, splits, timings)
-        store.prune()
     return Run(scorecard, results, [out / name for name in REPORT_FILES if (out / name).exists()])
 
 

@@ -53,10 +53,13 @@ def _body(values: pd.Series) -> pd.Series:
     return values.iloc[first + margin if first else 0 : last - margin if last < len(values) else last]
 
 
+def _bodies(faulty: pd.Series, twin: pd.Series) -> tuple[pd.Series, pd.Series]:
+    brought_to_zero = (faulty == 0).mean() > (twin == 0).mean() + _LEAST_ZERO_SHARE  # by the fault itself
+    return faulty if brought_to_zero else _body(faulty), _body(twin)
+
+
 def _fit_to_body(axes: Axes, faulty: pd.Series, twin: pd.Series) -> None:
-    shown = pd.concat([_body(faulty), _body(twin)])
-    if (faulty == 0).mean() > (twin == 0).mean() + _LEAST_ZERO_SHARE:  # the fault itself brings it to zero
-        shown = pd.concat([shown, faulty])
+    shown = pd.concat(_bodies(faulty, twin))
     if (span := shown.max() - shown.min()) > 0:
         axes.set_ylim(shown.min() - 0.1 * span, shown.max() + 0.1 * span)
 
@@ -68,7 +71,7 @@ def most_moved(signals: pd.DataFrame, twin: pd.DataFrame) -> list[str]:
     """
     moved = {}
     for channel in twin.columns.drop("time_s"):
-        healthy = _body(twin[channel])
-        if (change := ((_body(signals[channel]) - healthy) ** 2).mean() ** 0.5) > 0:
+        faulty, healthy = _bodies(signals[channel], twin[channel])
+        if (change := ((faulty - healthy) ** 2).mean() ** 0.5) > 0:
             moved[channel] = change / (healthy.std() + change)  # finite for a channel that is flat in the twin
     return sorted(moved, key=lambda channel: -moved[channel])

@@ -8,9 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Self
 
 from platformdirs import user_cache_path
 
+from millbench.benchmarks.runner.keys import code_was_edited
 from millbench.records.errors import InputError
 
 CACHE_VARIABLE = "MILLBENCH_CACHE_DIR"
@@ -26,6 +28,7 @@ def cache_folder() -> Path:
 class Cache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder / "millbench-entries-1"
+        self._added: list[str] = []
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=self.folder).close()
@@ -33,6 +36,14 @@ class Cache:
             raise InputError(
                 f"{folder}: cannot hold the cache: {error.strerror}. Set {CACHE_VARIABLE}, or pass --no-cache."
             ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for key in self._added if code_was_edited() else ():
+            self.discard(key)
+        self.prune()
 
     def find(self, key: str) -> Path | None:
         try:
@@ -50,6 +61,7 @@ class Cache:
             yield staged
             try:
                 staged.rename(self.folder / key)
+                self._added.append(key)
             except OSError:
                 if not self.find(key):
                     raise

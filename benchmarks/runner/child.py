@@ -70,7 +70,7 @@ class Host:
         """The tracks that the class offers, and the file it came from."""
         inspect.signature(self.method_class).bind(**self._arguments(parameters, 0))
         offered = [name for name in TRACKS if hasattr(self.method_class, name) and hasattr(self.method_class, "fit")]
-        return offered, self.module.__file__
+        return offered, getattr(self.module, "__file__", None)
 
     def fit(self, parameters: dict[str, Any], random_state: int, learning: bytes) -> None:
         self.line, training, limits = pickle.loads(learning)

@@ -60,7 +60,7 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
     cases, places = [], {}
     with path.open("wb") as file:
         for coil in data.read(roles):
-            _check(coil, roles, data)
+            _check(coil, data)
             if (role := roles.pop(coil.id)) != "test":
                 learning[role].append(_shown(coil, aliases[coil.id], line.channels))
                 continue
@@ -75,11 +75,11 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
     return Exam(line.name, min(len(campaigns), MOST_BLOCKS), cases, path, learning_place, places)
 
 
-def _check(coil: Coil, unread: dict[str, str], data: DataSet) -> None:
+def _check(coil: Coil, data: DataSet) -> None:
     path = data.folder / SIGNALS_FILE
     if missing := [name for name in ("time_s", *data.line.channels) if name not in coil.signals]:
         raise InputError(f"{path}: has no column {missing[0]!r}. It needs time_s and every channel of the line.")
-    if coil.id not in unread or not (np.diff(coil.signals["time_s"]) > 0).all():
+    if not (np.diff(coil.signals["time_s"]) > 0).all():
         raise InputError(f"{path}: the rows of coil {coil.id!r} are out of order. Sort the file by coil and time_s.")
 
 

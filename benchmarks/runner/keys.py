@@ -4,9 +4,12 @@ import hashlib
 import json
 import platform
 import sys
+import time
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+
+_IMPORTED_NS = time.time_ns()
 
 
 def digest(*parts: object) -> str:
@@ -25,7 +28,17 @@ def file_digest(path: Path) -> str:
 @cache
 def code_digest(*packages: str) -> str:
     """Of the sources of these millbench packages, Python's version and that of every installed library."""
-    folders = [Path(import_module(f"millbench.{package}").__path__[0]) for package in packages]
-    sources = [file_digest(path) for folder in folders for path in sorted(folder.rglob("*.py"))]
+    sources = [file_digest(path) for path in _sources(*packages)]
     libraries = sorted({path.name for entry in sys.path for path in Path(entry).glob("*.dist-info")})
     return digest(sources, libraries, sys.version, platform.machine())
+
+
+def code_was_edited() -> bool:
+    """Whether millbench changed under this process, so that its children may run other code than the keys name."""
+    sources = _sources("benchmarks", "methods", "records", "scenarios", "simulator")
+    return any(_IMPORTED_NS < path.stat().st_mtime_ns <= time.time_ns() for path in sources)
+
+
+def _sources(*packages: str) -> list[Path]:
+    folders = [Path(import_module(f"millbench.{package}").__path__[0]) for package in packages]
+    return [path for folder in folders for path in sorted(folder.rglob("*.py")) if path.is_file()]

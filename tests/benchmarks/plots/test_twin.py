@@ -27,3 +27,12 @@ def test_each_panel_shows_both_coils_and_names_stay_text():
     assert np.array_equal(with_fault.get_ydata(), faulty["$small^$"])
     assert np.array_equal(without.get_ydata(), twin["$small^$"])
     assert figure.axes[1].patches[0].get_x() == 10
+
+
+def test_the_zero_before_and_after_the_strip_sets_neither_axis_nor_ranking():
+    twin = pd.DataFrame({"time_s": np.arange(200.0), "force": 900 + np.sin(np.arange(200)), "flow": 100.0})
+    faulty = twin.copy()
+    twin.loc[190:, "force"], faulty.loc[187:, "force"], faulty.loc[100:, "flow"] = 0, 0, 0
+    force, flow = plot_twin(faulty, twin, ["force", "flow"]).axes
+    assert force.get_ylim()[0] > 890 and flow.get_ylim()[0] < 0
+    assert most_moved(faulty, twin) == ["flow"]

@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from millbench.benchmarks.runner.exam import write_exam
+from millbench.benchmarks.runner.split import split
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+
+
+def exam_of(folder):
+    data = DataSet(folder)
+    return write_exam(data, split(data, 0), 0, False, folder.parent / "exam")
+
+
+def timeline_of(exam, coil):
+    return next(exam.questions([case for case in exam.cases if case.coil == coil]))[1]
+
+
+def test_intervals_include_both_ends_and_never_fall_between_samples(toy_data):
+    exam = exam_of(toy_data(edit=lambda coils, faults: faults[0].update(active_s=[[1.0, 2.0], [5.1, 5.2]])))
+    assert np.flatnonzero(timeline_of(exam, "secret-3-2-u").active).tolist() == [2, 3, 4, 11]
+
+
+def test_with_only_an_onset_the_fault_lasts_to_the_end(toy_data):
+    exam = exam_of(toy_data(edit=lambda coils, faults: faults[0].update(active_s=None, onset_s=28.5)))
+    assert np.flatnonzero(timeline_of(exam, "secret-3-2-u").active).tolist() == [57, 58, 59]
+
+
+def test_metres_come_from_the_last_stand_and_bridge_gaps_in_its_speed(toy_data):
+    folder = toy_data()
+    line = DataSet(folder).line.model_copy(update={"stand_count": 2})
+    (folder / "line.json").write_text(line.model_dump_json())
+    signals = pd.read_parquet(folder / "signals.parquet")
+    speeds = {"f1_speed_mps": 1.0, "f2_speed_mps": np.where(signals["time_s"] == 3, np.nan, 8.0)}
+    signals.assign(**speeds).to_parquet(folder / "signals.parquet")
+    assert timeline_of(exam_of(folder), "secret-3-2-u").rolled_m == pytest.approx(4.0 * np.arange(60))
+
+
+def test_many_campaigns_share_a_bounded_number_of_blocks(toy_data):
+    exam = exam_of(toy_data(test_campaigns=60))
+    assert exam.blocks == len({case.block for case in exam.cases}) == 50
+    assert len({(case.campaign, case.block) for case in exam.cases}) == 60
+
+
+@pytest.mark.parametrize(
+    ("damage", "complaint"),
+    [
+        (lambda signals: signals.drop(columns="v"), "has no column 'v'"),
+        (lambda signals: signals[::-1], "out of order"),
+        (lambda signals: signals[60:], "has no rows for coil 'secret-0-0-healthy'"),
+    ],
+)
+def test_damaged_signals_are_refused(toy_data, damage, complaint):
+    folder = toy_data()
+    damage(pd.read_parquet(folder / "signals.parquet")).to_parquet(folder / "signals.parquet", index=False)
+    with pytest.raises(InputError, match=complaint):
+        exam_of(folder)

@@ -1,0 +1,261 @@
+"""Whole runs, through the Python function."""
+
+import json
+import time
+
+import pandas as pd
+import pytest
+
+from millbench.benchmarks.run import run
+from millbench.records.errors import InputError
+from millbench.scenarios.suite import load_suite
+
+TINY_SUITE = """
+mills = ["hsm1580"]
+methods = ["kpls", "wkpls"]
+[data]
+training_campaigns = 2
+limit_campaigns = 1
+test_campaigns = 6
+coils_per_campaign = 4
+faults = ["temperature_dip", "bending_error"]
+severities = [1.0]
+sample_period_s = 0.4
+products = 1
+[parameters."*kpls"]
+training_rows = 300
+"""
+
+
+@pytest.fixture
+def score(toy_data, tmp_path):
+    data = toy_data()
+
+    def score(*methods, **options):
+        settings = {
+            name: options.pop(name)
+            for name in list(options)
+            if name in load_suite("quick").__dict__ and name != "tracks"
+        }
+        return run(
+            load_suite("quick").model_copy(update=settings), tmp_path / "out", methods=methods, data=data, **options
+        )
+
+    return score
+
+
+def value(done, method, metric, track="detect", group="all"):
+    return done.scorecard.row(track, method, group, metric).value
+
+
+def rerun(done):
+    return {result.method for result in done.results if not result.cached}
+
+
+def test_a_users_class_is_scored_beside_the_baselines_and_the_oracle(score, method_file, tmp_path):
+    done = score(f"{method_file()}:Plain")
+    assert done.scorecard.ranking("detect") == ["oracle", "zscore", "Plain", "random"]
+    assert [value(done, "Plain", "missed_rate", group=group) for group in ("fault:step_u", "harmful")] == [0, 0]
+    assert value(done, "Plain", "missed_rate", group="fault:step_v") > 0.95
+    assert value(done, "Plain", "reciprocal_rank", "isolate") == pytest.approx((1 + 1 / 3) / 2)
+    assert (value(done, "oracle", "missed_rate"), value(done, "oracle", "top1", "isolate")) == (0, 1)
+    assert all(row.low <= row.value <= row.high for row in done.scorecard.rows)
+    cases = pd.read_parquet(tmp_path / "out/cases.parquet")
+    assert cases.groupby("track").size().to_dict() == {"detect": 4 * 24, "isolate": 4 * 12}
+
+
+def test_a_simulated_suite_repeats_to_the_byte_whatever_the_jobs_order_or_cache(tmp_path):
+    (suite := tmp_path / "tiny.toml").write_text(TINY_SUITE)
+    first = run(suite, tmp_path / "first")
+    assert [path.name for path in first.files if path.suffix == ".png"] == ["curves.png", "twin.png"]
+    assert first.scorecard.parameters["wkpls"]["training_rows"] == 300
+    difference = first.scorecard.differences[0]
+    assert difference.value == pytest.approx(value(first, "wkpls", "missed_rate") - value(first, "kpls", "missed_rate"))
+    assert not rerun(run(suite, tmp_path / "cached"))
+    run(suite, tmp_path / "parallel", methods=["wkpls", "random", "kpls"], jobs=2, cache=False)
+    run(suite, tmp_path / "other", seed=1, tracks=["detect"], methods=["random"])
+    first, cached, parallel, other = (
+        (tmp_path / name / "scorecard.json").read_bytes() for name in ("first", "cached", "parallel", "other")
+    )
+    assert first == cached == parallel
+    assert json.loads(first)["data_sets"] != json.loads(other)["data_sets"]
+    assert str(tmp_path).encode() not in first
+
+
+def test_a_method_that_looks_for_labels_finds_none(score, method_file, tmp_path):
+    spy = f"""
+    import json, sys
+    from threadpoolctl import threadpool_info
+
+    class Spy(Plain):
+        def fit(self, line, training, limits):
+            self.note("fit", repr([line, sys.argv, [(coil.id, coil.facts) for coil in [*training, *limits]]]))
+            self.note("threads", max(pool["num_threads"] for pool in threadpool_info()))
+
+        def detect(self, coil):
+            self.note("detect", [coil.id, coil.facts, list(coil.signals), repr(coil.signals.index), coil.signals.attrs])
+            self.note("stepped", bool(coil.signals["u"].mean() > 3))
+            return super().detect(coil)
+
+        def isolate(self, coil):
+            self.note("isolate", coil.id)
+            return super().isolate(coil)
+
+        def note(self, *what):
+            with open({str(tmp_path / "seen")!r}, "a") as file:
+                print(json.dumps(what), file=file)
+    """
+    score(f"{method_file(spy)}:Spy")
+    text = (tmp_path / "seen").read_text()
+    seen = [json.loads(line) for line in text.splitlines()]
+    assert "secret" not in text and "campaign" not in text and ["threads", 1] in seen
+    coils = [what for call, what in seen if call == "detect"]
+    assert len(coils) == 24
+    assert all(
+        coil[1:] == [{"width_mm": 900}, ["time_s", "u", "v", "w"], repr(pd.RangeIndex(60)), {}] for coil in coils
+    )
+    stepped = [what for call, what in seen if call == "stepped"]
+    assert sum(stepped) == 6 and stepped != [False, False, True, False] * 6
+    assert [call for call, _ in seen[-12:]] == ["isolate"] * 12
+
+
+def test_a_suite_can_show_the_gauges(score, method_file):
+    code = """
+    class Gauge(Plain):
+        def detect(self, coil):
+            return Detection(coil.signals["quality"], coil.signals["quality"] > 4)
+    """
+    assert score(f"{method_file(code)}:Gauge").scorecard.failures[0].reason == "raised KeyError"
+    assert not score(f"{method_file(code)}:Gauge", show_gauges=True).scorecard.failures
+
+
+def test_each_kind_of_failure_is_listed_and_scored_worst_while_the_rest_finish(score, method_file, tmp_path):
+    path = method_file("""
+    from millbench.methods.catalogue import DoesNotApplyError
+
+    class RaisesOnSome(Plain):
+        def detect(self, coil):
+            if coil.signals["u"].mean() > 3:
+                raise SystemExit("too large")
+            return super().detect(coil)
+
+    class Hangs(Plain):
+        def detect(self, coil):
+            time.sleep(600)
+
+    class Dies(Plain):
+        def fit(self, line, training, limits):
+            os._exit(3)
+
+    class Invalid(Plain):
+        def isolate(self, coil):
+            return Isolation(["nothing"], [])
+
+    class Declines(Plain):
+        def fit(self, line, training, limits):
+            raise DoesNotApplyError("needs a mill")
+    """)
+    names = ["RaisesOnSome", "Hangs", "Dies", "Invalid", "Declines", "Plain"]
+    done = score(*(f"{path}:{name}" for name in names), coil_timeout_s=2)
+    assert [(e.method, e.track, e.during, e.kind, e.coils) for e in done.scorecard.failures] == [
+        ("Dies", "detect", "fit", "died", 24),
+        ("Dies", "isolate", "fit", "died", 12),
+        ("Hangs", "detect", "detect", "timeout", 24),
+        ("Invalid", "isolate", "isolate", "invalid", 12),
+        ("RaisesOnSome", "detect", "detect", "crash", 6),
+    ]
+    assert [(skip.method, skip.reason) for skip in done.scorecard.skips] == [("Declines", "needs a mill")]
+    for name in ("Dies", "Hangs"):
+        assert [value(done, name, metric) for metric in ("missed_rate", "false_alarm_rate")] == [1, 1]
+    assert value(done, "RaisesOnSome", "missed_rate", group="harmful") == 1
+    assert value(done, "RaisesOnSome", "false_alarm_rate") == value(done, "Plain", "false_alarm_rate")
+    assert [value(done, name, "top1", "isolate") for name in ("Hangs", "Invalid")] == [0.5, 0]
+    assert 'raise SystemExit("too large")' in (tmp_path / "out/failures.txt").read_text()
+    assert "too large" not in (tmp_path / "out/scorecard.json").read_text()
+    assert rerun(score(f"{path}:Invalid", coil_timeout_s=2)) == {"Invalid"}
+
+
+def test_a_result_is_kept_until_something_that_the_method_read_changes(score, method_file, tmp_path, monkeypatch):
+    code = f"""
+    class Tuned(Plain):
+        def detect(self, coil):
+            import helper
+            limit = helper.LIMIT + float(open({str(tmp_path / "limit.txt")!r}).read()) + float(os.getenv("EXTRA", 0))
+            return Detection(coil.signals["u"], coil.signals["u"] > limit)
+    """
+    spec = f"{method_file(code)}:Tuned"
+
+    def after(name=None, text=None):
+        if name:
+            (tmp_path / name).write_text(text)
+        time.sleep(0.05)  # a file that is as young as the run might have changed under it
+        done = score(spec, tracks=["detect"])
+        return rerun(done), round(value(done, "Tuned", "detection_rate"), 1)
+
+    (tmp_path / "limit.txt").write_text("0")
+    assert after("helper.py", "LIMIT = +04.") == ({"Tuned", "oracle", "random", "zscore"}, 0.5)
+    assert after() == (set(), 0.5)
+    assert after("helper.py", "LIMIT = +40.") == ({"Tuned"}, 0)
+    assert after("limit.txt", "-80") == ({"Tuned"}, 1)
+    monkeypatch.setenv("EXTRA", "44")
+    assert after() == ({"Tuned"}, 0.5)
+    method_file(code.replace("> limit", "< -99"))
+    assert after() == ({"Tuned"}, 0)
+
+
+def test_changed_data_and_a_damaged_cache_are_scored_again(score, toy_data, private_cache):
+    everyone = {"oracle", "random", "zscore"}
+    first = score("random")
+    for path in private_cache.rglob("*.parquet"):
+        path.write_bytes(b"damaged")
+    again = score("random")
+    assert rerun(again) == everyone and again.scorecard.rows == first.scorecard.rows
+    toy_data(edit=lambda coils, faults: faults[0].update(fault="renamed"))
+    assert rerun(score("random")) == everyone
+
+
+def test_no_cache_leaves_the_cache_alone_and_unseeded_methods_still_repeat(score, method_file, private_cache):
+    code = """
+    class Noisy(Plain):
+        def detect(self, coil):
+            score = np.random.rand(len(coil.signals))
+            return Detection(score, score > 0.5)
+    """
+    first, second, other = (score(f"{method_file(code)}:Noisy", cache=False, seed=seed) for seed in (0, 0, 1))
+    assert value(first, "Noisy", "detection_rate") == value(second, "Noisy", "detection_rate")
+    assert value(first, "Noisy", "detection_rate") != value(other, "Noisy", "detection_rate")
+    assert not private_cache.exists()
+
+
+def test_classes_of_one_name_stay_apart_and_modules_load_from_the_current_folder(score, method_file, monkeypatch):
+    monkeypatch.chdir(method_file(name="old.py").parent)
+    method_file("Plain.isolate = lambda self, coil: Isolation([], [])", name="new.py")
+    done = score("old.py:Plain", "new:Plain", tracks=["isolate"])
+    assert [value(done, name, "top1", "isolate") for name in ("old.py:Plain", "new:Plain")] == [0.5, 0]
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "complaint"),
+    [
+        ("kpsl", {}, "Did you mean 'kpls'"),
+        ("mine.py", {}, "Add its class"),
+        ("gone.py:Plain", {}, "no such file"),
+        ("mine.py:Plane", {}, "Did you mean 'Plain'"),
+        ("no_such_module:Plain", {}, "No module named 'no_such_module'"),
+        ("broken.py:Plain", {}, r"ZeroDivisionError.*broken.py, line 16"),
+        ("builtins:object", {}, "needs a function fit"),
+        ("mine.py:Plain", {"parameters": {"Plain": {"depth": 3}}}, "depth"),
+        ("pls", {"parameters": {"pls": {"training_row": 3}}}, "training_row"),
+        ("pls", {"parameters": {"plss": {}}}, "fits no method"),
+        ("pls", {"tracks": ["detection"]}, "Did you mean 'detect'"),
+        ("pls", {"jobs": 0}, "--jobs must be"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(
+    score, method_file, monkeypatch, tmp_path, method, options, complaint
+):
+    monkeypatch.chdir(method_file().parent)
+    method_file("1 / 0", name="broken.py")
+    with pytest.raises(InputError, match=complaint):
+        score(method, **options)
+    assert not (tmp_path / "out").exists()
