@@ -74,7 +74,7 @@ class KnowledgeGraph:
         found = {
             name: risks[node.variable].risk * (risks[node.variable].direction == node.direction)
             for name, node in self.nodes.items()
-            if node.variable in risks
+            if node.variable and node.variable in risks
         }
         for group, members in self.members.items():
             if ordered := sorted(found[member] for member in members if member in found):

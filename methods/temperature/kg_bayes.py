@@ -59,7 +59,7 @@ class KGBayes:
         return self
 
     def learn(self, ledger: Ledger | Iterable[PastCase]) -> Self:
-        """``skipped_`` lists the cobbles and the cases with too few references. With no cases, the graph's priors stand."""
+        """``skipped_`` lists cobbles and cases with too few references. With no cases, the graph's priors stand."""
         self._check_causes(ledger.causes if isinstance(ledger, Ledger) else (), "The ledger")
         cases, self.skipped_ = [], []
         for case in ledger.cases if isinstance(ledger, Ledger) else ledger:

@@ -76,7 +76,7 @@ class CauseNetwork:
         pairs = {
             a + b: singles[a] * singles[b] for a, b in combinations(singles, 2) if not self.graph.exclusive(*a, *b)
         }
-        prior = {}
+        prior: dict[Explanation, float] = {}
         for share, weights in ((1 - self._pair_share if pairs else 1, singles), (self._pair_share, pairs)):
             total = sum(weights.values())
             prior |= {explanation: share * weight / total for explanation, weight in weights.items()}

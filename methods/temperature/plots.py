@@ -113,7 +113,7 @@ def plot_graph(diagnosis: TemperatureDiagnosis) -> Figure:
     axes = figure.add_subplot(xlim=(-0.5, len(layers) - 0.5), ylim=(-1, 0))
     boxes = {}
     for name, place in places.items():
-        chance = diagnosis.posteriors.get(name)
+        chance = diagnosis.posteriors.get(graph.roots.get(name, name))
         box = {
             "boxstyle": "round",
             "facecolor": SEEN if diagnosis.seen.get(name) else "white",
@@ -131,8 +131,7 @@ def plot_graph(diagnosis: TemperatureDiagnosis) -> Figure:
             "linewidth": 2.2 if marked else 0.7,
             "linestyle": "-" if relation == "results_in" else "--",
         }
-        ends = {"xycoords": boxes[end], "textcoords": boxes[start]}
-        axes.annotate("", (0, 0.5), (1, 0.5), arrowprops=arrow, zorder=1 + marked, **ends)
+        axes.annotate("", (0, 0.5), (1, 0.5), boxes[end], boxes[start], arrow, zorder=1 + marked)
     axes.set_axis_off()
     figure.supxlabel(
         "Red: the path. Yellow: seen. Dotted box: not measured. Solid arrow: results in. Dashed arrow: influences.",

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import nan
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -78,7 +80,7 @@ class ReferenceBank:
         self.good = [profile for profile in profiles if not profile.symptoms]
         self._grades = np.array([profile.grade for profile in self.good], dtype=object)
         self._sizes_mm = np.array([(each.width_mm, each.thickness_mm) for each in self.good]).reshape(-1, 2)
-        self._remembered: dict[bytes, References] = {}
+        self._gathered = lru_cache(_MOST_REMEMBERED)(self._gather)
 
     def like(self, profile: Profile) -> References:
         """Past ``MOST_REFERENCES``, those given last are used."""
@@ -91,8 +93,11 @@ class ReferenceBank:
                 f"{WIDTH_MM:g} mm of its width ({profile.width_mm:g} mm) and {THICKNESS_MM:g} mm of its thickness "
                 f"({profile.thickness_mm:g} mm). Give at least {LEAST_REFERENCES}."
             )
-        key = chosen.tobytes()
-        self._remembered[key] = self._remembered.pop(key, None) or References([self.good[place] for place in chosen])
-        if len(self._remembered) > _MOST_REMEMBERED:
-            del self._remembered[next(iter(self._remembered))]
-        return self._remembered[key]
+        return self._gathered(tuple(chosen.tolist()))
+
+    def _gather(self, places: tuple[int, ...]) -> References:
+        return References([self.good[place] for place in places])
+
+    def __reduce__(self) -> tuple[type[Self], tuple[list[Profile]]]:
+        """What is remembered does not pickle, and is soon worked out again."""
+        return type(self), (self.good,)
