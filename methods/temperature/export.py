@@ -20,8 +20,7 @@ def to_cypher(graph: KnowledgeGraph) -> str:
     """Statements for Neo4j. They merge, so running them twice adds nothing. Every node has the label ``Fdt``."""
     statements = []
     for name, node in graph.nodes.items():
-        # Cypher's strings take JSON's escapes, so no text can end its string early.
-        properties = ", ".join(f"{key}: {json.dumps(value)}" for key, value in _properties(graph, name).items())
+        properties = ", ".join(f"{key}: {_quoted(value)}" for key, value in _properties(graph, name).items())
         statements.append(f"MERGE {_pattern('n', name)} SET n:{node.kind.capitalize()}, n += {{{properties}}};\n")
     for start, end, kind in graph.relations.edges(keys=True):
         statements.append(f"MATCH {_pattern('a', start)}, {_pattern('b', end)} MERGE (a)-[:{kind.upper()}]->(b);\n")
@@ -29,7 +28,7 @@ def to_cypher(graph: KnowledgeGraph) -> str:
 
 
 def _pattern(alias: str, name: str) -> str:
-    return f"({alias}:Fdt {{name: {json.dumps(name)}}})"
+    return f"({alias}:Fdt {{name: {_quoted(name)}}})"
 
 
 def _properties(graph: KnowledgeGraph, name: str) -> dict[str, str]:
@@ -40,3 +39,8 @@ def _properties(graph: KnowledgeGraph, name: str) -> dict[str, str]:
     if node.kind == "sign" and name in graph.members:
         properties["needs"] = node.needs
     return properties
+
+
+def _quoted(text: str) -> str:
+    """Cypher's strings take JSON's escapes, so no text can end its string early."""
+    return json.dumps(text, ensure_ascii=False)
