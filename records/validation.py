@@ -48,7 +48,7 @@ def _explained(model: type[BaseModel], problem: Any) -> str:
         return f"{place}: unknown key. {did_you_mean(str(steps[-1]), _keys_at(model, steps[:-1]))}"
     if problem["type"] == "missing":
         return f"{place}: is missing. Add it."
-    if steps == ("format",):
+    if steps == ("format",) and isinstance(problem["input"], int):
         return f"format: this millbench reads {problem['ctx']['expected']}, not {problem['input']!r}. Upgrade it."
     message = problem["msg"].removeprefix("Value error, ")
     given = "" if isinstance(problem["input"], dict | list) else f", not {problem['input']!r}"

@@ -15,8 +15,8 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.truth import TRUTH_FILES
 
-# A writer keeps notes on every row group until it closes, so groups of one coil would grow with the data set.
-_ROW_GROUP_BYTES = 12_000_000
+# A writer keeps about 1 kB on each column of each row group until it closes, so small groups would add up.
+_ROW_GROUP_BYTES_PER_COLUMN = 200_000
 
 
 class CoilWriter:
@@ -36,7 +36,7 @@ class CoilWriter:
         """Rows of whole coils, which have their ids already."""
         self._waiting.append(rows)
         self._waiting_bytes += rows.get_total_buffer_size()
-        if self._waiting_bytes >= _ROW_GROUP_BYTES:
+        if self._waiting_bytes >= _ROW_GROUP_BYTES_PER_COLUMN * rows.num_columns:
             self._flush()
 
     def _flush(self) -> None:
