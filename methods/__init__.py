@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from millbench.methods.explanation import CausalShapley as CausalShapley
     from millbench.methods.explanation import causal_shapley as causal_shapley
+    from millbench.methods.graph.notears import NotearsMLP as NotearsMLP
     from millbench.methods.monitoring import KPLSMonitor as KPLSMonitor
     from millbench.methods.monitoring import PCAMonitor as PCAMonitor
     from millbench.methods.monitoring import PLSMonitor as PLSMonitor
@@ -19,6 +20,7 @@ _FAMILY_OF = {
     "CausalShapley": "explanation",
     "causal_shapley": "explanation",
     "KPLSMonitor": "monitoring",
+    "NotearsMLP": "graph.notears",
     "PCAMonitor": "monitoring",
     "PLSMonitor": "monitoring",
     "TPLSMonitor": "monitoring",

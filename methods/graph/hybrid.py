@@ -1,0 +1,55 @@
+"""NOTEARS-MLP on the segment table: by itself, and joined with line order as in section 3.2 of the shape paper."""
+
+from itertools import product
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from millbench.methods.graph.acyclicity import strongest_dag
+from millbench.methods.graph.line_order import backbone, stage_features
+from millbench.methods.graph.notears import NotearsMLP
+from millbench.methods.monitoring.inputs import check_between
+from millbench.records.line import Line
+
+INVARIANTS = ("carbon_equivalent_pct", "ordered_width_mm")  # searched with every stand, as causes only
+_AS_PUBLISHED: dict[str, Any] = {"scaling": "spread"}  # the paper normalises its table, and knows nothing of noise
+
+
+class WholeTableNotears:
+    """One search over all features, knowing nothing of the line. ``search`` is passed on to ``NotearsMLP``."""
+
+    def __init__(self, random_state: int = 0, **search: Any) -> None:
+        self.search = NotearsMLP(random_state=random_state, **_AS_PUBLISHED | search)
+
+    def graph(self, line: Line, segments: pd.DataFrame) -> nx.DiGraph:
+        return self.search.fit(segments).graph_
+
+
+class HybridNotears:
+    """The backbone, and within each stand the edges above a percentile of all stands' strengths.
+
+    Each pair of a stand's nine variables has one strength, that of its stronger direction: 252 on seven stands.
+    """
+
+    def __init__(self, random_state: int = 0, percentile: float = 75.0, **search: Any) -> None:
+        self.percentile = percentile
+        self.search = NotearsMLP(random_state=random_state, **_AS_PUBLISHED | search)
+
+    def graph(self, line: Line, segments: pd.DataFrame) -> nx.DiGraph:
+        check_between("percentile", self.percentile, 0, 100)
+        _, *stands = stage_features(line).values()
+        found = []
+        for features in stands:
+            names = [*INVARIANTS, *features]
+            self.search.forbidden = list(product(names, INVARIANTS))
+            found.append((names, self.search.fit(segments[names]).strengths_))
+        by_pair = [np.maximum(each, each.T)[np.triu_indices_from(each, 1)] for _, each in found]
+        self.threshold_ = float(np.percentile(by_pair, self.percentile))
+
+        graph = backbone(line)
+        for names, strengths in found:
+            for cause, effect in np.argwhere(strongest_dag(strengths, strengths > self.threshold_)):
+                graph.add_edge(names[cause], names[effect], strength=float(strengths[cause, effect]))
+        return graph

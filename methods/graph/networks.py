@@ -1,0 +1,114 @@
+"""One small network per column, each predicting its column from the others, with the gradient written out.
+
+Eq. 7 of the shape paper with one hidden layer. Autograd spends most of its time on bookkeeping at this size.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.optimize import Bounds, minimize
+
+from millbench.methods.monitoring.arrays import Floats, blocks
+
+Mask: TypeAlias = NDArray[np.bool_]  # [i, j] is about i -> j
+# From the squared strengths, causes x effects, to a cost and its gradient by them.
+GraphCost: TypeAlias = Callable[[Floats], tuple[float, Floats]]
+
+_BLOCK_VALUES = 2**18  # of the hidden layer at a time, so that it stays in the processor's cache
+_FIRST_SPREAD, _OTHER_SPREAD = 0.1, 0.3  # of the starting weights
+
+
+class Layers(NamedTuple):
+    first: Floats  # effects x hidden units x causes
+    first_bias: Floats  # effects x hidden units x 1
+    second: Floats  # effects x hidden units x 1
+    second_bias: Floats  # effects x 1 x 1
+
+
+class Networks:
+    """The parameters lie in one vector. Each first-layer weight is a difference of two that may not be negative,
+    which makes the L1 penalty smooth and lets weights reach exactly zero. Edges that are not allowed have none.
+    """
+
+    def __init__(self, rows: Floats, allowed: Mask, hidden_units: int, rng: np.random.Generator) -> None:
+        self._row_count, count = rows.shape
+        self._shape = (count, hidden_units, count)
+        with_ones = _single(np.column_stack([rows, np.ones(len(rows))]))
+        parts = blocks(len(rows), max(_BLOCK_VALUES // (count * hidden_units), 128))
+        self._blocks = [(with_ones[part], with_ones[part].T.contiguous()) for part in parts]
+        self._free = np.flatnonzero(np.broadcast_to(allowed.T[:, None, :], self._shape))
+        halves = rng.uniform(0.0, _FIRST_SPREAD, 2 * len(self._free))
+        others = rng.uniform(-_OTHER_SPREAD, _OTHER_SPREAD, 2 * count * hidden_units)
+        self.parameters: Floats = np.concatenate([halves, others, np.zeros(count)])
+        self._bounds = Bounds(np.where(np.arange(len(self.parameters)) < len(halves), 0.0, -np.inf), np.inf)
+
+    def squared_strengths(self) -> Floats:
+        """Eq. 8, squared: causes x effects."""
+        return _squared_strengths(self._layers(self.parameters))
+
+    def mean_squared_errors(self) -> Floats:
+        return self._errors_and_gradient(self._layers(self.parameters))[0]
+
+    def train(self, l1: float, l2: float, steps: int, graph_cost: GraphCost | None = None) -> None:
+        self.parameters = minimize(
+            self.objective,
+            self.parameters,
+            args=(l1, l2, graph_cost),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=self._bounds,
+            options={"maxiter": steps},
+        ).x
+
+    def objective(self, parameters: Floats, l1: float, l2: float, graph_cost: GraphCost | None) -> tuple[float, Floats]:
+        """Eq. 10 and its gradient. The ridge term, which Zheng et al. have too, keeps the second layer from growing
+        to make up for a first that the penalties shrink.
+        """
+        layers = self._layers(parameters)
+        errors, slopes = self._errors_and_gradient(layers)
+        squared = _squared_strengths(layers)
+        cost, by_squared = graph_cost(squared) if graph_cost else (0.0, np.zeros_like(squared))
+        cost += 0.5 * errors.sum() + 0.5 * l2 * (squared.sum() + np.square(layers.second).sum())
+        cost += l1 * parameters[: 2 * len(self._free)].sum()
+        by_first = (slopes.first + (l2 + 2.0 * by_squared.T[:, None, :]) * layers.first).ravel()[self._free]
+        by_rest = (slopes.first_bias, slopes.second + l2 * layers.second, slopes.second_bias)
+        return cost, np.concatenate([l1 + by_first, l1 - by_first, *by_rest], axis=None)
+
+    def _layers(self, parameters: Floats) -> Layers:
+        (count, hidden_units, _), free = self._shape, len(self._free)
+        first = np.zeros(self._shape)
+        first.ravel()[self._free] = parameters[:free] - parameters[free : 2 * free]
+        first_bias, second = parameters[2 * free : -count].reshape(2, count, hidden_units, 1)
+        return Layers(first, first_bias, second, parameters[-count:, None, None])
+
+    def _errors_and_gradient(self, layers: Layers) -> tuple[Floats, Layers]:
+        """Each column's mean squared error, and the gradient of half their sum."""
+        count, hidden_units, _ = self._shape
+        first = _single(np.concatenate([layers.first, layers.first_bias], axis=2)).view(-1, count + 1)
+        second, second_bias = _single(layers.second.mT), _single(layers.second_bias)
+        squares, by_bias = np.zeros(count), np.zeros_like(layers.second_bias)
+        by_second, by_sums = np.zeros_like(layers.second), np.zeros((count, hidden_units, count + 1))
+        for rows, columns in self._blocks:
+            hidden = (first @ columns).sigmoid_().view(count, hidden_units, -1)
+            residuals = torch.baddbmm(second_bias - columns[:count, None], second, hidden)  # effects x 1 x rows
+            misses = residuals.numpy()
+            squares += np.vecdot(misses, misses)[:, 0]
+            by_bias += misses.sum(axis=2, keepdims=True)
+            by_second += torch.bmm(residuals, hidden.mT).numpy().mT
+            pulled = torch.ops.aten.sigmoid_backward(residuals, hidden)  # residual x hidden x (1 - hidden), in one pass
+            by_sums += (pulled.view(count * hidden_units, -1) @ rows).numpy().reshape(by_sums.shape)
+        share = 1.0 / self._row_count
+        by_sums *= share * layers.second
+        return share * squares, Layers(by_sums[..., :count], by_sums[..., count:], share * by_second, share * by_bias)
+
+
+def _squared_strengths(layers: Layers) -> Floats:
+    squared: Floats = np.einsum("jhi,jhi->ij", layers.first, layers.first)
+    return squared
+
+
+def _single(values: Floats) -> torch.Tensor:
+    return torch.from_numpy(np.ascontiguousarray(values, np.float32))

@@ -1,0 +1,148 @@
+"""NOTEARS-MLP (Zheng, Dan, Aragam, Ravikumar and Xing, AISTATS 2020): a DAG from continuous optimisation."""
+
+from collections.abc import Collection, Hashable
+from functools import partial
+from math import inf
+from typing import Literal, Self
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from threadpoolctl import threadpool_limits
+
+from millbench.methods.graph.acyclicity import cyclicity, strongest_dag
+from millbench.methods.graph.networks import Mask, Networks
+from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.inputs import ROUNDING, as_matrix, check_between, check_count
+from millbench.records.errors import InputError, did_you_mean
+
+Edges = Collection[tuple[Hashable, Hashable]]  # (cause, effect): a frame's column names, or an array's column numbers
+
+MOST_COLUMNS, LEAST_ROWS = 200, 10
+SCALINGS = ("noise", "spread", "none")
+_ACYCLIC, _ROUGHLY_ACYCLIC = 1e-8, 1e-4  # values of h
+_MOST_RHO, _RHO_GROWTH, _ENOUGH_PROGRESS = 1e16, 10.0, 0.25
+_NOISE_PENALTY = 1e-4  # light, so that the residual is the noise and not the bias of a shrunken fit
+_LEAST_NOISE = 0.05  # of a column's spread: one that others fix exactly would otherwise drown the rest
+_GRID = 2.0**-14  # z-scores are rounded to this, so that the rounding left by a change of units changes no bit
+
+
+class NotearsMLP(BaseEstimator):  # type: ignore[misc]
+    """Finds a directed acyclic graph among the columns of a table.
+
+    Least squares finds the right arrows only if all columns have equally large noise. ``scaling`` says how to get
+    there: ``noise`` divides each column by an estimate of its noise, ``spread`` by its standard deviation, and ``none``
+    takes the numbers as they are, which alone depends on their units. ``steps`` bounds each inner optimisation.
+
+    After ``fit``, ``adjacency_[i, j]`` is the strength of i -> j, or 0 for no edge, and ``graph_`` is the same DAG over
+    the column names. ``strengths_`` holds all strengths before the threshold. A constant column gets no learned edge.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden_units: int = 10,
+        l1: float = 0.01,
+        l2: float = 0.01,
+        threshold: float = 0.3,
+        steps: int = 100,
+        scaling: Literal["noise", "spread", "none"] = "noise",
+        forbidden: Edges = (),
+        required: Edges = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden_units, self.l1, self.l2, self.threshold, self.steps = hidden_units, l1, l2, threshold, steps
+        self.scaling, self.forbidden, self.required, self.random_state = scaling, forbidden, required, random_state
+
+    def fit(self, X: Table, y: None = None) -> Self:
+        values = as_matrix(X, "X")
+        names: list[Hashable] = X.columns.tolist() if isinstance(X, pd.DataFrame) else list(range(values.shape[1]))
+        self._check(len(values), names)
+        forbidden, required = _knowledge(self.forbidden, self.required, names)
+        varies = np.ptp(values, axis=0) > ROUNDING * np.abs(values.mean(axis=0))
+        allowed = ~forbidden & np.outer(varies, varies)
+        spreads = np.where(varies, values.std(axis=0), inf)
+        rows = np.rint((values - values.mean(axis=0)) / spreads / _GRID) * _GRID
+        rng = np.random.default_rng(self.random_state)
+
+        with threadpool_limits(1):  # more threads are slower on such small products, and change the rounding
+            if self.scaling == "none":
+                rows = values - values.mean(axis=0)
+            elif self.scaling == "noise":
+                # Regressing on all other columns flatters a cause, as its effects tell of it. Its parents do not.
+                rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, _ROUGHLY_ACYCLIC, rng)
+                rows = rows / self._noise(rows, self._kept(rough, required), rng)
+            self.strengths_ = self._search(rows, allowed, required, _ACYCLIC, rng)
+
+        least = np.finfo(float).tiny  # a required edge must show, even if the data has no use for it
+        self.adjacency_: Floats = np.where(self._kept(self.strengths_, required), np.fmax(self.strengths_, least), 0.0)
+        self.graph_ = nx.from_numpy_array(self.adjacency_, create_using=nx.DiGraph, nodelist=names)
+        return self
+
+    def _search(self, rows: Floats, allowed: Mask, required: Mask, enough: float, rng: np.random.Generator) -> Floats:
+        """The augmented Lagrangian method: cycles cost more each round, until h is small enough."""
+        networks = Networks(rows, allowed, self.hidden_units, rng)
+        rho, alpha, best_h = 1.0, 0.0, inf
+        while best_h > enough and rho < _MOST_RHO:
+            networks.train(self.l1, self.l2, self.steps, partial(_cycle_cost, required, rho, alpha))
+            h, _ = cyclicity(networks.squared_strengths() + required)
+            if h <= _ENOUGH_PROGRESS * best_h:
+                alpha, best_h = alpha + rho * h, h
+            else:
+                rho *= _RHO_GROWTH
+        return np.sqrt(networks.squared_strengths())
+
+    def _noise(self, z_scores: Floats, causes: Mask, rng: np.random.Generator) -> Floats:
+        networks = Networks(z_scores, causes, self.hidden_units, rng)
+        networks.train(_NOISE_PENALTY, _NOISE_PENALTY, 2 * self.steps)
+        return np.fmax(np.sqrt(networks.mean_squared_errors()), _LEAST_NOISE)
+
+    def _kept(self, strengths: Floats, required: Mask) -> Mask:
+        return strongest_dag(np.where(required, inf, strengths), required | (strengths > self.threshold))
+
+    def _check(self, row_count: int, names: list[Hashable]) -> None:
+        for name in ("hidden_units", "steps"):
+            check_count(name, getattr(self, name) or 0, 1)
+        for name in ("l1", "l2", "threshold"):
+            if getattr(self, name) != 0:
+                check_between(name, getattr(self, name), 0, inf)
+        if self.scaling not in SCALINGS:
+            raise InputError(f"There is no scaling {self.scaling!r}. {did_you_mean(str(self.scaling), SCALINGS)}")
+        if row_count < LEAST_ROWS or len(names) > MOST_COLUMNS:
+            raise InputError(
+                f"X has {row_count:,} rows and {len(names):,} columns. The search needs at least {LEAST_ROWS} rows and "
+                f"takes at most {MOST_COLUMNS} columns. Add rows, or search among fewer columns at a time."
+            )
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"X has more than one column named {repeated[0]!r}. Rename or drop one.")
+
+
+def _cycle_cost(required: Mask, rho: float, alpha: float, squared: Floats) -> tuple[float, Floats]:
+    """A required edge counts as there whatever its weights, so that no path may lead back against it."""
+    h, gradient = cyclicity(squared + required)
+    return 0.5 * rho * h**2 + alpha * h, (rho * h + alpha) * gradient
+
+
+def _knowledge(forbidden_edges: Edges, required_edges: Edges, names: list[Hashable]) -> tuple[Mask, Mask]:
+    forbidden, required = _mask("forbidden", forbidden_edges, names), _mask("required", required_edges, names)
+    for problem, edges in (
+        ("is forbidden too", required & forbidden),
+        ("closes a cycle of required edges", required & ~strongest_dag(np.ones(required.shape), required)),
+    ):
+        if edges.any():
+            cause, effect = np.argwhere(edges)[0]
+            raise InputError(f"The required edge {names[cause]!r} -> {names[effect]!r} {problem}. Remove one of them.")
+    return forbidden | required.T | np.eye(len(names), dtype=bool), required
+
+
+def _mask(what: str, edges: Edges, names: list[Hashable]) -> Mask:
+    mask = np.zeros((len(names), len(names)), bool)
+    for edge in edges:
+        if np.shape(edge) != (2,):
+            raise InputError(f"{what} must be a list of (cause, effect) pairs, but holds {edge!r}.")
+        for end in edge:
+            if end not in names:
+                raise InputError(f"{what} names no column of X: {end!r}. {did_you_mean(str(end), map(str, names))}")
+        mask[names.index(edge[0]), names.index(edge[1])] = True
+    return mask
