@@ -12,6 +12,7 @@ from millbench.benchmarks.gallery.exhibits import BUILD_UP_COILS, START_S, Exhib
 from millbench.benchmarks.plots.twin import plot_twin
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.reports.markdown import plain
+from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.truth import QUALITIES
 from millbench.scenarios.mills import load_mill
 from millbench.simulator.compiled import columns
@@ -107,7 +108,9 @@ def picture(shown: Exhibit) -> bytes:
     others = [name for name in shown.moved if name not in shown.entry_channels]
     # One channel of each kind says more than the same signal at four stands.
     unlike = list({name.partition("_")[2]: name for name in reversed(others)}.values())
-    channels = (entries + sorted(unlike, key=others.index))[:_SIGNAL_PANELS]
+    # For a fault in the bar, force is what an engineer looks at first.
+    felt = ["f1_force_kn"] if set(entries) <= set(ENTRY_CHANNELS) else []
+    channels = list(dict.fromkeys(entries + felt + sorted(unlike, key=others.index)))[:_SIGNAL_PANELS]
     figure = plot_twin(
         _with_truth(shown.signals, shown.coil.rolled),
         _with_truth(shown.twin_signals, shown.coil.twin),
