@@ -10,7 +10,7 @@ Pairs = Iterable[tuple[Hashable, Hashable]]
 
 
 def graph_scores(found: nx.DiGraph, true: nx.DiGraph, pairs: Pairs | None = None) -> dict[str, float]:
-    """On these unordered pairs, or on all. An arrow the wrong way is a false edge and a missed one, but 1 in ``shd``."""
+    """On these unordered pairs, or on all. A reversed arrow is a false edge and a missed one, but 1 in ``shd``."""
     pairs = combinations(true, 2) if pairs is None else pairs
     # Each is pairs x the two directions.
     said, real = np.array(

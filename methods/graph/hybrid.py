@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.graph.acyclicity import strongest_dag
-from millbench.methods.graph.line_order import backbone, stage_features
+from millbench.methods.graph.line_order import INVARIANTS, backbone, stage_features
 from millbench.methods.graph.notears import NotearsMLP
 from millbench.methods.monitoring.inputs import check_between
 from millbench.records.line import Line
 
-INVARIANTS = ("carbon_equivalent_pct", "ordered_width_mm")  # searched with every stand, as causes only
 _AS_PUBLISHED: dict[str, Any] = {"scaling": "spread"}  # the paper normalises its table, and knows nothing of noise
 
 

@@ -7,6 +7,8 @@ import networkx as nx
 from millbench.records.line import Line
 from millbench.records.views.shape import feature_stages
 
+INVARIANTS = ("carbon_equivalent_pct", "ordered_width_mm")  # searched with every stand, as causes only
+
 
 def stage_features(line: Line) -> dict[str, list[str]]:
     """The features of ``entry``, ``f1`` and on, in the order that the strip meets them."""

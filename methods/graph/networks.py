@@ -18,7 +18,8 @@ Mask: TypeAlias = NDArray[np.bool_]  # [i, j] is about i -> j
 GraphCost: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 
 _BLOCK_VALUES = 2**18  # of the hidden layer at a time, so that it stays in the processor's cache
-_FIRST_SPREAD, _OTHER_SPREAD = 0.1, 0.3  # of the starting weights
+# Hidden units start on their curved parts. From small weights, a symmetric effect such as |x| has no slope to follow.
+_START_SPREAD, _START_OUTPUT = 2.0, 0.3
 
 
 class Layers(NamedTuple):
@@ -40,9 +41,12 @@ class Networks:
         parts = blocks(len(rows), max(_BLOCK_VALUES // (count * hidden_units), 128))
         self._blocks = [(with_ones[part], with_ones[part].T.contiguous()) for part in parts]
         self._free = np.flatnonzero(np.broadcast_to(allowed.T[:, None, :], self._shape))
-        halves = rng.uniform(0.0, _FIRST_SPREAD, 2 * len(self._free))
-        others = rng.uniform(-_OTHER_SPREAD, _OTHER_SPREAD, 2 * count * hidden_units)
-        self.parameters: Floats = np.concatenate([halves, others, np.zeros(count)])
+        spreads = rows.std(axis=0)[self._free % count]
+        first = rng.normal(0.0, _START_SPREAD / np.sqrt(count), len(self._free)) / spreads
+        halves = np.fmax([first, -first], 0.0).ravel()
+        first_bias = rng.normal(size=count * hidden_units)
+        second = rng.uniform(-_START_OUTPUT, _START_OUTPUT, count * hidden_units)
+        self.parameters: Floats = np.concatenate([halves, first_bias, second, np.zeros(count)])
         self._bounds = Bounds(np.where(np.arange(len(self.parameters)) < len(halves), 0.0, -np.inf), np.inf)
 
     def squared_strengths(self) -> Floats:

@@ -72,7 +72,7 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
             elif self.scaling == "noise":
                 # Regressing on all other columns flatters a cause, as its effects tell of it. Its parents do not.
                 rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, _ROUGHLY_ACYCLIC, rng)
-                rows = rows / self._noise(rows, self._kept(rough, required), rng)
+                rows = rows / self._noise(rows, allowed & self._kept(rough, required), rng)
             self.strengths_ = self._search(rows, allowed, required, _ACYCLIC, rng)
 
         least = np.finfo(float).tiny  # a required edge must show, even if the data has no use for it

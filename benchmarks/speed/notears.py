@@ -1,0 +1,88 @@
+"""NOTEARS-MLP against gCastle's ``NotearsNonlinear``, on a table the size of the shape paper's.
+
+Run as a module, it also prints how well each recovers generated graphs. gCastle's side takes several minutes.
+"""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+from time import process_time
+
+import networkx as nx
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from millbench.benchmarks.shape.distances import graph_scores
+from millbench.benchmarks.shape.generated import Floats, generate, index_model, network
+from millbench.benchmarks.speed.timing import Comparison
+
+N_ROWS, N_COLUMNS, N_EDGES = 3_843, 9, 14
+_RECOVERY_SEEDS = range(100, 104)
+
+
+def gcastle_graph(rows: Floats) -> nx.DiGraph:
+    import torch
+
+    usual = torch.get_default_dtype()
+    logging.disable(logging.INFO)
+    try:
+        from castle.algorithms import NotearsNonlinear
+
+        torch.set_default_dtype(torch.float64)  # it sets this for everyone when first imported, and relies on it
+        torch.manual_seed(0)
+        peer = NotearsNonlinear()
+        with threadpool_limits(1):
+            peer.learn(rows)
+    finally:
+        torch.set_default_dtype(usual)
+        logging.disable(logging.NOTSET)
+    return nx.DiGraph(np.asarray(peer.causal_matrix))
+
+
+def our_graph(rows: Floats, **settings: str) -> nx.DiGraph:
+    from millbench.methods import NotearsMLP
+
+    return NotearsMLP().set_params(**settings).fit(rows).graph_
+
+
+def compare() -> Comparison:
+    """One fit each, in processor time, since the peer is too slow to repeat. Both solve the same problem, on the
+    numbers as they are; the default, which first estimates each column's noise, is timed beside them.
+    """
+    rows, true = generate(N_ROWS, N_COLUMNS, N_EDGES, network, seed=0)
+    seconds, distances = [], []
+    for learn in (gcastle_graph, partial(our_graph, scaling="none"), our_graph):
+        learn(rows[:20, :2])
+        start_s = process_time()
+        found = learn(rows)
+        seconds.append(process_time() - start_s)
+        distances.append(graph_scores(found, nx.DiGraph(true))["shd"])
+    (peer_s, ours_s, default_s), (peer_shd, our_shd, default_shd) = seconds, distances
+    return Comparison(
+        work=f"NOTEARS-MLP, {N_ROWS:,} x {N_COLUMNS}",
+        peer=f"gCastle's NotearsNonlinear (against our unit-free default: {peer_s / default_s:.0f}x)",
+        peer_s=peer_s,
+        ours_s=ours_s,
+        target_ratio=20.0,
+        accuracy=f"{our_shd:.0f} pairs wrong ({default_shd:.0f} unit-free) against gCastle's {peer_shd:.0f}",
+        accurate=our_shd <= peer_shd + 1,  # other starting weights move the distance by one pair
+    )
+
+
+def recovery() -> Iterator[str]:
+    """The generated noise has one size, so the numbers as they are hint at the order. Z-scores do not."""
+    systems = [generate(1_000, 6, 8, kind, seed) for seed, kind in product(_RECOVERY_SEEDS, (network, index_model))]
+    for name, learn in {
+        "gCastle, as generated": gcastle_graph,
+        "ours, scaling none": partial(our_graph, scaling="none"),
+        "gCastle, z-scores": lambda rows: gcastle_graph((rows - rows.mean(axis=0)) / rows.std(axis=0)),
+        "ours, scaling spread": partial(our_graph, scaling="spread"),
+        "ours, scaling noise": our_graph,
+    }.items():
+        distances = [int(graph_scores(learn(rows), nx.DiGraph(true))["shd"]) for rows, true in systems]
+        yield f"{name}: pairs wrong {distances}, mean {np.mean(distances):.2f}"
+
+
+if __name__ == "__main__":
+    print(compare(), *recovery(), sep="\n")
