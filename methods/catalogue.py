@@ -1,7 +1,7 @@
 """The built-in methods by name. Importing this loads none of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -16,9 +16,16 @@ class MethodEntry:
     parameters: dict[str, Any]
     tracks: tuple[str, ...]
     description: str
+    targets: dict[str, str] = field(default_factory=dict)  # by track, where it has another class there
 
 
 _MONITORING = ("detect", "isolate")
+_GRAPH, _PREDICTION = "millbench.methods.graph", "millbench.methods.prediction"
+_RANDOM = {
+    "graph": f"{_GRAPH}.baselines:RandomGraph",
+    "predict": f"{_PREDICTION}.baselines:RandomProbability",
+}
+_PRIOR = {"predict": f"{_PREDICTION}.baselines:AlwaysSound"}
 _EWMA = {"smoothing": 0.1}
 _MONITORS = {
     "pca": "Principal component analysis",
@@ -34,7 +41,15 @@ def _monitor(name: str, description: str, **parameters: Any) -> MethodEntry:
 
 
 def _entries() -> Iterator[MethodEntry]:
-    yield MethodEntry("random", "millbench.methods.guessing:RandomGuess", {}, _MONITORING, "Random scores and rankings")
+    yield MethodEntry(
+        "random",
+        "millbench.methods.guessing:RandomGuess",
+        {},
+        (*_MONITORING, *_RANDOM),
+        "Answers drawn by lot",
+        _RANDOM,
+    )
+    yield MethodEntry("prior", _PRIOR["predict"], {}, tuple(_PRIOR), "Always the most common answer", _PRIOR)
     zscore = {"monitor": "zscore", "inputs": "all"}
     yield _monitor("zscore", "The largest z-score of any channel", **zscore)
     yield _monitor("zscore-ewma", "The largest z-score of any channel, smoothed", **zscore, **_EWMA)
@@ -52,4 +67,28 @@ def _entries() -> Iterator[MethodEntry]:
     )
 
 
-METHODS: dict[str, MethodEntry] = {entry.name: entry for entry in _entries()}
+def _graph_entries() -> Iterator[MethodEntry]:
+    for name, target, parameters, description in (
+        ("empty", "baselines:Empty", {}, "No edges"),
+        ("line-order", "baselines:LineOrder", {}, "Every feature of a stage causes every feature of the next"),
+        ("sort-variance", "baselines:SortAndRegress", {"by": "variance"}, "Sort by variance, then regress"),
+        ("sort-r2", "baselines:SortAndRegress", {"by": "r2"}, "Sort by explained share, then regress"),
+        ("notears-mlp", "hybrid:WholeTableNotears", {}, "NOTEARS-MLP on all features at once"),
+        ("hybrid-notears", "hybrid:HybridNotears", {}, "Line order, and NOTEARS-MLP within each stand"),
+        ("hybrid-notears-noise", "hybrid:HybridNotears", {"scaling": "noise"}, "The hybrid, scaled by estimated noise"),
+    ):
+        yield MethodEntry(name, f"{_GRAPH}.{target}", dict(parameters), ("graph",), description)
+
+
+def _prediction_entries() -> Iterator[MethodEntry]:
+    for name, target, description in (
+        ("logistic", "baselines:Logistic", "Logistic regression"),
+        ("lightgbm", "boosting:BoostedTrees", "One LightGBM model"),
+        ("autogluon", "automl:AutoGluon", "AutoGluon's weighted ensemble of a fixed list of models"),
+    ):
+        yield MethodEntry(name, f"{_PREDICTION}.{target}", {}, ("predict",), description)
+
+
+METHODS: dict[str, MethodEntry] = {
+    entry.name: entry for entry in (*_entries(), *_graph_entries(), *_prediction_entries())
+}

@@ -41,6 +41,9 @@ class ShapeStudy(Study):
     segments: Annotated[int, Field(ge=1, le=200)] = SEGMENTS  # per coil
     # Exit flatness answers mostly to the last stand. With faults spread evenly, too few segments would be defective.
     last_stand_share: Annotated[float, Field(ge=0, le=1)] = 0.5  # of faults moved there; the rest fall anywhere
+    mills: tuple[str, ...] = ()  # in place of the suite's
+    graph_tables: Annotated[int, Field(ge=1, le=50)] = 5  # from different campaigns; each is searched once
+    graph_rows: Annotated[int, Field(ge=100)] = 3843  # at most, in each
 
 
 def simulate_shape_study(

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.validation import read_toml, validated
+from millbench.scenarios.shape_study import ShapeStudy
 from millbench.scenarios.study import Study
 
 _FOLDER = Path(__file__).parent / "suites"
@@ -25,7 +26,8 @@ class Suite(BaseModel):
     show_gauges: bool = False  # whether test coils keep their exit gauges
     fit_timeout_s: _Seconds = 600.0
     coil_timeout_s: _Seconds = 60.0
-    data: Study
+    data: Study  # for detect and isolate
+    shape: ShapeStudy | None = None  # for the strip shape tracks
     # By method name, in which * stands for any text. Where several fit, the later one wins.
     parameters: dict[str, dict[str, Any]] = {}
 
@@ -41,9 +43,14 @@ def load_suite(name_or_path: str | Path) -> Suite:
         remedy = did_you_mean(str(name_or_path), built_in_suites())
         raise InputError(f"{name_or_path}: is neither a built-in suite nor a TOML file. {remedy}")
     suite = validated(Suite, {"name": path.stem} | read_toml(path), path)
+
+    def located(mills: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+        return {"mills": tuple(str(path.parent / mill) if mill.endswith(".toml") else mill for mill in mills)}
+
     return suite.model_copy(
         update={
-            "mills": tuple(str(path.parent / mill) if mill.endswith(".toml") else mill for mill in suite.mills),
+            **located(suite.mills),
+            **{name: table.model_copy(update=located(table.mills)) for name, table in suite if hasattr(table, "mills")},
             "methods": tuple(str(path.parent / spec) if ".py:" in spec else spec for spec in suite.methods),
         }
     )

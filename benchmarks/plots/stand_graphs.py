@@ -1,6 +1,7 @@
 """A learned graph, stand by stand, against the true one."""
 
 from math import ceil
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -14,7 +15,8 @@ from millbench.methods.graph.line_order import INVARIANTS, stage_features
 from millbench.records.line import Line
 
 _COLUMNS = 4
-_STYLES = {
+_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.12", "mutation_scale": 11, "zorder": 2}
+_STYLES: dict[str, dict[str, Any]] = {
     "right": {"color": "#0072b2", "linewidth": 1.8},
     "false or reversed": {"color": "#d55e00", "linewidth": 1.8},
     "missed": {"color": "#56b4e9", "linewidth": 0.9, "linestyle": ":"},
@@ -53,9 +55,9 @@ def _draw(axes: Axes, features: list[str], verdicts: dict[tuple[str, str], str])
     }
     for (cause, effect), verdict in verdicts.items():
         if cause in places and effect in places:
-            ends = {"patchA": labels[cause].get_bbox_patch(), "patchB": labels[effect].get_bbox_patch()}
-            bend = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.12", "mutation_scale": 11, "zorder": 4}
-            axes.add_patch(FancyArrowPatch(places[cause], places[effect], **ends, **bend, **_STYLES[verdict]))
+            style = _ARROW | _STYLES[verdict]
+            style |= {"patchA": labels[cause].get_bbox_patch(), "patchB": labels[effect].get_bbox_patch()}
+            axes.add_patch(FancyArrowPatch(places[cause], places[effect], **style))
     axes.set_axis_off()
 
 

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.metadata import version
+from itertools import product
 from typing import Any, Literal
 
 import pandas as pd
@@ -11,8 +12,7 @@ from pydantic import BaseModel
 
 from millbench.benchmarks.runner.entrants import ORACLE, Entrant
 from millbench.benchmarks.runner.result import Result
-from millbench.benchmarks.runner.sources import Source
-from millbench.benchmarks.runner.split import Split
+from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
@@ -74,6 +74,7 @@ class Census(BaseModel):
     mill: str
     origin: str
     definition: str
+    tracks: list[str]
     campaigns: dict[str, int]  # by role
     coils: dict[str, int]
     faulty_test_coils: int
@@ -124,13 +125,15 @@ def build_scorecard(
     suite: Suite,
     seed: int,
     tracks: Sequence[str],
-    splits: Sequence[tuple[Source, Split]],
+    prepared: Sequence[Prepared],
+    unusable: Sequence[Skip],
     entrants: Sequence[Entrant],
     results: Sequence[Result],
     cases: dict[str, pd.DataFrame],
 ) -> Scorecard:
     found = {key: (estimate, scale) for key, estimate, scale in _estimates(cases)}
     unscored = "the truth of this data set does not hold what the track asks for"
+    explained = [skip.track for skip in unusable]
     return Scorecard(
         suite=suite.name,
         seed=seed,
@@ -138,8 +141,14 @@ def build_scorecard(
         | {"python": platform.python_version(), "simulator": source_hash()},
         show_gauges=suite.show_gauges,
         data_sets=[
-            Census(mill=each.data.line.name, origin=each.data.line.origin, definition=each.definition, **split.census())
-            for each, split in splits
+            Census(
+                mill=each.source.data.line.name,
+                origin=each.source.data.line.origin,
+                definition=each.source.definition,
+                tracks=[track for track in each.subject.tracks if track in tracks],
+                **each.material.census,
+            )
+            for each in prepared
         ],
         parameters={entrant.name: entrant.parameters for entrant in entrants},
         failures=[
@@ -155,7 +164,8 @@ def build_scorecard(
             for result in results
             for failure in result.failures
         ],
-        skips=[Skip(track=track, reason=unscored) for track in tracks if track not in cases]
+        skips=[*unusable]
+        + [Skip(track=track, reason=unscored) for track in tracks if track not in {*cases, *explained}]
         + [
             Skip(method=each.method, mill=each.mill, reason=each.skipped)
             for each in results
@@ -169,10 +179,11 @@ def build_scorecard(
 def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[_Key, Estimate, str]]:
     for track, table in cases.items():
         for method, own in table.groupby("method"):
-            groups = groups_of(own)
-            for metric in TRACKS[track].metrics:
-                if metric.name in own:
-                    for group, estimate in estimates(own, metric, groups).items():
+            parts = [(own, groups_of(own))]
+            parts += [(part, {name: groups_of(part)["all"]}) for name, part in TRACKS[track].breakdown(own)]
+            for (part, groups), metric in product(parts, TRACKS[track].metrics):
+                if metric.name in part:
+                    for group, estimate in estimates(part, metric, groups).items():
                         yield (track, method, group, metric.name), estimate, metric.scale
 
 

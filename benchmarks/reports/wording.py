@@ -10,7 +10,7 @@ from millbench.benchmarks.tracks import TRACKS
 def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
     if row is None:
         return "-"
-    style = ".3f" if metric.scale == "share" else ".1f"
+    style = ".3f" if metric.scale in ("share", "correlation") else ".1f"
     bounds = f" ({row.low:{style}} to {row.high:{style}})" if interval and row.low is not None else ""
     return f"{row.value:{style}}{bounds}"
 
@@ -25,7 +25,8 @@ def omissions(scorecard: Scorecard) -> Iterator[str]:
     for census in scorecard.data_sets:
         for reason, coils in census.left_out.items():
             yield f"Left out on {census.mill}: coils that {reason} ({coils})."
-        if census.faulty_test_coils == census.coils["test"]:
+        if "detect" in census.tracks and census.faulty_test_coils == census.coils["test"]:
             yield f"{census.mill} has no healthy test coil, so false alarms and the missed rate are unknown there."
     for skip in scorecard.skips:
-        yield f"Skipped {skip.track or f'{skip.method} on {skip.mill}'}: {skip.reason.rstrip('.')}."
+        where = f" on {skip.mill}" if skip.mill else ""
+        yield f"Skipped {skip.track or skip.method}{where}: {skip.reason.rstrip('.')}."

@@ -52,10 +52,14 @@ class Cache:
             return None
         return self.folder / key
 
+    def scratch(self) -> "tempfile.TemporaryDirectory[str]":
+        """On the cache's disk, where a later run clears it away if this one is killed."""
+        return tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder)
+
     @contextmanager
     def adding(self, key: str) -> Iterator[Path]:
         """A folder to fill, which becomes the entry. If another run got there first, its entry stays."""
-        with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder) as scratch:
+        with self.scratch() as scratch:
             staged = Path(scratch, key)
             staged.mkdir()
             yield staged
@@ -67,7 +71,7 @@ class Cache:
                     raise
 
     def discard(self, key: str) -> None:
-        with tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder) as scratch, suppress(FileNotFoundError):
+        with self.scratch() as scratch, suppress(FileNotFoundError):
             (self.folder / key).rename(Path(scratch, key))
 
     def prune(self, most_bytes: float = MOST_BYTES) -> None:

@@ -69,18 +69,23 @@ class Host:
     def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
         """The tracks that the class offers, and the file it came from."""
         inspect.signature(self.method_class).bind(**self._arguments(parameters, 0))
-        offered = [name for name in TRACKS if hasattr(self.method_class, name) and hasattr(self.method_class, "fit")]
+        offered = [
+            name
+            for name, track in TRACKS.items()
+            if hasattr(self.method_class, name) and hasattr(self.method_class, track.fit or name)
+        ]
         return offered, getattr(self.module, "__file__", None)
 
-    def fit(self, parameters: dict[str, Any], random_state: int, learning: bytes) -> None:
-        self.line, training, limits = pickle.loads(learning)
+    def fit(self, parameters: dict[str, Any], random_state: int, function: str | None, learning: bytes) -> None:
+        self.line, *lessons = pickle.loads(learning)
         threadpool_limits(1)
         _seed_global_generators(random_state)
         self.method = self.method_class(**self._arguments(parameters, random_state))
-        self.method.fit(self.line.model_copy(deep=True), training, limits)
+        if function is not None:
+            getattr(self.method, function)(self.line.model_copy(deep=True), *lessons)
 
-    def answer(self, track: str, coil: bytes) -> object:
-        return TRACKS[track].ask(self.method, pickle.loads(coil), self.line)
+    def answer(self, track: str, question: bytes) -> object:
+        return TRACKS[track].ask(self.method, pickle.loads(question), self.line)
 
     def footprint(self) -> Footprint | None:
         return self.watcher.footprint()
@@ -124,3 +129,5 @@ def _seed_global_generators(random_state: int) -> None:
     """So that a method which takes no ``random_state`` repeats too."""
     random.seed(random_state)
     np.random.seed(random_state)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(random_state)

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from millbench.records.errors import InputError, did_you_mean
 from millbench.scenarios.suite import Suite
 
 ORACLE = "oracle"
-ALWAYS_SHOWN = ("random", "zscore", ORACLE)
 
 
 @dataclass(frozen=True)
@@ -28,23 +27,36 @@ class Entrant:
     parameters: dict[str, Any] = field(default_factory=dict)
     origin: str | None = None  # a digest of where a user's class comes from; None for a built-in one
 
+    def on(self, tracks: Sequence[str]) -> "Entrant":
+        """With only these of its tracks, which share an exam, and the class that it has for them."""
+        kept = tuple(track for track in self.tracks if track in tracks)
+        targets = METHODS[self.name].targets if self.name in METHODS else {}
+        return replace(self, tracks=kept, target=targets.get(tracks[0], self.target))
+
 
 def enter(given: Sequence[str], suite: Suite, tracks: Sequence[str]) -> list[Entrant]:
-    """The given methods, or else the suite's, with the baselines and the oracle, in order of name."""
+    """The given methods, or else the suite's, with the baselines and the oracle, in order of name.
+
+    A track that none of the given methods takes part in is left out.
+    """
     asked = given or suite.methods
-    names = _names([*(asked or METHODS), *ALWAYS_SHOWN])
+    baselines = [name for track in tracks for name in TRACKS[track].baselines]
+    names = _names([*(asked or METHODS), *baselines, ORACLE])
     known = [*METHODS, *names.values(), *_names(suite.methods).values()]
     for pattern in suite.parameters:
         if not any(fnmatchcase(name, pattern) for name in known):
             raise InputError(f"{suite.name}: parameters.{pattern}: fits no method. {did_you_mean(pattern, known)}")
-    entrants = []
+    entrants, wanted = [], set[str]()
     for spec, name in sorted(names.items(), key=lambda item: item[1]):
         entrant = _entrant(spec, name, suite, tracks)
         if entrant.tracks:
             entrants.append(entrant)
+            wanted.update(entrant.tracks if spec in given or not given else ())
         elif spec in given:
-            raise InputError(f"{spec}: needs a function fit, and one named after a track: {' or '.join(tracks)}.")
-    return entrants
+            needs = "; or ".join(" and ".join(filter(None, (TRACKS[track].fit, track))) for track in tracks)
+            raise InputError(f"{spec}: takes part in no track of this run. It needs a function {needs}.")
+    narrowed = (replace(each, tracks=tuple(track for track in each.tracks if track in wanted)) for each in entrants)
+    return [entrant for entrant in narrowed if entrant.tracks]
 
 
 def _names(specs: Sequence[str]) -> dict[str, str]:

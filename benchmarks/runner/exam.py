@@ -1,10 +1,10 @@
 """A data set as methods meet it: test coils shuffled, renamed and stripped of whatever hints at their labels."""
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -34,19 +34,33 @@ class Exam:
     cases: list[Case]  # in the order that methods meet them
     path: Path
     learning_place: _Place
-    places: dict[str, tuple[_Place, _Place]]  # by coil: its signals, its timeline
+    places: dict[str, tuple[_Place, _Place]]  # by case: its question, its truth
 
     def learning(self) -> bytes:
-        """The line, the training coils and the limit coils, pickled."""
+        """The arguments of the fit, pickled. The first is the line."""
         with self.path.open("rb") as file:
             return _read(file, self.learning_place)
 
-    def questions(self, cases: Sequence[Case]) -> Iterator[tuple[bytes, Timeline]]:
-        """Each case's pickled coil, for the method, and its timeline, for the scoring."""
+    def questions(self, cases: Sequence[Case]) -> Iterator[tuple[bytes, Any]]:
+        """Each case's pickled question, for the method, and its truth, for the scoring."""
         with self.path.open("rb") as file:
             for case in cases:
-                coil, timeline = self.places[case.coil]
-                yield _read(file, coil), pickle.loads(_read(file, timeline))
+                question, truth = self.places[case.coil]
+                yield _read(file, question), pickle.loads(_read(file, truth))
+
+
+def exam_of(
+    path: Path, learning: tuple[Line, *tuple[object, ...]], questions: Iterable[tuple[Case, object, object]]
+) -> Exam:
+    """From the arguments of the fit, and each case with its question and its truth, in the order to ask them."""
+    cases, places = [], {}
+    with path.open("wb") as file:
+        for case, question, truth in questions:
+            cases.append(case)
+            places[case.coil] = _write(file, question), _write(file, truth)
+        learning_place = _write(file, learning)
+    blocks = 1 + max((case.block for case in cases), default=0)
+    return Exam(learning[0].name, blocks, cases, path, learning_place, places)
 
 
 def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: Path) -> Exam:

@@ -7,16 +7,14 @@ from pathlib import Path
 
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.entrants import Entrant
-from millbench.benchmarks.runner.exam import write_exam
 from millbench.benchmarks.runner.result import Result, recall, store
-from millbench.benchmarks.runner.sources import Source
-from millbench.benchmarks.runner.split import Split
+from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.runner.task import Task, perform
 from millbench.scenarios.suite import Suite
 
 
 def gather_results(
-    sources: Sequence[tuple[Source, Split]],
+    prepared: Sequence[Prepared],
     entrants: Sequence[Entrant],
     suite: Suite,
     seed: int,
@@ -25,19 +23,26 @@ def gather_results(
     executor: Executor | None,
     on_progress: Callable[[int, int], None],
 ) -> list[Result]:
-    """In order of method and mill, whichever finished first."""
+    """In order of method, mill and track, whichever finished first."""
     environment = dict(os.environ)
+    options = seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s
+    sittings = []
+    for each in prepared:
+        settings = getattr(suite, each.subject.table).model_dump_json()
+        for tracks, write in each.material.exams.items():
+            sitting = (entrant.on(tracks) for entrant in entrants)
+            sittings.append((write, [Task(one, each.source.key, settings, *options) for one in sitting if one.tracks]))
+    total = sum(len(tasks) for _, tasks in sittings)
 
     def finished() -> Iterator[tuple[Task, Result]]:
         running: dict[Future[Result], Task] = {}
-        for source, split in sources:
+        for number, (write, tasks) in enumerate(sittings):
             exam = None
-            for entrant in entrants:
-                task = Task(entrant, source.key, seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s)
+            for task in tasks:
                 if result := recall(cache, task.key):
                     yield task, result
                     continue
-                exam = exam or write_exam(source.data, split, seed, suite.show_gauges, scratch / f"{source.key}.exam")
+                exam = exam or write(scratch / f"{number}.exam")
                 if executor is None:
                     yield task, perform(task, exam, environment)
                 else:
@@ -46,10 +51,10 @@ def gather_results(
             yield running[future], future.result()
 
     results: list[Result] = []
-    on_progress(0, len(sources) * len(entrants))
+    on_progress(0, total)
     for task, result in finished():
         if not result.cached:
             store(cache, task.key, result)  # at once, so that a run that is stopped resumes from here
         results.append(result)
-        on_progress(len(results), len(sources) * len(entrants))
-    return sorted(results, key=lambda result: (result.method, result.mill))
+        on_progress(len(results), total)
+    return sorted(results, key=lambda result: (result.method, result.mill, list(result.cases), result.skipped or ""))

@@ -5,15 +5,17 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.keys import code_digest, digest, file_digest
+from millbench.benchmarks.runner.subject import Material, Subject
 from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
-from millbench.scenarios import simulate_study
-from millbench.scenarios.study import Study
 from millbench.simulator.spec import MillSpec
 
 _SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
+_REROLLED_FILES = (f"{TRUTH_FOLDER}/{truth.STARTS}", f"{TRUTH_FOLDER}/{truth.SCENARIO}")
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,23 @@ class Source:
     definition: str  # a digest of what was asked for, the same on every machine
 
 
+@dataclass(frozen=True)
+class Prepared:
+    subject: Subject
+    source: Source
+    material: Material
+
+
 def given_source(folder: str | Path) -> Source:
     data = DataSet(folder)
-    key = digest([file_digest(data.folder / name) for name in _SCORED_FILES if (data.folder / name).is_file()])
+    paths = [data.folder / name for name in (*_SCORED_FILES, *_REROLLED_FILES)]
+    key = digest([file_digest(path) for path in paths if path.is_file()])
     return Source(data, key, key)
 
 
 def simulated_source(
-    study: Study,
+    subject: Subject,
+    study: BaseModel,
     mill: MillSpec,
     seed: int,
     cache: Cache,
@@ -44,5 +55,5 @@ def simulated_source(
         cache.discard(key)
     if not cache.find(key):
         with cache.adding(key) as staged:
-            simulate_study(study, mill, staged, seed, executor, on_progress)
+            subject.simulate(study, mill, staged, seed, executor, on_progress)
     return Source(DataSet(cache.folder / key), key, definition)

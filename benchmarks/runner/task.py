@@ -15,10 +15,10 @@ from millbench.benchmarks.runner.keys import code_digest, derived_seed, digest
 from millbench.benchmarks.runner.result import Failure, Result
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.track import Case, Timeline, Track
+from millbench.benchmarks.tracks.track import Case, Track
 from millbench.records.errors import InputError
 
-_SCORING_CODE = ("benchmarks.runner", "benchmarks.scoring", "benchmarks.tracks", "methods", "records")
+_SCORING_CODE = ("benchmarks", "methods", "records", "scenarios", "simulator")  # some tracks score by rolling again
 _CASE_COLUMNS = {
     "coil": object,
     "campaign": object,
@@ -32,8 +32,9 @@ _CASE_COLUMNS = {
 
 @dataclass(frozen=True)
 class Task:
-    entrant: Entrant
+    entrant: Entrant  # with the tracks of one exam
     data_key: str
+    settings: str  # the subject's table of the suite
     seed: int
     show_gauges: bool
     fit_timeout_s: float
@@ -62,7 +63,8 @@ def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
                 break
             start_s = perf_counter()
             troubles: dict[str, Trouble] = {}
-            rows = track.score(cases, _answers(track, cases, exam, session, unfitted, task.coil_timeout_s, troubles))
+            timeout_s = task.fit_timeout_s if track.slow else task.coil_timeout_s
+            rows = track.score(cases, _answers(track, cases, exam, session, unfitted, timeout_s, troubles))
             result.cases[track.name] = _table(exam, entrant, cases, rows, troubles)
             result.failures += _failures(track.name, "fit" if unfitted else track.name, troubles)
             result.seconds[track.name] = perf_counter() - start_s
@@ -84,7 +86,7 @@ def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], 
     start_s = perf_counter()
     random_state = derived_seed(task.seed, entrant.name)
     unfitted: Trouble | None = session.call(
-        Host.fit, entrant.parameters, random_state, exam.learning(), timeout_s=timeout_s
+        Host.fit, entrant.parameters, random_state, TRACKS[entrant.tracks[0]].fit, exam.learning(), timeout_s=timeout_s
     )
     result.seconds["fit"] = perf_counter() - start_s
     return unfitted
@@ -98,16 +100,16 @@ def _answers(
     unfitted: Trouble | None,
     timeout_s: float,
     troubles: dict[str, Trouble],
-) -> Iterator[tuple[Timeline, Any]]:
+) -> Iterator[tuple[Any, Any]]:
     """Notes each coil that gets no answer in ``troubles``. Without a session, the oracle answers."""
-    for case, (coil, timeline) in zip(cases, exam.questions(cases), strict=True):
+    for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
         if session is None:
-            answer = track.oracle(case, timeline)
+            answer = track.oracle(case, truth)
         else:
-            answer = unfitted or session.call(Host.answer, track.name, coil, timeout_s=timeout_s)
+            answer = unfitted or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
         if isinstance(answer, Trouble):
             troubles[case.coil], answer = answer, None
-        yield timeline, answer
+        yield truth, answer
 
 
 def _table(

@@ -41,6 +41,8 @@ class Estimate:
         variance, t_below, t_above = _spread(self.changes, self.strata, self.blocks - 1)
         if scale == "difference":
             return value - t_below * sqrt(variance), value + t_above * sqrt(variance)
+        if scale == "correlation":
+            return max(-1.0, value - t_below * sqrt(variance)), min(1.0, value + t_above * sqrt(variance))
         if scale == "share":
             if variance and 0 < value < 1:
                 trials = value * (1 - value) / variance

@@ -15,7 +15,8 @@ class Metric:
     name: str
     title: str
     # A share lies between 0 and 1, a count is of events per 100 coils, and an amount is anything else above 0.
-    scale: Literal["share", "count", "amount"] = "share"
+    # A correlation lies between -1 and 1.
+    scale: Literal["share", "count", "amount", "correlation"] = "share"
     higher_is_better: bool = True
     # A column whose every value weighs alike in the mean, however many cases have it.
     classes: Literal["fault", "harmful"] | None = "fault"

@@ -13,7 +13,7 @@ _HIDDEN_UNITS = 100
 
 
 def _weights(rng: np.random.Generator, *shape: int) -> Floats:
-    return rng.uniform(0.5, 2.0, shape) * rng.choice([-1.0, 1.0], shape)
+    return np.copysign(rng.uniform(0.5, 2.0, shape), rng.choice([-1.0, 1.0], shape))
 
 
 def network(parents: Floats, rng: np.random.Generator) -> Floats:

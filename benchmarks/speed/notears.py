@@ -4,7 +4,7 @@ Run as a module, it also prints how well each recovers generated graphs. gCastle
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 from time import process_time
@@ -73,13 +73,14 @@ def compare() -> Comparison:
 def recovery() -> Iterator[str]:
     """The generated noise has one size, so the numbers as they are hint at the order. Z-scores do not."""
     systems = [generate(1_000, 6, 8, kind, seed) for seed, kind in product(_RECOVERY_SEEDS, (network, index_model))]
-    for name, learn in {
+    learners: dict[str, Callable[[Floats], nx.DiGraph]] = {
         "gCastle, as generated": gcastle_graph,
         "ours, scaling none": partial(our_graph, scaling="none"),
         "gCastle, z-scores": lambda rows: gcastle_graph((rows - rows.mean(axis=0)) / rows.std(axis=0)),
         "ours, scaling spread": partial(our_graph, scaling="spread"),
         "ours, scaling noise": our_graph,
-    }.items():
+    }
+    for name, learn in learners.items():
         distances = [int(graph_scores(learn(rows), nx.DiGraph(true))["shd"]) for rows, true in systems]
         yield f"{name}: pairs wrong {distances}, mean {np.mean(distances):.2f}"
 

@@ -12,7 +12,7 @@ import pandas as pd
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.shape.distances import graph_scores
 from millbench.benchmarks.shape.true_graph import scored_pairs, true_graph
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.graph.line_order import stage_features
 from millbench.records.line import Line
 
@@ -60,3 +60,8 @@ def _scores(line: Line, found: nx.DiGraph | None) -> dict[str, Any]:
         "upstream_share": upstream / max(len(found.edges), 1),
         "edges": [list(edge) for edge in found.edges],
     }
+
+
+GRAPH = Track(
+    "graph", METRICS, lambda case: True, ask, oracle, score, None, ("random", "empty", "line-order"), slow=True
+)

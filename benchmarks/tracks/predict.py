@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from millbench.benchmarks.scoring.classification import Flags, classification_scores
 from millbench.benchmarks.scoring.jackknife import Floats
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import Predictor
 from millbench.records.line import Line
 
@@ -60,7 +60,7 @@ def oracle(case: Case, defective: Flags) -> Probabilities:
 
 
 def score(cases: Sequence[Case], answers: Iterable[tuple[Flags, Probabilities | None]]) -> list[dict[str, Any]]:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for defective, answer in answers:
         own, members = answer or (1.0 - defective, {})
         listed = [{"model": name, "probabilities": values} for name, values in members.items()]
@@ -92,3 +92,16 @@ def leaderboard(cases: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         said = [members.get(model, 1.0 - truth) for members, truth in zip(by_coil, cases["defective"], strict=True)]
         pooled = _pooled(cases["block"].tolist(), cases["defective"].tolist(), said)
         yield f"{MODEL_GROUP}{model}", cases.assign(**{name: [value] * len(cases) for name, value in pooled.items()})
+
+
+PREDICT = Track(
+    "predict",
+    METRICS,
+    lambda case: True,
+    ask,
+    oracle,
+    score,
+    "fit_segments",
+    ("random", "prior"),
+    breakdown=leaderboard,
+)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
@@ -55,7 +56,12 @@ class Track(Generic[Answer]):
     metrics: tuple[Metric, ...]  # the headline first
     takes: Callable[[Case], bool]
     # Puts the question to a method, in its own process, and gives the answer in plain types or raises InvalidAnswer.
-    ask: Callable[[Any, Coil, Line], Answer]
-    oracle: Callable[[Case, Timeline], Answer]
-    # Gives each case's metrics, from its timeline and answer. An answer of None is a failure, and scores the worst.
-    score: Callable[[Sequence[Case], Iterable[tuple[Timeline, Answer | None]]], list[dict[str, Any]]]
+    ask: Callable[[Any, Any, Line], Answer]
+    oracle: Callable[[Case, Any], Answer]  # from the case's truth, such as a timeline
+    # Gives each case's metrics, from its truth and answer. An answer of None is a failure, and scores the worst.
+    score: Callable[[Sequence[Case], Iterable[tuple[Any, Answer | None]]], list[dict[str, Any]]]
+    fit: str | None = "fit"  # the function that is given what the exam has to learn from; None if there is nothing
+    baselines: tuple[str, ...] = ("random", "zscore")  # they always take part
+    slow: bool = False  # one answer is as much work as a fit, and has a fit's time-out
+    # From one method's cases, further groups, each with cases of its own.
+    breakdown: Callable[[pd.DataFrame], Iterable[tuple[str, pd.DataFrame]]] = lambda cases: ()

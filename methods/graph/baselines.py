@@ -1,6 +1,7 @@
 """Graphs that take no understanding. Sorting and regressing shows whether the data gives its own order away."""
 
 from collections.abc import Callable
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -29,6 +30,17 @@ def explained_shares(rows: Floats) -> Floats:
 CRITERIA: dict[str, Callable[[Floats], Floats]] = {"variance": variances, "r2": explained_shares}
 
 
+class RandomGraph:
+    """A random order of the features, and a coin for each pair."""
+
+    def __init__(self, random_state: int = 0) -> None:
+        self._rng = np.random.default_rng(random_state)
+
+    def graph(self, line: Line, segments: pd.DataFrame) -> nx.DiGraph:
+        order = self._rng.permutation(segments.columns).tolist()
+        return nx.DiGraph([pair for pair in combinations(order, 2) if self._rng.random() < 0.5])
+
+
 class Empty:
     def graph(self, line: Line, segments: pd.DataFrame) -> nx.DiGraph:
         return nx.DiGraph()
@@ -51,7 +63,7 @@ class SortAndRegress:
         rows = segments.to_numpy(np.float64)
         z_scores = _z_scores(rows)
         order = np.argsort(CRITERIA[self.by](rows), kind="stable")
-        order = order[z_scores.any(axis=0)[order]]
+        order = order[z_scores[:, order].any(axis=0)]
         graph = nx.DiGraph()
         for place, effect in enumerate(order[1:], start=1):
             earlier, target = z_scores[:, order[:place]], z_scores[:, effect]
@@ -65,4 +77,5 @@ class SortAndRegress:
 
 def _z_scores(rows: Floats) -> Floats:
     """A constant column becomes zeros."""
-    return (rows - rows.mean(axis=0)) / np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), np.inf)
+    z_scores: Floats = (rows - rows.mean(axis=0)) / np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), np.inf)
+    return z_scores

@@ -139,7 +139,7 @@ def _knowledge(forbidden_edges: Edges, required_edges: Edges, names: list[Hashab
 def _mask(what: str, edges: Edges, names: list[Hashable]) -> Mask:
     mask = np.zeros((len(names), len(names)), bool)
     for edge in edges:
-        if np.shape(edge) != (2,):
+        if np.asarray(edge, object).shape != (2,):
             raise InputError(f"{what} must be a list of (cause, effect) pairs, but holds {edge!r}.")
         for end in edge:
             if end not in names:

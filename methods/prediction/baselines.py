@@ -24,6 +24,17 @@ class AlwaysSound:
         return np.zeros(len(segments))
 
 
+class RandomProbability:
+    def __init__(self, random_state: int = 0) -> None:
+        self.random_state = random_state
+
+    def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        self._rng = np.random.default_rng(self.random_state)
+
+    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+        return self._rng.random(len(segments))
+
+
 class Logistic:
     """Logistic regression on z-scores, with the ridge penalty that does best on the validation campaigns."""
 

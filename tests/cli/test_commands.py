@@ -71,7 +71,7 @@ def test_a_simulated_scenario_can_be_scored_and_a_failing_method_exits_with_1(mi
     assert millbench("simulate", "dip.toml", "--out", "data")[:2] == (0, "Wrote 12 coils to data\n")
     code, out, errors = millbench("run", "--data", "data", "--method", "mine.py:Lazy", "--jobs", 1)
     assert code == 1 and "detect must return a Detection" in errors
-    assert {"zscore", "Lazy", "isolate"} <= set(out.split())
+    assert {"zscore", "Lazy", "detect"} <= set(out.split()) and "isolate" not in out.split()
     assert json.loads((tmp_path / "millbench-out/scorecard.json").read_text())["failures"][0]["method"] == "Lazy"
 
 

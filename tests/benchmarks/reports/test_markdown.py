@@ -1,7 +1,8 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from millbench.benchmarks.reports.markdown import plain, scorecard_page
+from millbench.benchmarks.reports.markdown import scorecard_page
+from millbench.benchmarks.reports.markup import plain
 from millbench.benchmarks.reports.scorecard import Difference, Scorecard
 
 

@@ -1,0 +1,124 @@
+"""Monitoring: the tracks that watch whole coils, having learnt from healthy ones."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from millbench.benchmarks.plots.curves import plot_curves
+from millbench.benchmarks.plots.twin import most_moved, plot_twin
+from millbench.benchmarks.reports.markup import table
+from millbench.benchmarks.reports.scorecard import Difference, Scorecard
+from millbench.benchmarks.reports.wording import figure
+from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.runner.exam import write_exam
+from millbench.benchmarks.runner.split import split
+from millbench.benchmarks.runner.subject import Material, Picture, Subject
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.detect import CURVE_FALSE_ALARM_RATES, detection_curve
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.scenarios import simulate_study, twin_signals
+from millbench.scenarios.suite import Suite
+
+# Table 6 of the thickness paper, from five coils of one plant.
+PAPER_DETECTION_RATES = {"pls": 0.66, "kpls": 0.87, "tpls": 0.90, "wkpls": 0.96, "wkpls-published": 0.96}
+_TRACKS = ("detect", "isolate")
+_TWIN_PANELS = 6
+
+
+def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
+    roles = split(data, seed)
+    return Material(data, roles.census(), {_TRACKS: partial(write_exam, data, roles, seed, suite.show_gauges)}, roles)
+
+
+def _curves(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:
+    if (cases := by_track.get("detect")) is None or "detection_curve" not in cases:
+        return None
+    curves = {method: detection_curve(own) for method, own in cases.groupby("method") if method != ORACLE}
+    return plot_curves(CURVE_FALSE_ALARM_RATES, curves)
+
+
+def _twin(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:
+    """The first of the most severe harmful faults: where it enters, what it moves most, and what the gauges read."""
+    line = material.data.line
+    if line.origin != "simulated":
+        return None
+    coil, label = max(material.details.labels.items(), key=lambda item: (bool(item[1].harmful), item[1].severity or 0))
+    try:
+        twin = twin_signals(material.data.folder, coil)
+    except InputError:
+        return None  # a data set may be passed on without its twins
+    signals = material.data.coil(coil).signals
+    moved = most_moved(signals, twin)
+    gauges = [channel for channel in moved if channel in line.gauges]
+    kinds = {re.sub(r"\d", "", channel): channel for channel in reversed(moved)}  # the most moved of each kind
+    others = [channel for channel in moved if channel in kinds.values()]
+    channels = list(dict.fromkeys([*label.channels[:1], line.quality_channel, *gauges[:1], *others]))[:_TWIN_PANELS]
+    stands = "".join(f" at F{stand}" for stand in label.stands[:1])
+    title = f"{label.fault}{stands}, severity {label.severity}: coil {coil} of {line.name}"
+    return plot_twin(signals, twin, channels, label.active_s, title)
+
+
+def _metric(track: str, name: str) -> Metric:
+    return next(metric for metric in TRACKS[track].metrics if metric.name == name)
+
+
+def _weights(scorecard: Scorecard) -> Iterator[str]:
+    if not scorecard.differences:
+        return
+    yield "## Do mechanism weights help?"
+    yield (
+        "Each row is a weighted monitor less the same monitor without weights, on the same coils. The first row is the "
+        "main question. The intervals are not corrected for the number of rows."
+    )
+    yield table(
+        ("comparison", "figure", "faults", "difference", "weights"),
+        [
+            (f"{row.method} less {row.baseline}", metric.title, row.group, figure(row, metric), _verdict(row, metric))
+            for row in scorecard.differences
+            for metric in [_metric(row.track, row.metric)]
+        ],
+    )
+
+
+def _verdict(difference: Difference, metric: Metric) -> str:
+    if difference.low is None or difference.high is None:
+        return "too few campaigns to tell"
+    if difference.low <= 0 <= difference.high:
+        return "no clear difference"
+    return "help" if (difference.value > 0) == metric.higher_is_better else "hurt"
+
+
+def _paper(scorecard: Scorecard) -> Iterator[str]:
+    metric = _metric("detect", "detection_rate_at_paper_alarms")
+    rows = [
+        (method, f"{rate:.2f}", *(figure(row, metric) for row in ours))
+        for method, rate in PAPER_DETECTION_RATES.items()
+        if any(ours := [scorecard.row("detect", method, group, metric.name) for group in ("harmful", "all")])
+    ]
+    if rows:
+        yield "## Beside the thickness paper"
+        yield (
+            'The detection rates of "Quality-Related Process Monitoring and Diagnosis of Hot-Rolled Strip Based on '
+            'Weighted Statistical Feature KPLS" come from five coils of one plant, with other faults than these. They '
+            "are context, and no target. The paper gives 5.58 % false alarms for WKPLS and no rate for the others; "
+            "ours are all taken at 5.58 %."
+        )
+        yield table(("method", "the paper", "here, harmful faults", "here, all faults"), rows)
+
+
+MONITORING = Subject(
+    "data",
+    _TRACKS,
+    simulate_study,
+    prepare,
+    {
+        "curves.png": Picture("Detection against false alarms", _curves),
+        "twin.png": Picture("A faulty coil beside its twin", _twin),
+    },
+    (_weights, _paper),
+)
