@@ -13,7 +13,8 @@ _HIDDEN_UNITS = 100
 
 
 def _weights(rng: np.random.Generator, *shape: int) -> Floats:
-    return np.copysign(rng.uniform(0.5, 2.0, shape), rng.choice([-1.0, 1.0], shape))
+    weights: Floats = rng.uniform(0.5, 2.0, shape) * rng.choice([-1.0, 1.0], shape)
+    return weights
 
 
 def network(parents: Floats, rng: np.random.Generator) -> Floats:

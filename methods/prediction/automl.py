@@ -13,7 +13,7 @@ from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
 
-ENSEMBLE = "WeightedEnsemble_L2"
+_ENSEMBLE = "WeightedEnsemble_L2"
 _LABEL = "defective"
 _LARGE = {"learning_rate": 0.03, "num_leaves": 128, "feature_fraction": 0.9, "min_data_in_leaf": 3}
 # The paper's Table 3, each with AutoGluon's family and settings. Its fastai network gives way to the torch one.
@@ -57,12 +57,13 @@ class AutoGluon:
         )
         self.predictor_.persist("all", max_memory=None)
 
-    def predict(self, segments: pd.DataFrame, model: str = ENSEMBLE) -> NDArray[np.float64]:
-        return np.asarray(self.predictor_.predict_proba(segments, model, as_multiclass=False), np.float64)
+    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+        return np.asarray(self.predictor_.predict_proba(segments, _ENSEMBLE, as_multiclass=False), np.float64)
 
     def members(self, segments: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
         """Each model's probabilities, for the leaderboard."""
-        return {model: self.predict(segments, model) for model in self.models}
+        found = self.predictor_.predict_proba_multi(segments, list(self.models), as_pandas=False, as_multiclass=False)
+        return {model: np.asarray(found[model], np.float64) for model in self.models}
 
     def _hyperparameters(self) -> dict[str, list[dict[str, Any]]]:
         families: dict[str, list[dict[str, Any]]] = {}
