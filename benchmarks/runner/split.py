@@ -50,10 +50,10 @@ class Split:
 
 def split(data: DataSet, seed: int) -> Split:
     truth = Truth(data.folder)
-    campaigns = _campaigns(data, truth)
+    campaigns = campaigns_of(data, truth)
     labels, reasons = _labels(truth)
     usable = [coil for coil in campaigns if coil not in reasons]
-    roles = _given_roles(truth, campaigns) or _dealt_roles(data, usable, campaigns, labels, seed)
+    roles = given_roles(truth, campaigns) or _dealt_roles(data, usable, campaigns, labels, seed)
     coils: dict[str, list[str]] = {role: [] for role in ROLES}
     for coil in usable:
         if coil not in roles:
@@ -76,7 +76,7 @@ def split(data: DataSet, seed: int) -> Split:
     return Split(coils, campaigns, labels, dict(sorted(Counter(reasons.values()).items())))
 
 
-def _campaigns(data: DataSet, truth: Truth) -> dict[str, str]:
+def campaigns_of(data: DataSet, truth: Truth) -> dict[str, str]:
     for name, table, columns in (
         (COILS, truth.coils, ("role", "fault_count", "harmed", "harmed_s")),
         (FAULTS, truth.faults, [name for name in FAULTS_SCHEMA.names if not name.endswith(("shape", "_share"))]),
@@ -134,7 +134,7 @@ def _active_s(fault: dict[str, Any]) -> Intervals:
     return [(start, end) for start, end in fault["active_s"]]
 
 
-def _given_roles(truth: Truth, campaigns: dict[str, str]) -> dict[str, str]:
+def given_roles(truth: Truth, campaigns: dict[str, str]) -> dict[str, str]:
     roles: dict[str, str] = dict(truth.coils["role"].dropna())
     first_roles: dict[str, str] = {}
     for coil, role in roles.items():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from millbench.benchmarks.runner.split import campaigns_of, given_roles
 from millbench.methods.prediction.labelled import LabelledSegments, Predictor
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
@@ -57,9 +58,9 @@ def shape_tables(data: DataSet, seed: int = 0, segments: int = SEGMENTS) -> Shap
 
 
 def _roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
-    given = table["coil"].map(Truth(data.folder).coils["role"])
-    if given.notna().any():
-        return given
+    truth = Truth(data.folder)
+    if given := given_roles(truth, campaigns_of(data, truth)):
+        return table["coil"].map(given)
     # Campaigns with defects are dealt first, so that every role gets its share of them.
     has_defects = table.groupby("campaign")["defective"].any().sample(frac=1, random_state=rng)
     order = has_defects.sort_values(ascending=False, kind="stable").index
