@@ -19,7 +19,7 @@ lint: $(INSTALLED) build/typing/millbench
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench,dask,dev]"
 	touch $@
 
 # mypy and import-linter need a real folder named millbench.
