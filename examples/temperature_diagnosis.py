@@ -31,7 +31,7 @@ def main(out: Path) -> None:
         scenario = {"mill": MILL, "product": PRODUCT, "coils": 1, "sample_period_s": 0.2, "faults": [FAULT]}
         (coil,) = simulate(Scenario.model_validate(scenario), Path(scratch, "case"), seed=3).read()
 
-    method = KGBayes().fit(history.line, good).learn(ledger)
+    method = KGBayes().fit_cases(history.line, good, ledger)
     diagnosis = method.diagnose(coil)
     print(diagnosis)
 

@@ -21,11 +21,17 @@ class MethodEntry:
 
 _MONITORING = ("detect", "isolate")
 _GRAPH, _PREDICTION = "millbench.methods.graph", "millbench.methods.prediction"
+_EXPLANATION, _ADVICE = "millbench.methods.explanation", "millbench.methods.advice"
+_TRUE_GRAPH_SHAP = "millbench.benchmarks.shape.informed:TrueGraphShap"  # it is told truth, so it is kept with the bench
+_TEMPERATURE = "millbench.methods.temperature"
 _RANDOM = {
+    "cause": f"{_TEMPERATURE}.guessing:RandomCause",
     "graph": f"{_GRAPH}.baselines:RandomGraph",
     "predict": f"{_PREDICTION}.baselines:RandomProbability",
+    "explain": f"{_EXPLANATION}.baselines:RandomAttributions",
+    "prescribe": f"{_ADVICE}.baselines:RandomAdvice",
 }
-_PRIOR = {"predict": f"{_PREDICTION}.baselines:AlwaysSound"}
+_PRIOR = {"cause": f"{_TEMPERATURE}.guessing:CommonestCause", "predict": f"{_PREDICTION}.baselines:AlwaysSound"}
 _EWMA = {"smoothing": 0.1}
 _MONITORS = {
     "pca": "Principal component analysis",
@@ -67,6 +73,21 @@ def _entries() -> Iterator[MethodEntry]:
     )
 
 
+def _cause_entries() -> Iterator[MethodEntry]:
+    for name, target, parameters, description in (
+        ("kg-bayes", "kg_bayes:KGBayes", {}, "Head and body risks, a knowledge graph and a Bayesian network"),
+        ("kg-bayes-extended", "kg_bayes:KGBayes", {"evidence": ["head", "curve", "balance"]}, "With balances as well"),
+        ("kg-bayes-head", "kg_bayes:KGBayes", {"evidence": ["head"]}, "With the head's risks only"),
+        ("kg-bayes-body", "kg_bayes:KGBayes", {"evidence": ["curve"]}, "With the curves' risks only"),
+        ("kg-bayes-unscreened", "kg_bayes:KGBayes", {"screening": False}, "With every head feature"),
+        ("kg-bayes-no-network", "kg_bayes:KGBayes", {"network": False}, "With the graph, but no Bayesian network"),
+        ("forest", "forest:CauseForest", {}, "A random forest from the temperature variables to the ledger's causes"),
+        ("forest-extended", "forest:CauseForest", {"inputs": "extended"}, "With balances as well"),
+        ("forest-all", "forest:CauseForest", {"inputs": "all"}, "With balances and every channel"),
+    ):
+        yield MethodEntry(name, f"{_TEMPERATURE}.{target}", dict(parameters), ("cause",), description)
+
+
 def _graph_entries() -> Iterator[MethodEntry]:
     for name, target, parameters, description in (
         ("empty", "baselines:Empty", {}, "No edges"),
@@ -89,6 +110,43 @@ def _prediction_entries() -> Iterator[MethodEntry]:
         yield MethodEntry(name, f"{_PREDICTION}.{target}", {}, ("predict",), description)
 
 
+def _explanation_entries() -> Iterator[MethodEntry]:
+    causal = f"{_EXPLANATION}.explainers:CausalShap"
+    for name, target, parameters, description in (
+        ("deviation", f"{_EXPLANATION}.baselines:Deviation", {}, "How far each feature is from its usual value"),
+        ("shap", f"{_EXPLANATION}.explainers:LibraryShap", {}, "The shap library's tree explainer"),
+        ("causal-shap", causal, {}, "Causal Shapley values over the learned graph"),
+        ("causal-shap-line-order", causal, {"graph": "line"}, "Causal Shapley values over the line's order"),
+        ("causal-shap-no-graph", causal, {"graph": "none"}, "Conditional Shapley values in any order"),
+        ("causal-shap-independent", causal, {"hidden": "independent"}, "Causal orderings, independent hidden inputs"),
+        ("causal-shap-true-graph", _TRUE_GRAPH_SHAP, {}, "Causal Shapley values, told the simulator's graph"),
+    ):
+        yield MethodEntry(name, target, dict(parameters), ("explain",), description)
+
+
+def _advice_entries() -> Iterator[MethodEntry]:
+    for name, target, description in (
+        ("do-nothing", "DoNothing", "No change"),
+        ("back-to-usual", "BackToUsual", "Bending and shift back to their usual values"),
+    ):
+        yield MethodEntry(name, f"{_ADVICE}.baselines:{target}", {}, ("prescribe",), description)
+    for kind, values in (("shap", "SHAP values"), ("causal", "causal Shapley values")):
+        for suffix, reading in (("", "bounded"), ("-printed", "printed")):
+            parameters = {"attributions": kind, "reading": reading}
+            description = f"Steps along piecewise-linear fits of {values}{', as printed' if suffix else ''}"
+            yield MethodEntry(
+                f"plr-{kind}{suffix}", f"{_ADVICE}.advisers:PiecewiseAdvice", parameters, ("prescribe",), description
+            )
+
+
 METHODS: dict[str, MethodEntry] = {
-    entry.name: entry for entry in (*_entries(), *_graph_entries(), *_prediction_entries())
+    entry.name: entry
+    for entry in (
+        *_entries(),
+        *_cause_entries(),
+        *_graph_entries(),
+        *_prediction_entries(),
+        *_explanation_entries(),
+        *_advice_entries(),
+    )
 }

@@ -16,6 +16,7 @@ class PastCase:
 class Ledger:
     cases: Sequence[PastCase]
     causes: tuple[str, ...]  # all that may be named, whether or not a case has them
+    name: str = "the ledger"  # for messages
 
 
 @dataclass(frozen=True)

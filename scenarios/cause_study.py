@@ -9,12 +9,11 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from math import ceil
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import NonNegativeInt, model_validator
 
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
@@ -32,9 +31,10 @@ from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import SCAN_S
 from millbench.simulator.slab import Slab
-from millbench.simulator.spec import MillSpec, Section
+from millbench.simulator.spec import MillSpec, Section, Share
 from millbench.simulator.state import MillState
 
+OFF_SPEC_ROLES, CATALOGUE_ROLES = ("ledger", "test"), ("catalogue ledger", "catalogue test")
 LEAST_SEVERITY = 0.5
 # By fault, the greatest severity tried: where the part has failed outright, or where most bars would be lost.
 TEMPERATURE_CAUSES = {
@@ -62,15 +62,19 @@ _CATALOGUE_COILS = 12  # a campaign, half of them faulty
 class CauseStudy(Section):
     """``catalogue_ledger_campaigns`` and ``catalogue_test_campaigns`` make the second group, over every fault."""
 
+    mills: tuple[str, ...] = ()  # in place of the suite's
     training_campaigns: Count
     ledger_coils: Count = 70
     test_campaigns: Count
     coils_per_campaign: Count = 4
-    double_share: Annotated[float, Field(ge=0, le=1)] = 0.2
+    double_share: Share = 0.2
     sample_period_s: SamplePeriod = 0.2
     products: Count | None = None  # how many, from the top of the mill's list
-    catalogue_ledger_campaigns: Count | None = None
-    catalogue_test_campaigns: Count | None = None
+    catalogue_ledger_campaigns: NonNegativeInt = 0
+    catalogue_test_campaigns: NonNegativeInt = 0
+    # These two change what methods are told, and no coil.
+    ledger_shown: Count | None = None  # how many of a ledger's cases, from the first
+    wrong_share: Share = 0.0
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -78,7 +82,7 @@ class CauseStudy(Section):
         if any(catalogue) and not all(catalogue):
             raise ValueError("give both catalogue_ledger_campaigns and catalogue_test_campaigns, or neither")
         coils = (self.training_campaigns + self.test_campaigns) * self.coils_per_campaign + self.ledger_coils
-        if coils + _CATALOGUE_COILS * sum(filter(None, catalogue)) > MOST_COILS:
+        if coils + _CATALOGUE_COILS * sum(catalogue) > MOST_COILS:
             raise ValueError(f"all campaigns together may have at most {MOST_COILS:,} coils")
         return self
 
@@ -90,29 +94,28 @@ def simulate_causes(
     seed: int = 0,
     executor: Executor | None = None,
     on_progress: Progress | None = None,
-    catalogue: bool = False,
 ) -> DataSet:
-    """Roll the off-spec coils, or else the ``catalogue`` group. In the truth, roles are train, ledger and test."""
-    prepared = Mill(mill)
+    """Roll the study on one mill. In the truth, a coil's role is train or one of the two groups' roles."""
+    prepared, size = Mill(mill), study.coils_per_campaign
     products = tuple(prepared.nominal(name).product.name for name in list(mill.products)[: study.products])
     recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
 
-    def campaigns(role: str, count: int | None, coils: int) -> list[CampaignJob]:
-        name = (seed, mill.name, "catalogue" if catalogue else "causes", role)
-        return [CampaignJob(stream_key(*name, index), index, role, [{}] * coils) for index in range(count or 0)]
+    def campaigns(role: str, coils: int, size: int) -> list[CampaignJob]:
+        return [
+            CampaignJob(
+                stream_key(seed, mill.name, "causes", role, index), index, role, [{}] * min(size, coils - first)
+            )
+            for index, first in enumerate(range(0, coils, size))
+        ]
 
-    size = study.coils_per_campaign
-    if catalogue:
-        jobs = campaigns("ledger", study.catalogue_ledger_campaigns, _CATALOGUE_COILS)
-        jobs += campaigns("test", study.catalogue_test_campaigns, _CATALOGUE_COILS)
-        faulty = _with_any_faults(prepared, products, jobs, np.random.default_rng(stream_key(seed, mill.name, "any")))
-    else:
-        jobs = campaigns("ledger", ceil(study.ledger_coils / size), size)
-        jobs[-1] = replace(jobs[-1], faults=[{}] * (study.ledger_coils - size * (len(jobs) - 1)))
-        jobs += campaigns("test", study.test_campaigns, size)
-        plan = partial(_with_off_spec_coils, recording, study.double_share)
-        faulty = map(plan, jobs) if executor is None else executor.map(plan, jobs)
-    jobs = [*campaigns("train", study.training_campaigns, size), *faulty]
+    (ledger, test), (any_ledger, any_test) = OFF_SPEC_ROLES, CATALOGUE_ROLES
+    jobs = campaigns(ledger, study.ledger_coils, size) + campaigns(test, study.test_campaigns * size, size)
+    plan = partial(_with_off_spec_coils, recording, study.double_share)
+    jobs = list(map(plan, jobs) if executor is None else executor.map(plan, jobs))
+    catalogue = campaigns(any_ledger, study.catalogue_ledger_campaigns * _CATALOGUE_COILS, _CATALOGUE_COILS)
+    catalogue += campaigns(any_test, study.catalogue_test_campaigns * _CATALOGUE_COILS, _CATALOGUE_COILS)
+    jobs += _with_any_faults(prepared, products, catalogue, np.random.default_rng(stream_key(seed, mill.name, "any")))
+    jobs += campaigns("train", study.training_campaigns * size, size)
     return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.validation import read_toml, validated
+from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.shape_study import ShapeStudy
 from millbench.scenarios.study import Study
 
@@ -27,6 +28,7 @@ class Suite(BaseModel):
     fit_timeout_s: _Seconds = 600.0
     coil_timeout_s: _Seconds = 60.0
     data: Study  # for detect and isolate
+    cause: CauseStudy | None = None  # for the cause track
     shape: ShapeStudy | None = None  # for the strip shape tracks
     # By method name, in which * stands for any text. Where several fit, the later one wins.
     parameters: dict[str, dict[str, Any]] = {}

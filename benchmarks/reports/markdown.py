@@ -38,7 +38,7 @@ def _opening(scorecard: Scorecard) -> Iterator[str]:
             "data set",
             "tracks",
             "training coils",
-            "limit or validation coils",
+            "limit, validation or ledger coils",
             "test coils",
             "of them faulty",
             "test campaigns",

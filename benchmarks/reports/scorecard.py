@@ -25,11 +25,22 @@ WEIGHTED_AND_PLAIN = (
     ("wkpls-published", "kpls"),
     *((f"wkpls{variant}", f"kpls{variant}") for variant in ("-ewma", "-line", "-line-ewma")),
 )
+# Do causal values help, which part of them, and is either kind of advice better than none?
+CAUSAL_AND_PLAIN = (
+    ("causal-shap", "shap"),
+    *(("causal-shap", f"causal-shap-{variant}") for variant in ("true-graph", "no-graph", "independent")),
+    ("plr-causal", "plr-shap"),
+    ("plr-causal-printed", "plr-shap-printed"),
+    *((f"plr-{kind}{reading}", "do-nothing") for reading in ("", "-printed") for kind in ("causal", "shap")),
+)
 COMPARED = (
     ("detect", "all", "missed_rate"),
     ("detect", "harmful", "missed_rate"),
     ("detect", "all", "quality_relatedness"),
     ("isolate", "all", "top1"),
+    ("explain", "all", "top1"),
+    ("explain", "all", "effect_agreement"),
+    ("prescribe", "all", "defect_rate"),
 )
 _LIBRARIES = ("millbench", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
@@ -179,7 +190,7 @@ def build_scorecard(
 def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[_Key, Estimate, str]]:
     for track, table in cases.items():
         for method, own in table.groupby("method"):
-            parts = [(own, groups_of(own))]
+            parts = list(TRACKS[track].groupings(own))
             parts += [(part, {name: groups_of(part)["all"]}) for name, part in TRACKS[track].breakdown(own)]
             for (part, groups), metric in product(parts, TRACKS[track].metrics):
                 if metric.name in part:
@@ -188,7 +199,7 @@ def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[_Key, Estimate,
 
 
 def _differences(found: dict[_Key, tuple[Estimate, str]], results: Sequence[Result]) -> Iterator[Difference]:
-    for method, baseline in WEIGHTED_AND_PLAIN:
+    for method, baseline in (*WEIGHTED_AND_PLAIN, *CAUSAL_AND_PLAIN):
         mills = [{each.mill for each in results if each.method == name and each.cases} for name in (method, baseline)]
         for track, group, metric in COMPARED:
             key, baseline_key = (track, method, group, metric), (track, baseline, group, metric)

@@ -74,13 +74,13 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
     cases, places = [], {}
     with path.open("wb") as file:
         for coil in data.read(roles):
-            _check(coil, data)
+            check_coil(coil, data)
             if (role := roles.pop(coil.id)) != "test":
-                learning[role].append(_shown(coil, aliases[coil.id], line.channels))
+                learning[role].append(shown_coil(coil, aliases[coil.id], line.channels))
                 continue
             label, campaign = split.labels.get(coil.id), split.campaigns[coil.id]
-            cases.append(_labelled(Case(coil.id, campaign, blocks[campaign], len(coil.signals)), label))
-            shown = _shown(coil, aliases[coil.id], test_channels)
+            cases.append(labelled_case(Case(coil.id, campaign, blocks[campaign], len(coil.signals)), label))
+            shown = shown_coil(coil, aliases[coil.id], test_channels)
             places[coil.id] = _write(file, shown), _write(file, _timeline(line, coil.signals, label))
         learning_place = _write(file, (line, learning["train"], learning["limits"]))
     if roles:
@@ -89,7 +89,7 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
     return Exam(line.name, min(len(campaigns), MOST_BLOCKS), cases, path, learning_place, places)
 
 
-def _check(coil: Coil, data: DataSet) -> None:
+def check_coil(coil: Coil, data: DataSet) -> None:
     path = data.folder / SIGNALS_FILE
     if missing := [name for name in ("time_s", *data.line.channels) if name not in coil.signals]:
         raise InputError(f"{path}: has no column {missing[0]!r}. It needs time_s and every channel of the line.")
@@ -97,12 +97,12 @@ def _check(coil: Coil, data: DataSet) -> None:
         raise InputError(f"{path}: the rows of coil {coil.id!r} are out of order. Sort the file by coil and time_s.")
 
 
-def _shown(coil: Coil, alias: str, channels: Sequence[str]) -> Coil:
+def shown_coil(coil: Coil, alias: str, channels: Sequence[str]) -> Coil:
     facts = {name: value for name, value in coil.facts.items() if name not in HIDDEN_FACTS}
     return Coil(alias, facts, coil.signals[["time_s", *channels]])
 
 
-def _labelled(case: Case, label: Label | None) -> Case:
+def labelled_case(case: Case, label: Label | None) -> Case:
     if label is None:
         return case
     return replace(

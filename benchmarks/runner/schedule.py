@@ -23,13 +23,13 @@ def gather_results(
     executor: Executor | None,
     on_progress: Callable[[int, int], None],
 ) -> list[Result]:
-    """In order of method, mill and track, whichever finished first."""
+    """In order of method, mill and exam, whichever finished first."""
     environment = dict(os.environ)
     options = seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s
     sittings = []
     for each in prepared:
-        settings = getattr(suite, each.subject.table).model_dump_json()
         for tracks, write in each.material.exams.items():
+            settings = f"{tracks} {getattr(suite, each.subject.table).model_dump_json()}"
             sitting = (entrant.on(tracks) for entrant in entrants)
             sittings.append((write, [Task(one, each.source.key, settings, *options) for one in sitting if one.tracks]))
     total = sum(len(tasks) for _, tasks in sittings)
@@ -50,11 +50,11 @@ def gather_results(
         for future in as_completed(running):
             yield running[future], future.result()
 
-    results: list[Result] = []
+    results: list[tuple[str, Result]] = []
     on_progress(0, total)
     for task, result in finished():
         if not result.cached:
             store(cache, task.key, result)  # at once, so that a run that is stopped resumes from here
-        results.append(result)
+        results.append((task.settings, result))
         on_progress(len(results), total)
-    return sorted(results, key=lambda result: (result.method, result.mill, list(result.cases), result.skipped or ""))
+    return [result for _, result in sorted(results, key=lambda pair: (pair[1].method, pair[1].mill, pair[0]))]

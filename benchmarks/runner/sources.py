@@ -49,7 +49,8 @@ def simulated_source(
     on_progress: Callable[[int, int], None],
 ) -> Source:
     definition = digest(study.model_dump_json(), mill.model_dump_json(), seed)
-    key = digest(definition, code_digest("records", "scenarios", "simulator"))
+    rolled = digest(study.model_dump_json(exclude=set(subject.exam_settings)), mill.model_dump_json(), seed)
+    key = digest(rolled, code_digest("records", "scenarios", "simulator"))
     folder = cache.find(key)
     if folder and not all((folder / name).is_file() for name in _SCORED_FILES):
         cache.discard(key)

@@ -36,40 +36,42 @@ class Label:
 class Split:
     coils: dict[str, list[str]]  # by role
     campaigns: dict[str, str]  # by coil
-    labels: dict[str, Label]  # of the faulty test coils
+    labels: dict[str, Label]  # of the faulty coils that have a role
     left_out: dict[str, int]  # coils, by reason
 
     def census(self) -> dict[str, Any]:
         return {
-            "campaigns": {role: len({self.campaigns[coil] for coil in self.coils[role]}) for role in ROLES},
-            "coils": {role: len(self.coils[role]) for role in ROLES},
+            "campaigns": {role: len({self.campaigns[coil] for coil in self.coils[role]}) for role in self.coils},
+            "coils": {role: len(coils) for role, coils in self.coils.items()},
             "faulty_test_coils": len(self.labels),
             "left_out": self.left_out,
         }
 
 
-def split(data: DataSet, seed: int) -> Split:
+def split(
+    data: DataSet, seed: int, known_roles: tuple[str, ...] = ROLES, healthy_roles: tuple[str, ...] = ROLES[:2]
+) -> Split:
     truth = Truth(data.folder)
     campaigns = campaigns_of(data, truth)
     labels, reasons = _labels(truth)
     usable = [coil for coil in campaigns if coil not in reasons]
-    roles = given_roles(truth, campaigns) or _dealt_roles(data, usable, campaigns, labels, seed)
-    coils: dict[str, list[str]] = {role: [] for role in ROLES}
+    roles = given_roles(truth, campaigns, known_roles) or _dealt_roles(data, usable, campaigns, labels, seed)
+    coils: dict[str, list[str]] = {role: [] for role in known_roles}
     for coil in usable:
         if coil not in roles:
             reasons[coil] = "have no role"
-        elif roles[coil] != "test" and coil in labels:
+        elif roles[coil] in healthy_roles and coil in labels:
             reasons[coil] = "are faulty, in a campaign for training or limits"
         else:
             coils[roles[coil]].append(coil)
     with open_parquet(data.folder / SIGNALS_FILE) as file:
         values = file.metadata.num_rows * file.metadata.num_columns
     most = max(1, MOST_LEARNING_VALUES * len(campaigns) // max(values, 1))
-    for role in ("train", "limits"):
+    for role in healthy_roles:
         spare = sorted(coils[role], key=lambda coil: digest(seed, coil))[most:]
         reasons |= dict.fromkeys(spare, "are more than a method is given to learn from")
         coils[role] = [coil for coil in coils[role] if coil not in reasons]
-    labels = {coil: labels[coil] for coil in coils["test"] if coil in labels}
+    labels = {coil: labels[coil] for own in coils.values() for coil in own if coil in labels}
     for found, what in ((coils["train"], "healthy coil to train on"), (labels, "test coil with an active fault")):
         if not found:
             raise InputError(f"{data.folder}: has no {what}, so no method can be scored. Add some to the data set.")
@@ -134,12 +136,12 @@ def _active_s(fault: dict[str, Any]) -> Intervals:
     return [(start, end) for start, end in fault["active_s"]]
 
 
-def given_roles(truth: Truth, campaigns: dict[str, str]) -> dict[str, str]:
+def given_roles(truth: Truth, campaigns: dict[str, str], known: tuple[str, ...] = ROLES) -> dict[str, str]:
     roles: dict[str, str] = dict(truth.coils["role"].dropna())
     first_roles: dict[str, str] = {}
     for coil, role in roles.items():
-        if role not in ROLES:
-            raise InputError(f"{truth.folder / COILS}: coil {coil!r} has the role {role!r}. Use {', '.join(ROLES)}.")
+        if role not in known:
+            raise InputError(f"{truth.folder / COILS}: coil {coil!r} has the role {role!r}. Use {', '.join(known)}.")
         if (first := first_roles.setdefault(campaigns[coil], role)) != role:
             raise InputError(
                 f"{truth.folder / COILS}: campaign {campaigns[coil]!r} has both {first} and {role} coils, which would "

@@ -29,6 +29,7 @@ class Material:
     data: DataSet
     census: dict[str, Any]  # campaigns and coils by role, faulty_test_coils and left_out
     # Writes an exam to a path, only when a result is not in the cache. The tracks of one exam share a fit.
+    # A key holds those tracks and, if a track has several exams, a name for each.
     exams: Mapping[tuple[str, ...], Callable[[Path], Exam]]
     details: Any = None  # for the subject's pictures
 
@@ -49,3 +50,4 @@ class Subject:
     prepare: Callable[[DataSet, Suite, int], Material]
     pictures: Mapping[str, Picture] = field(default_factory=dict)  # by file name
     sections: Sequence[Callable[["Scorecard"], Iterable[str]]] = ()  # each gives blocks of Markdown
+    exam_settings: tuple[str, ...] = ()  # keys of its table that change no coil, so that the data is not rolled again

@@ -34,7 +34,7 @@ _CASE_COLUMNS = {
 class Task:
     entrant: Entrant  # with the tracks of one exam
     data_key: str
-    settings: str  # the subject's table of the suite
+    settings: str  # the exam's key, and the subject's table of the suite
     seed: int
     show_gauges: bool
     fit_timeout_s: float

@@ -9,6 +9,8 @@ from millbench.benchmarks.scoring.metric import Metric
 
 MOST_SEVERITIES = 12  # past this, severity is a continuous quantity and not a level to group by
 
+Grouping = tuple[pd.DataFrame, dict[str, NDArray[np.bool_]]]  # some cases, and which of them belong to each group
+
 
 def groups_of(cases: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:
     """Which cases belong to ``all``, ``harmful``, and each ``fault:NAME``, ``severity:LEVEL`` and ``mill:NAME``."""

@@ -2,7 +2,13 @@
 
 from collections.abc import Callable
 
-from millbench.benchmarks.speed import kpls, notears, simulator
+from millbench.benchmarks.speed import kpls, lcss, notears, shapley, simulator
 from millbench.benchmarks.speed.timing import Comparison
 
-COMPARISONS: tuple[Callable[[], Comparison], ...] = (simulator.compare, kpls.compare, notears.compare)
+COMPARISONS: tuple[Callable[[], Comparison], ...] = (
+    simulator.compare,
+    kpls.compare,
+    lcss.compare,
+    notears.compare,
+    shapley.compare,
+)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -65,3 +66,5 @@ class Track(Generic[Answer]):
     slow: bool = False  # one answer is as much work as a fit, and has a fit's time-out
     # From one method's cases, further groups, each with cases of its own.
     breakdown: Callable[[pd.DataFrame], Iterable[tuple[str, pd.DataFrame]]] = lambda cases: ()
+    # From one method's cases, the main groups, for a track that the usual ones do not suit.
+    groupings: Callable[[pd.DataFrame], Iterable[Grouping]] = lambda cases: [(cases, groups_of(cases))]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -31,15 +30,12 @@ class CauseForest:
             raise InputError(f"inputs: there is no {inputs!r}. {did_you_mean(inputs, INPUTS)}")
         self.inputs, self.random_state = inputs, random_state
 
-    def fit(self, line: Line, training: Iterable[Coil], limits: Iterable[Coil] = ()) -> Self:
+    def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger) -> Self:
+        """A case with two causes is a row for each."""
         self.line_ = line
         self.channels_ = line.channels if self.inputs == "all" else [*curve_channels(line.stand_count), "fdt_c"]
-        profiles = [self._profile(coil) for coil in chain(training, limits)]
+        profiles = [self._profile(coil) for coil in good]
         self.bank_, self.names_ = ReferenceBank(profiles), list(profiles[0].values)
-        return self
-
-    def learn(self, ledger: Ledger) -> Self:
-        """A case with two causes is a row for each."""
         cases = [(self._z_scores(case.coil), case.causes) for case in ledger.cases]
         rows, causes = zip(*((row, cause) for row, causes in cases for cause in causes), strict=True)
         self.forest_ = RandomForestClassifier(TREES, random_state=self.random_state).fit(np.array(rows), causes)

@@ -32,6 +32,7 @@ class KnowledgeGraph:
 
     def __init__(self, nodes: Mapping[str, Node], relations: Iterable[tuple[str, str, str]]) -> None:
         self.nodes = dict(nodes)
+        self.causes = [name for name, node in nodes.items() if node.kind == "cause"]
         self.relations = nx.MultiDiGraph()
         self.relations.add_nodes_from(nodes)
         self.relations.add_edges_from((start, end, kind, {}) for start, kind, end in relations)
@@ -51,8 +52,7 @@ class KnowledgeGraph:
     def roots(self) -> dict[str, str]:
         """Each cause that has effects, and the name that it is reported by: its group's, if it is in one."""
         groups = {member: group for group, member in self.pairs("includes")}
-        causes = (name for name, node in self.nodes.items() if node.kind == "cause" and name in self.causal)
-        return {name: groups.get(name, name) for name in causes}
+        return {name: groups.get(name, name) for name in self.causes if name in self.causal}
 
     @cached_property
     def variables(self) -> list[Variable]:

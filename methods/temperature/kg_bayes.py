@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import Self, get_args
@@ -32,7 +31,7 @@ class UnknownCauseError(InputError, DoesNotApplyError):
 
 
 class KGBayes:
-    """Call ``fit`` with good coils, ``learn`` with the ledger, and then ``diagnose`` for each off-spec coil.
+    """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` for each off-spec coil.
 
     ``graph`` is a plant's own TOML file. ``evidence`` chooses among ``head``, ``curve`` and ``balance``; the paper has
     the first two. Without the ``network``, causes are ranked by the mean risk of the signs that they result in.
@@ -52,19 +51,22 @@ class KGBayes:
         self.graph, self.evidence, self.screening, self.network = graph, evidence, screening, network
         self.random_state = random_state
 
-    def fit(self, line: Line, training: Iterable[Coil], limits: Iterable[Coil] = ()) -> Self:
-        """Cobbles and coils with off-spec FDT are passed over, so a plant can hand in all that it rolled."""
-        self.line_, self.graph_ = line, load_graph(self.graph, line)
-        self.bank_ = ReferenceBank(self._profiles(chain(training, limits)))
-        return self
+    def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger | Iterable[PastCase] = ()) -> Self:
+        """Cobbles and off-spec coils among the ``good`` are passed over, so a plant can hand in all that it rolled.
 
-    def learn(self, ledger: Ledger | Iterable[PastCase]) -> Self:
-        """``skipped_`` lists cobbles and cases with too few references. With no cases, the graph's priors stand."""
-        self._check_causes(ledger.causes if isinstance(ledger, Ledger) else (), "The ledger")
+        ``skipped_`` lists the cases that are cobbles or have too few references. With none, the graph's priors stand.
+        """
+        self.line_, self.graph_ = line, load_graph(self.graph, line)
+        if isinstance(ledger, Ledger):
+            if unknown := [cause for cause in ledger.causes if cause not in self.graph_.causes]:
+                raise UnknownCauseError(
+                    f"Its graph lacks {len(unknown)} causes of {ledger.name}, such as {unknown[0]!r}."
+                )
+            ledger = ledger.cases
+        self.bank_ = ReferenceBank(self._profiles(good))
         cases, self.skipped_ = [], []
-        for case in ledger.cases if isinstance(ledger, Ledger) else ledger:
-            causes = (case.causes,) if isinstance(case.causes, str) else case.causes
-            self._check_causes(causes, f"The ledger's coil {case.coil.id!r}")
+        for case in ledger:
+            causes = self._causes_of(case)
             try:
                 profile = self._profile(case.coil)
                 cases.append((causes, profile, self.bank_.like(profile)))
@@ -120,11 +122,13 @@ class KGBayes:
             with suppress(NoStripError):
                 yield self._profile(coil)
 
-    def _check_causes(self, causes: Iterable[str], place: str) -> None:
-        known = [name for name, node in self.graph_.nodes.items() if node.kind == "cause"]
+    def _causes_of(self, case: PastCase) -> tuple[str, ...]:
+        causes = (case.causes,) if isinstance(case.causes, str) else case.causes
         for cause in causes:
-            if cause not in known:
-                raise UnknownCauseError(f"{place} names {cause!r}, which the graph lacks. {did_you_mean(cause, known)}")
+            if cause not in self.graph_.causes:
+                remedy = did_you_mean(cause, self.graph_.causes)
+                raise InputError(f"The ledger's coil {case.coil.id!r} names {cause!r}, which the graph lacks. {remedy}")
+        return causes
 
     def _screen(self, cases: Sequence[Profile]) -> Screening | None:
         if not self.screening or "head" not in self.evidence or len(cases) < LEAST_CASES_TO_SCREEN:

@@ -41,6 +41,6 @@ def test_an_executor_changes_nothing(data, tmp_path):
 
 def test_the_catalogue_group_draws_on_other_faults_too(tmp_path):
     study = STUDY.model_copy(update={"catalogue_ledger_campaigns": 1, "catalogue_test_campaigns": 1})
-    truth = Truth(simulate_causes(study, load_mill("hsm1580"), tmp_path, catalogue=True).folder)
+    truth = Truth(simulate_causes(study, load_mill("hsm1580"), tmp_path).folder)
     assert set(truth.faults["fault"]) - set(TEMPERATURE_CAUSES)
-    assert set(truth.coils["role"][truth.faults["coil"]]) == {"ledger", "test"}
+    assert set(truth.coils["role"][truth.faults["coil"]]) == {"ledger", "test", "catalogue ledger", "catalogue test"}

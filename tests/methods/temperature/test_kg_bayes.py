@@ -38,7 +38,7 @@ class Plant:
         self.line, self.good, self.ledger = data.line, by_role["train"], Ledger(cases, tuple(TEMPERATURE_CAUSES))
 
     def taught(self, method):
-        return method.fit(self.line, self.good).learn(self.ledger)
+        return method.fit_cases(self.line, self.good, self.ledger)
 
     def top1(self, method):
         return sum(method.cause(case.coil).ranked()[0] in case.causes for case in self.tests) / len(self.tests)
@@ -85,7 +85,7 @@ def test_each_ablation_uses_only_what_it_says(plant):
 
 
 def test_the_graph_alone_diagnoses_before_there_is_a_ledger(plant):
-    assert plant.top1(KGBayes().fit(plant.line, plant.good).learn([])) > 0.4
+    assert plant.top1(KGBayes().fit_cases(plant.line, plant.good)) > 0.4
 
 
 def test_a_good_coil_has_no_cause(plant, method):
@@ -98,14 +98,14 @@ def test_a_good_coil_has_no_cause(plant, method):
 def test_references_are_good_coils_of_the_same_grade_and_size(plant, method):
     coil = plant.tests[0].coil
     near = replace(coil, facts={**coil.facts, "width_mm": 1710, "thickness_mm": 3.5})
-    with_bad = KGBayes(screening=False).fit(plant.line, [*plant.good, coil]).learn([])
+    with_bad = KGBayes(screening=False).fit_cases(plant.line, [*plant.good, coil])
     assert len(with_bad.diagnose(near).references.profiles) == len(method.bank_.good)
     for change in ({"width_mm": 1711}, {"thickness_mm": 4.51}, {"grade": "sphc"}):
         far = replace(coil, facts={**coil.facts, **change})
         with pytest.raises(TooFewReferencesError, match="only 0 good coils"):
             method.diagnose(far)
         assert method.cause(far).probabilities == {}
-    few = KGBayes().fit(plant.line, plant.good[:19]).learn(plant.ledger)
+    few = KGBayes().fit_cases(plant.line, plant.good[:19], plant.ledger)
     assert len(few.skipped_) == len(plant.ledger.cases)
 
 
@@ -114,8 +114,8 @@ def test_a_plant_that_records_little_is_still_diagnosed(plant):
         facts = {name: coil.facts[name] for name in ("grade", "width_mm", "thickness_mm", "fdt_target_c")}
         return replace(coil, facts=facts, signals=coil.signals[["time_s", "fet_c", "fdt_c", "f7_speed_mps"]])
 
-    method = KGBayes(evidence=("head", "curve", "balance")).fit(plant.line, map(sparse, plant.good))
-    method.learn(PastCase(sparse(case.coil), case.causes) for case in plant.ledger.cases)
+    ledger = (PastCase(sparse(case.coil), case.causes) for case in plant.ledger.cases)
+    method = KGBayes(evidence=("head", "curve", "balance")).fit_cases(plant.line, map(sparse, plant.good), ledger)
     hits = [method.cause(sparse(case.coil)).ranked()[:1] in ([cause] for cause in case.causes) for case in plant.tests]
     assert sum(hits) > 0.4 * len(hits)
 
@@ -128,7 +128,7 @@ def test_a_fitted_method_pickles(plant, method):
 def test_bad_input_is_refused_by_name(plant, method):
     coil = plant.tests[0].coil
     with pytest.raises(InputError, match=r"names 'cold_haed'.*Did you mean 'cold_head'"):
-        KGBayes().fit(plant.line, []).learn([PastCase(coil, ("cold_haed",))])
+        KGBayes().fit_cases(plant.line, [], [PastCase(coil, ("cold_haed",))])
     with pytest.raises(InputError, match="has no grade"):
         method.diagnose(replace(coil, facts={**coil.facts, "grade": None}))
     with pytest.raises(InputError, match="Did you mean 'curve'"):

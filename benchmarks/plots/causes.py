@@ -1,0 +1,49 @@
+"""Which causes are taken for which, and what a larger or a flawed ledger does."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+def plot_confusion(cases: Mapping[str, pd.DataFrame]) -> Figure:
+    """A panel per method, from its coils with one cause: the true ``fault`` against the one ``named`` first."""
+    figure = Figure(figsize=(2 + 5.5 * len(cases), 7), layout="constrained")
+    for place, (method, own) in enumerate(cases.items(), start=1):
+        true = sorted(set(own["fault"]))
+        named = own["named"].where(own["named"].isin(true), "any other")
+        counts = pd.crosstab(own["fault"], named).reindex(index=true, columns=[*true, "any other"], fill_value=0)
+        shares = counts.div(counts.sum(axis=1), axis=0).to_numpy()
+        axes = figure.add_subplot(1, len(cases), place)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for row, column in np.argwhere(shares):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, str(counts.iat[row, column]), ha="center", va="center", size="small", color=colour)
+        axes.set_xticks(range(len(true) + 1), counts.columns, rotation=90, fontsize="small", parse_math=False)
+        axes.set_yticks(range(len(true)), true if place == 1 else [""] * len(true), fontsize="small", parse_math=False)
+        axes.set_title(method, loc="left", fontsize="medium", parse_math=False)
+    figure.supxlabel("cause named first", fontsize="medium")
+    figure.supylabel("true cause", fontsize="medium")
+    return figure
+
+
+def plot_ledgers(table: pd.DataFrame) -> Figure:
+    """A panel for each ``wrong_share``, with each ``method``'s ``value`` and interval against ``cases``."""
+    shares, sizes = table["wrong_share"].unique(), sorted(table["cases"].unique())
+    figure = Figure(figsize=(2 + 4 * len(shares), 4.5), layout="constrained")
+    panels = figure.subplots(1, len(shares), sharey=True, squeeze=False)[0]
+    for axes, share in zip(panels, shares, strict=True):
+        for _, own in table[table["wrong_share"] == share].groupby("method"):
+            (line,) = axes.semilogx(own["cases"], own["value"], marker="o", markersize=4)
+            axes.fill_between(own["cases"], *own[["low", "high"]].to_numpy(float).T, color=line.get_color(), alpha=0.12)
+        axes.set_xticks(sizes, map(str, sizes))
+        axes.minorticks_off()
+        axes.set(ylim=(0, 1), xlabel="cases in the ledger")
+        axes.set_title(f"{share:.0%} of the entries wrong", loc="left", fontsize="medium")
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("true cause first, on coils with one cause")
+    legend = figure.legend(panels[0].lines, sorted(set(table["method"])), loc="outside right center", frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure
