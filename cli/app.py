@@ -1,5 +1,6 @@
 """The commands, and what each kind of error exits with."""
 
+import signal
 import sys
 from concurrent.futures import BrokenExecutor
 
@@ -33,6 +34,8 @@ app.command("gallery")(gallery)
 
 def main() -> None:
     """Exits with 0 when done, 1 if a check or method failed, and 2 on bad input."""
+    # Unwinding, as after Ctrl-C, removes half-written folders.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(prog_name="millbench")
     except (InputError, OSError) as error:

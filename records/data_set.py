@@ -1,6 +1,5 @@
 """Reading a data set folder, a few coils at a time."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
-from millbench.records.validation import validated
+from millbench.records.validation import read_json, validated
 
 LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER = "line.json", "coils.parquet", "signals.parquet", "truth"
 
@@ -71,13 +70,11 @@ class DataSet:
         self.folder = Path(folder)
         path = self.folder / LINE_FILE
         try:
-            content = json.loads(path.read_bytes())
+            content = read_json(path)
         except OSError:
             raise InputError(
                 f"{folder}: is not a data set, as it has no {LINE_FILE}. Simulate or import one."
             ) from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: is not valid JSON: {error}.") from None
         self.line = validated(Line, content, path)
 
     @cached_property

@@ -37,7 +37,8 @@ FAULTS_SCHEMA = pa.schema(
         ("fault", pa.string()),
         ("stand", pa.int64()),
         ("severity", pa.float64()),
-        ("shape", pa.string()),
+        ("reverse", pa.bool_()),
+        ("shape", pa.string()),  # within the bar, or else from coil to coil
         ("onset_s", pa.float64()),
         ("active_s", _INTERVALS),
         ("channels", pa.list_(pa.string())),  # those that it enters through

@@ -1,5 +1,6 @@
 """Turning a file's content into a checked model, or into a message that names file, place and remedy."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -28,6 +29,13 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{path}: its arrays or tables are nested too deeply.") from None
+
+
+def read_json(path: Path) -> object:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON: {error}.") from None
 
 
 def validated(model: type[_Model], content: object, source: object) -> _Model:

@@ -78,13 +78,13 @@ def record_campaign(
         small_tables = ((facts, None), (coils, truth.COILS_SCHEMA), (faults, truth.FAULTS_SCHEMA), (starts, None))
         waiting: tuple[list[dict[str, Any]], ...] = ([], [], [], [])
         for index, coil in enumerate(roll_campaign(mill, job.programme(mill, recording.products), job.faults)):
-            coil_id = opaque_id(job.key, index)
+            coil_id = opaque_id(mill.spec.name, job.key, index)
             signals.add(coil_id, _signal_rows(coil.rolled, every_nth_scan))
             quality.add(coil_id, _quality_rows(coil))
             if coil.labels and recording.keep_twins:
                 twins.add(coil_id, _signal_rows(coil.twin, every_nth_scan))
             new_rows = (
-                [{"campaign": opaque_id(job.key)} | describe_coil(mill, coil.slab, coil.rolled)],
+                [{"campaign": opaque_id(mill.spec.name, job.key)} | describe_coil(mill, coil.slab, coil.rolled)],
                 [_coil_truth(coil, job.role)],
                 _fault_truths(coil, mill.stand_count),
                 [{"start": saved_start(coil)}],
@@ -140,7 +140,8 @@ def _fault_truths(coil: LabelledCoil, stand_count: int) -> list[dict[str, Any]]:
             "fault": label.fault.name,
             "stand": label.fault.stand_on(stand_count),
             "severity": label.fault.severity,
-            "shape": label.fault.time_shape,
+            "reverse": label.fault.reverse,
+            "shape": label.fault.shape or label.fault.time_shape,
             "onset_s": label.active_s[0][0] if label.active_s else None,
             "active_s": label.active_s,
             "channels": label.fault.entry_channels(stand_count),

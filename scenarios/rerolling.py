@@ -4,16 +4,21 @@ import json
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from millbench.records import truth
 from millbench.records.data_set import TRUTH_FOLDER, DataSet, read_by_coil
 from millbench.records.errors import InputError
+from millbench.records.validation import read_json, validated
 from millbench.simulator.compiled import source_hash
 from millbench.simulator.condition import Condition
 from millbench.simulator.faults import Fault
 from millbench.simulator.mill import Mill
+from millbench.simulator.quality import MEASURES
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import SCAN_S
@@ -23,9 +28,22 @@ from millbench.simulator.state import MillState
 from millbench.simulator.twins import LabelledCoil
 
 
+class _Origin(BaseModel):
+    format: Literal[1]
+    millbench: str
+    simulator: str
+    seed: int
+    mill: MillSpec
+
+
 def saved_origin(mill: MillSpec, seed: int) -> str:
-    origin = {"format": 1, "millbench": version("millbench"), "simulator": source_hash(), "seed": seed}
-    return json.dumps(origin | {"mill": mill.model_dump()}, indent=1)
+    origin = _Origin(format=1, millbench=version("millbench"), simulator=source_hash(), seed=seed, mill=mill)
+    return origin.model_dump_json(indent=1)
+
+
+def _summary(coil: RolledCoil) -> list[float]:
+    """Enough to tell whether another version of the simulator rolls the same coil."""
+    return [len(coil.readings), *(float(np.abs(np.nan_to_num(coil.quality[name])).mean()) for name in MEASURES)]
 
 
 def saved_start(coil: LabelledCoil) -> str:
@@ -38,6 +56,7 @@ def saved_start(coil: LabelledCoil) -> str:
             "faults": [label.fault.model_dump(exclude_defaults=True) for label in coil.labels],
             "state": coil.start.as_dict(),
             "twin_state": coil.twin_start.as_dict() if coil.twin_start is not coil.start else None,
+            "summary": _summary(coil.rolled),
         }
     )
 
@@ -51,17 +70,22 @@ class SavedCoil:
             raise InputError(
                 f"{folder}: has no {TRUTH_FOLDER}/{truth.SCENARIO}. Only simulated coils can be re-rolled."
             )
-        origin = json.loads((truth_folder / truth.SCENARIO).read_bytes())
+        origin = validated(_Origin, read_json(truth_folder / truth.SCENARIO), truth_folder / truth.SCENARIO)
         found = dict(read_by_coil(truth_folder / truth.STARTS, [coil_id]))
         if not found:
             raise InputError(f"{folder}: has no coil {coil_id!r}. The ids are in coils.parquet.")
         start = json.loads(found[coil_id]["start"].iloc[0])
-        self.mill = Mill(MillSpec.model_validate(origin["mill"]))
+        self.mill = Mill(origin.mill)
         drift = Condition.from_dict(start["slab"]["drift"], self.mill.stand_count)
         self.slab = Slab(**start["slab"] | {"drift": tuple(drift.values.tolist())})
         self.faults = [Fault(**fault) for fault in start["faults"]]
         self.state = MillState.from_dict(start["state"])
         self.twin_state = MillState.from_dict(start["twin_state"] or start["state"])
+        if origin.simulator != source_hash() and not np.allclose(_summary(self.roll()), start["summary"], rtol=1e-5):
+            raise InputError(
+                f"{folder}: was simulated by millbench {origin.millbench}, whose mill rolled coil {coil_id!r} "
+                "differently. Simulate the data set again, or re-roll it with that version."
+            )
 
     def roll(self, set_points: SetPoints | None = None, faults: Sequence[Fault] | None = None) -> RolledCoil:
         """With no arguments, exactly the recorded coil. ``faults`` replaces its own from this coil on."""

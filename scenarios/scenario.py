@@ -42,6 +42,12 @@ class ScenarioFault(Fault):
     campaigns: Numbers | None = None
     follow_coils: Annotated[int, Field(ge=0, le=MOST_COILS_PER_CAMPAIGN)] = 0  # after it ends, to see what lingers
 
+    @model_validator(mode="after")
+    def _can_linger(self) -> Self:
+        if self.follow_coils and self.kind.corruption is not None:
+            raise ValueError("a recorder fault leaves nothing behind in the mill. Remove follow_coils")
+        return self
+
     def coil_numbers(self, coil_count: int) -> list[int]:
         listed = set(self.coils or range(1, coil_count + 1))
         return sorted(number for number in listed if self.from_coil <= number <= min(self.to_coil, coil_count))

@@ -21,8 +21,11 @@ def active_intervals(coil: RolledCoil, fault: Fault, strengths: Floats, stand_co
     return _intervals(_held(active, heads[-1]) if fault.kind.travels else active)
 
 
-def harmed_intervals(coil: RolledCoil, spoilt: _Mask) -> Intervals:
-    """``spoilt`` goes by strip position. A piece counts from about when it enters the first stand."""
+def harmed_intervals(coil: RolledCoil, twin: RolledCoil, spoilt: _Mask) -> Intervals:
+    """``spoilt`` goes by strip position.
+
+    A piece counts from about when it enters the first stand, but not while every reading is still the twin's.
+    """
     if not spoilt.any():
         return []
     volumes = columns(coil.delivered)["volume"]
@@ -31,7 +34,10 @@ def harmed_intervals(coil: RolledCoil, spoilt: _Mask) -> Intervals:
     at_gauges[len(at_gauges) - len(volumes) :] = spoilt[positions]
     at_gauges[-1] |= coil.cobble is not None
     transit_scans = len(at_gauges) - len(volumes)
-    return _intervals(_held(at_gauges[::-1], transit_scans)[::-1])
+    in_mill = _held(at_gauges[::-1], transit_scans)[::-1]
+    shared = min(len(coil.readings), len(twin.readings))
+    in_mill[:shared] &= np.logical_or.accumulate((coil.readings[:shared] != twin.readings[:shared]).any(axis=1))
+    return _intervals(in_mill)
 
 
 def _stations(fault: Fault, stand_count: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
@@ -17,6 +17,13 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, bool) and cls.model_fields[info.field_name or ""].annotation is not bool:
+            raise ValueError("takes no true or false")
+        return value
+
 
 class StandSpec(Section):
     """One stand, with the looper that follows it."""
@@ -30,6 +37,7 @@ class StandSpec(Section):
     agc_alpha: Annotated[float, Field(ge=-1, lt=1)]
     strain_share: Positive
     carries_strain: bool = False
+    friction_factor: Annotated[float, Field(ge=0.3, le=3)] = 1.0
     tension_mpa: Annotated[float, Field(ge=0, le=60)] = 0.0
     monitor_share: Share = 0.0
     bending_min_kn: NonNegative = 100.0
@@ -115,6 +123,7 @@ class ControlSpec(Section):
     monitor_limit_mm: NonNegative = 1.0
     looper_gain_per_s: Positive = 2.5
     looper_integral_per_s2: Positive = 2.0
+    looper_tension_gain: Annotated[float, Field(ge=0, le=3)] = 1.0
     looper_trim_limit: Annotated[float, Field(gt=0, le=0.5)] = 0.15
     fdt_feed_forward: Share = 0.8
     fdt_proportional: Share = 0.15

@@ -101,6 +101,6 @@ def _labelled(
         twin=coils[none],
         errors=subset_errors[every],
         harm=harms[every],
-        harmed_s=harmed_intervals(rolled, lost.max(axis=0, initial=0.0) >= HARMFUL),
+        harmed_s=harmed_intervals(rolled, coils[none], lost.max(axis=0, initial=0.0) >= HARMFUL),
         labels=tuple(labels),
     )

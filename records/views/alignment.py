@@ -23,6 +23,7 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 
 LOADED_KN = 1000.0  # above an empty stand's reading, below the lightest pass
+_LOADED_SHARE = 0.25
 SLOWEST_MPS = 1e-3  # keeps positions rising through a stop
 
 _Floats = NDArray[np.float64]
@@ -121,7 +122,12 @@ class Tracking:
 
     def _loaded(self, stand: int) -> _Flags | None:
         force = f"f{stand}_force_kn"
-        return self.recorded(force) > LOADED_KN if force in self._columns else None
+        if force not in self._columns:
+            return None
+        # A load cell with an offset does not return to zero, so the threshold follows the force seen so far.
+        force_kn = self.recorded(force)
+        loaded: _Flags = force_kn > np.fmax(LOADED_KN, _LOADED_SHARE * np.fmax.accumulate(force_kn))
+        return loaded
 
     def _travel_m(self, stand: int, occupied: _Flags, steps_s: _Floats) -> _Floats:
         """Strip rolled by a stand so far. Once it is empty, the strip ahead keeps its last speed."""

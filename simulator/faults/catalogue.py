@@ -197,7 +197,7 @@ BUILT_IN = (
     ),
     _gauge(
         "oil_film_uncompensated",
-        "The gap is not corrected for the oil film as speed changes.",
+        "The gap is not corrected for the oil film, which grows with speed.",
         injections={"oil_compensation_loss": 1.0},
         channels=(_GAP, _GAP_COMMAND),
     ),

@@ -48,6 +48,8 @@ class Fault(Section):
             raise ValueError(f"{self.name} acts on whole coils. Remove its start_s")
         if self.onset_s is None and (self.duration_s or self.period_s):
             raise ValueError("duration_s and period_s describe a fault within a bar. Give a start_s or remove them")
+        if self.period_s and self.time_shape not in ("periodic", "intermittent"):
+            raise ValueError(f"a {self.time_shape} has no period. Remove period_s, or choose a shape that repeats")
         return self
 
     @property
@@ -91,12 +93,15 @@ class Fault(Section):
 
     def strengths(self, scan_count: int, scan_s: float, coil_key: int) -> Floats:
         """Signed severity times level, for each scan from the onset on."""
+        since_onset_s = scan_s * np.arange(1, scan_count + 1, dtype=np.float64)
         levels = shaped_levels(
             self.time_shape,
-            scan_s * np.arange(1, scan_count + 1, dtype=np.float64),
+            since_onset_s,
             self.duration_s or self.kind.duration_s,
             self.period_s or _USUAL_PERIOD_S,
             self.kind.two_sided,
             self.noise_key(coil_key),
         )
+        if self.duration_s and self.time_shape != "drift":  # a drift takes that long to arrive, and then stays
+            levels[round(self.duration_s / scan_s) :] = 0.0
         return levels * (-self.severity if self.reverse else self.severity)

@@ -4,10 +4,11 @@ from millbench.simulator.compiled import inlined
 from millbench.simulator.kernel.records import Plant
 from millbench.simulator.kernel.span import is_threaded
 from millbench.simulator.limits import clip, lagged, remaining, within
-from millbench.simulator.physics.housing import oil_film_mm
+from millbench.simulator.physics.housing import oil_film_mm, oil_lift_mm
 from millbench.simulator.samples import SCAN_S
 
 _LOOPER_RISE_S = 1.0
+_CONTACT_SHARE = 0.8  # of the tension reference
 _FET_FILTER_S = 0.5
 _FORCE_HOLD_SHARE = 0.95  # of a stand's limit, from which the monitor closes no further
 
@@ -36,29 +37,40 @@ def control_thickness(plant: Plant, scan: int) -> None:
 
     for index in range(last + 1):
         stand, sample, condition = plant.stands[index], samples[index], plant.conditions[index]
+        model, planned = plant.model_specs[index], plant.passes[index]
         if stand.locked:
-            model = plant.model_specs[index]
             stretched_mm = (sample.force_kn - stand.locked_force_kn) / model.modulus_kn_per_mm
-            lifted_mm = oil_film_mm(line, sample.speed_mps, stand.locked_force_kn)
-            lifted_mm -= oil_film_mm(line, stand.locked_speed_mps, stand.locked_force_kn)
-            stand.gap_command_mm = (
-                plant.passes[index].gap_mm
+            stand.agc_mm = (
+                oil_film_mm(line, sample.speed_mps, stand.locked_force_kn)
+                - oil_film_mm(line, stand.locked_speed_mps, stand.locked_force_kn)
                 - (model.agc_alpha + condition.agc_excess * (1.0 - model.agc_alpha)) * stretched_mm
-                + remaining(condition.oil_compensation_loss) * lifted_mm
                 + plant.gains[index].gap_per_monitor * master.monitor_mm
             )
+        stand.gap_command_mm = planned.gap_mm + stand.agc_mm
+        if condition.oil_compensation_loss != 0.0:  # both the set-up's part of it, and the part since lock-on
+            lift_mm = oil_lift_mm(line, model, sample.speed_mps, planned.force_kn)
+            stand.gap_command_mm -= condition.oil_compensation_loss * lift_mm
         sample.gap_command_mm = stand.gap_command_mm
 
 
 @inlined
 def _trim_for_looper(plant: Plant, index: int, scan: int) -> None:
-    """PI on the looper's angle. A loop that is too high slows the stand before it."""
+    """PI on the looper's angle. A loop that is too high slows the stand before it.
+
+    Part of any speed error goes into tension rather than into the loop, the more so with a heavy or damped looper.
+    Answering the tension too keeps the loop's gain the same for all of them.
+    """
     span, sample, control = plant.spans[index], plant.stand_samples[scan][index], plant.control
+    wanted_mpa = plant.specs[index].tension_mpa
     wanted_deg = plant.line.looper_deg * min(plant.stations[index + 1].loaded_s / _LOOPER_RISE_S, 1.0)
     error_s = (wanted_deg - sample.looper_deg) * plant.looper.loop_mm_per_deg / (1000.0 * sample.speed_mps)
+    if error_s > 0.0:  # a looper that has not caught up with the strip must not be given more
+        error_s *= clip(sample.tension_mpa / (_CONTACT_SHARE * wanted_mpa), 0.0, 1.0)
     integral = span.looper_integral + control.looper_integral_per_s2 * error_s * SCAN_S
     span.looper_integral = within(integral, control.looper_trim_limit)
-    span.speed_trim = within(span.looper_integral + control.looper_gain_per_s * error_s, control.looper_trim_limit)
+    tension_trim = control.looper_tension_gain * plant.gains[index].slack_per_mpa * (sample.tension_mpa - wanted_mpa)
+    trim = span.looper_integral + control.looper_gain_per_s * error_s + tension_trim
+    span.speed_trim = within(trim, control.looper_trim_limit)
 
 
 @inlined

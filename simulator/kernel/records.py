@@ -85,6 +85,7 @@ class Stand(Bite):
     speed_command_mps: float
     bending_command_kn: float
     gauged_mm: float
+    agc_mm: float
     locked: bool
     locked_force_kn: float
     locked_speed_mps: float

@@ -115,7 +115,7 @@ def roll_piece(plant: Plant, index: int, time_s: float, step_s: float) -> None:
     station, entering = plant.stations[index], plant.arriving[index]
     stand.entry_mm, stand.entry_c, stand.hardness = entering.thickness_mm, entering.temperature_c, entering.hardness
     stand.carried_strain = line.carried_strain_share * entering.strain if spec.carries_strain else 0.0
-    stand.friction_factor = 1.0 + condition.friction
+    stand.friction_factor = spec.friction_factor * (1.0 + condition.friction)
 
     # The gaugemeter equation, as a straight line in the force. The stand was zeroed while it was sound.
     unloaded_mm = stand.gap_mm + condition.gap_zero_mm + stretch_mm(spec, 0.0)
@@ -125,6 +125,8 @@ def roll_piece(plant: Plant, index: int, time_s: float, step_s: float) -> None:
     if not balanced or stand.force_kn > spec.force_limit_kn:
         plant.master.cobble = Cobble.OVERLOAD.value if balanced else Cobble.LOST_BITE.value
         plant.master.cobble_stand = index + 1
+        if not balanced:  # the strip runs through untouched
+            stand.exit_mm, stand.force_kn = stand.entry_mm, 0.0
         return
 
     trail = plant.trails[index]

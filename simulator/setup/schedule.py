@@ -44,7 +44,7 @@ class Schedule:
             "width_mm": product.width_mm,
             "carbon_pct": product.steel.carbon_pct,
             "hardness": product.steel.hardness * constants.hardness_factor,
-            "friction_factor": 1.0,
+            "friction_factor": stands["friction_factor"],
             "exit_mm": product.schedule_mm,
             "front_tension_mpa": stands["tension_mpa"],
             "spray_level": product.spray_level,

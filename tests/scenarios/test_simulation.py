@@ -1,4 +1,6 @@
+import json
 import multiprocessing
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 
 import pandas as pd
@@ -121,3 +123,15 @@ def test_set_points_reach_the_mill_and_leave_the_order_alone(with_history, chang
 def test_impossible_set_points_are_refused(with_history, changes, message):
     with pytest.raises(InputError, match=message):
         reroll(with_history.folder, with_history.coils.index[0], changes)
+
+
+def test_another_simulator_re_rolls_a_coil_only_if_it_comes_out_the_same(with_history, tmp_path):
+    folder, coil = shutil.copytree(with_history.folder, tmp_path / "copy"), with_history.coils.index[0]
+    path = folder / "truth" / "scenario.json"
+    origin = json.loads(path.read_text()) | {"simulator": "older"}
+    path.write_text(json.dumps(origin))
+    assert reroll(folder, coil).signals(5).equals(with_history.coil(coil).signals)
+    origin["mill"]["line"]["emissivity"] = 0.7  # stands in for changed physics
+    path.write_text(json.dumps(origin))
+    with pytest.raises(InputError, match="differently"):
+        reroll(folder, coil)

@@ -1,5 +1,7 @@
 """Healthy production on the built-in mills, and strip that is beyond saving."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,14 +60,15 @@ def test_2000_random_valid_coils_neither_cobble_nor_run_away():
         (Fault(name="wrong_grade", severity=8), "F1 passed its force limit"),
         (Fault(name="gap_zero_error", severity=10), "F7 lost its grip"),
         (Fault(name="drive_droop", severity=10, start_s=25), "loop ran away after F6"),
-        (Fault(name="drive_droop", severity=10, start_s=25, reverse=True), "broke after F6"),
+        (Fault(name="gap_zero_error", severity=10, start_s=25), "broke after F6"),
         (Fault(name="furnace_temperature_error", severity=10), "rejected|force limit"),
     ],
 )
 def test_wrecked_strip_is_a_cobble_and_the_mill_goes_on(reference, fault, cause):
     wrecked, following = reference.label({0: fault}, {})
-    assert pd.Series([wrecked.rolled.cobble]).str.contains(cause).all(), wrecked.rolled.cobble
+    assert re.search(cause, wrecked.rolled.cobble)
     assert wrecked.harmed and wrecked.errors.max() == LOST_STRIP
+    assert np.isfinite(wrecked.rolled.readings).all()
     assert wrecked.harmed_s and wrecked.labels[0].active_s
     assert 0 < len(wrecked.rolled.readings) < len(wrecked.twin.readings)
     assert following.rolled.cobble is None
@@ -76,3 +79,23 @@ def test_no_fault_at_the_top_severity_crashes_even_with_a_history(reference, nam
     for reverse in {False, fault_types()[name].two_sided}:
         for coil in reference.label(*[{0: Fault(name=name, severity=10, reverse=reverse)}] * 3):
             assert np.isfinite(coil.rolled.readings).all() and np.isfinite(coil.harm).all()
+
+
+def test_a_stand_that_loses_its_grip_in_mid_bar_records_no_nan():
+    mill = Mill(load_mill("hsm2150"))
+    programme = plan_campaign(mill, ["q195-9.75x1500"], 1, key=0)
+    (coil,) = roll_campaign(mill, programme, [{0: Fault(name="gap_zero_error", severity=5, start_s=20)}])
+    assert "lost its grip" in coil.rolled.cobble and np.isfinite(coil.rolled.readings).all()
+
+
+@pytest.mark.parametrize(
+    ("mode_hz", "damping", "angle_deg"), [(1, 0.3, 22), (1.5, 0.7, 22), (3, 0.7, 15), (2, 0.5, 30)]
+)
+def test_loopers_settle_across_the_range_of_their_constants(mode_hz, damping, angle_deg):
+    spec = load_mill("hsm1580")
+    looper = {"looper_mode_hz": mode_hz, "looper_damping": damping, "looper_deg": angle_deg}
+    mill = Mill(spec.model_copy(update={"line": spec.line.model_copy(update=looper)}))
+    for coil in healthy(mill, list(spec.products), 12, key=0):
+        assert coil.rolled.cobble is None
+        late = coil.rolled.signals().iloc[coil.rolled.tail_scans[0] - 200 : coil.rolled.tail_scans[0]]
+        assert (late.filter(like="looper") - angle_deg).abs().max().max() < 4

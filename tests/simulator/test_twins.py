@@ -83,6 +83,17 @@ def test_a_cold_spot_is_active_and_harmful_while_it_travels_through_the_mill(ref
     assert coil.harmed_s[0][0] > 19
 
 
+def test_harm_done_at_the_last_stand_is_not_dated_before_its_cause(reference):
+    (coil,) = reference.label({0: BENDING})
+    assert coil.harmed_s[0][0] == 20
+
+
+def test_a_bar_that_the_set_up_rejects_has_its_fault_active(reference):
+    (coil,) = reference.label({0: Fault(name="short_furnace_time", severity=3), 1: BENDING})
+    assert "rejected" in coil.rolled.cobble
+    assert [label.active_s for label in coil.labels] == [[(0, 0)], []]
+
+
 def test_a_fault_that_starts_after_the_coil_is_never_active(reference):
     (coil,) = reference.label({0: Fault(name="bending_error", start_s=3000)})
     assert coil.labels[0].active_s == [] and not coil.harmed

@@ -15,6 +15,7 @@ def drag(reference, **course):
     ("course", "at_12_15_20_40_s"),
     [
         ({"shape": "step"}, [1, 1, 1, 1]),
+        ({"shape": "step", "duration_s": 6}, [1, 1, 0, 0]),
         ({"shape": "drift", "duration_s": 20}, [0.1, 0.25, 0.5, 1]),
         ({"shape": "fade", "duration_s": 10}, [0.8, 0.5, 0, 0]),
         ({"shape": "pulse", "duration_s": 10}, [0.35, 1, 0, 0]),
