@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
+from millbench.cli.calibrate import calibrate
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
@@ -27,6 +28,7 @@ app.command("run")(run)
 app.command("simulate")(simulate)
 app.command("list")(list_things)
 app.command("import")(import_files)
+app.command("calibrate")(calibrate)
 app.command("validate")(validate)
 app.command("speed")(speed)
 app.command("gallery")(gallery)

@@ -1,0 +1,1 @@
+"""What a plant is handed: its calibrated mill, and pages that stand alone."""

@@ -1,0 +1,1 @@
+"""Holding a method to a plant's acceptance criteria."""

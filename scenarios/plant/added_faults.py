@@ -1,0 +1,134 @@
+"""A labelled data set made of a plant's healthy coils, with simulated faults added to half of the test coils."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from millbench.records import truth
+from millbench.records.coil import Coil
+from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.writing import CoilWriter, staged_data_set
+from millbench.scenarios.plant.healthy import roles_in_time
+from millbench.scenarios.plant.responses import Grafted, graft, passage_times_s, quiet_mill
+from millbench.scenarios.plant.summaries import product_names, summarised
+from millbench.scenarios.study import Case, Study, scatter_faults
+from millbench.simulator.mill import Mill
+from millbench.simulator.noise import stream_key
+from millbench.simulator.spec import MillSpec
+
+_FAULTS_TRIED = 5  # on one coil, until one shows in the recorded channels and does not wreck the strip
+
+
+@dataclass(frozen=True)
+class AddedFaults:
+    data: DataSet
+    left_out: dict[str, int]  # test coils, by reason
+
+
+def add_faults(
+    data: str | Path,
+    mill: MillSpec,
+    study: Study,
+    out: str | Path,
+    seed: int = 0,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> AddedFaults:
+    """Writes the new data set into the folder ``out``. Of ``study``, only the faults and severities are used.
+
+    Each real coil appears once, so no method can subtract one copy from another. A coil that cannot take a fault is no
+    healthy test coil either, since its product would then tell its label.
+    """
+    plant, quiet = DataSet(data), quiet_mill(mill)
+    if plant.line.stand_count != quiet.stand_count:
+        raise InputError(f"{data}: has {plant.line.stand_count} stands, and {mill.name} has {quiet.stand_count}.")
+    if Path(out).resolve() == plant.folder.resolve():
+        raise InputError(f"{out}: is the plant's own data set. Choose another folder.")
+    roles, rng = roles_in_time(plant), np.random.default_rng(stream_key(seed, "added faults"))
+    cases, chosen, left_out = study.cases(rng), _half_of_each_campaign(plant, roles, rng), Counter[str]()
+    facts, coils, faults = [], [], []
+    with staged_data_set(out, plant.line) as staged:
+        with CoilWriter(staged / SIGNALS_FILE) as signals:
+            for done, coil in enumerate(plant.read(roles), start=1):
+                on_progress(done, len(roles))
+                summary, grafted = summarised(plant.line, [coil]), None
+                if roles[coil.id] == "test" and not _has_stand_in(quiet, plant.line, coil, summary):
+                    left_out["are not whole, or of a product that the mill cannot roll"] += 1
+                    continue
+                if coil.id in chosen:
+                    grafted = _with_fault(quiet, plant.line, coil, summary, cases, rng)
+                coil = grafted.coil if grafted else coil
+                signals.add(coil.id, pa.Table.from_pandas(coil.signals, preserve_index=False))
+                facts.append({"coil": coil.id, **coil.facts})
+                coils.append({"coil": coil.id, "role": roles[coil.id], **_coil_truth(grafted)})
+                faults += [_fault_truth(grafted, plant.line)] if grafted else []
+        if not faults:
+            raise InputError(
+                f"{data}: no fault could be added, as {mill.name} rolls none of the test coils. Calibrate a mill on "
+                "these coils, and check that the coil table has their grade, width_mm and thickness_mm."
+            )
+        pd.DataFrame(facts).to_parquet(staged / COILS_FILE, index=False)
+        pq.write_table(pa.Table.from_pylist(coils, truth.COILS_SCHEMA), staged / TRUTH_FOLDER / truth.COILS)
+        pq.write_table(pa.Table.from_pylist(faults, truth.FAULTS_SCHEMA), staged / TRUTH_FOLDER / truth.FAULTS)
+    return AddedFaults(DataSet(out), dict(left_out))
+
+
+def _half_of_each_campaign(plant: DataSet, roles: dict[str, str], rng: np.random.Generator) -> set[str]:
+    tested = plant.coils.loc[[coil for coil, role in roles.items() if role == "test"]]
+    shuffled = tested.sample(frac=1, random_state=rng).sort_values("campaign", kind="stable")
+    return set(shuffled.index[::2])
+
+
+def _has_stand_in(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame) -> bool:
+    if not {"rolling_s", "width_mm", "thickness_mm"} <= set(summary) or passage_times_s(line, coil) is None:
+        return False
+    try:
+        mill.nominal(product_names(summary).iloc[0])
+    except InputError:
+        return False
+    return True
+
+
+def _with_fault(
+    mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, cases: Iterator[Case], rng: np.random.Generator
+) -> Grafted | None:
+    for case in islice(cases, _FAULTS_TRIED):
+        # In a campaign of two coils, one gets the fault.
+        pair = scatter_faults(iter([case]), [summary["rolling_s"].iloc[0]] * 2, mill.stand_count, rng)
+        (fault,) = (fault for present in pair for fault in present.values())
+        grafted = graft(mill, line, coil, summary, fault, int(rng.integers(2**63)))
+        if grafted and grafted.active_s:
+            return grafted
+    return None
+
+
+def _coil_truth(grafted: Grafted | None) -> dict[str, Any]:
+    if grafted is None:
+        return {"fault_count": 0, "harmed": False, "harmed_s": []}
+    harms = zip(truth.QUALITIES, grafted.stand_in.harm.tolist(), strict=True)
+    known = {"fault_count": 1, "harmed": grafted.stand_in.harmed, "harmed_s": grafted.harmed_s}
+    return known | {f"{quality}_harm": harm for quality, harm in harms}
+
+
+def _fault_truth(grafted: Grafted, line: Line) -> dict[str, Any]:
+    fault = grafted.stand_in.labels[0].fault
+    return {
+        "coil": grafted.coil.id,
+        "fault": fault.name,
+        "stand": fault.stand_on(line.stand_count),
+        "severity": fault.severity,
+        "shape": fault.time_shape,
+        "onset_s": grafted.active_s[0][0],
+        "active_s": grafted.active_s,
+        "channels": [name for name in fault.entry_channels(line.stand_count) if name in grafted.coil.signals],
+        "inherited": False,
+    }

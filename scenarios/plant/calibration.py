@@ -1,0 +1,157 @@
+"""Fitting a mill file to a plant's healthy coils."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.records.validation import validated
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.fitting import Fitted, fit_constants
+from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils, read_coils
+from millbench.scenarios.plant.look_alikes import Noise, look_alikes, with_ground_rolls, with_noise
+from millbench.scenarios.plant.practice import with_practice
+from millbench.scenarios.plant.realism import Realism, realism
+from millbench.scenarios.plant.starting_mill import adapted_to_plant, nearest_built_in, usable_coils
+from millbench.scenarios.plant.steady_coils import SteadyCoils
+from millbench.scenarios.plant.summaries import product_names, summarised
+from millbench.simulator.spec import MillSpec
+
+LEAST_COILS, MOST_COILS, FOLDS = 10, 500, 5
+_MOST_LOOK_ALIKES, _TUNING_LOOK_ALIKES, _TUNING_ROUNDS = 100, 20, 2
+_STAND_COUNTS = range(5, 8)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    mill: MillSpec
+    start: str  # the name of the mill that it started from
+    constants: list[Fitted]
+    noise: list[Noise]
+    # Model less plant, a row per coil: each force in per cent, each gap in um and FDT in K.
+    start_errors: pd.DataFrame
+    held_out_errors: pd.DataFrame  # each by a fit that did not see the coil's run of neighbours
+    realism: Realism | None
+    left_out: dict[str, int]  # coils, by reason
+    refused_products: list[str]  # why each is not in the mill's mix
+
+
+def calibrate(
+    data: str | Path,
+    start: str | Path | None = None,
+    name: str = "plant",
+    seed: int = 0,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Calibration:
+    """Fits the mill ``start``, or the nearest built-in one, to the data set in the folder ``data``.
+
+    Only what a plant records is read, and a label that calls a coil faulty. Bad input raises ``InputError``.
+    """
+    plant, steps = DataSet(data), FOLDS + 2
+    on_progress(0, steps)
+    table, left_out = _coil_table(plant)
+    template = nearest_built_in(table) if start is None else load_mill(start)
+    first = adapted_to_plant(template, table, plant.line.stand_count)
+    rollable = np.isfinite(SteadyCoils(first, table).predict(first).fdt_c)
+    left_out["have speeds or thicknesses that no pass schedule fits"] += int((~rollable).sum())
+    _require_enough(table := table[rollable], left_out, data)
+
+    held_out = []
+    folds = np.arange(len(table)) * FOLDS // len(table)
+    for fold in range(FOLDS):
+        fitted_on = table[folds != fold]
+        trial = fit_constants(first, SteadyCoils(first, fitted_on))[0]
+        held_out.append(prediction_errors(trial, table[(folds == fold) & table["grade"].isin(fitted_on["grade"])]))
+        on_progress(fold + 1, steps)
+
+    coils = SteadyCoils(first, table)
+    mill, constants = fit_constants(first, coils)
+    held_out_errors = pd.concat(held_out)
+    described = {"name": name, "description": f"Fitted to {len(table)} coils, starting from {template.name}"}
+    grades = {grade: mill.grades[grade].model_dump() for grade in sorted(set(table["grade"]))}
+    mill = validated(MillSpec, mill.model_dump() | described | {"grades": grades}, data)
+    try:
+        mill, refused = with_practice(_with_scatter(mill, prediction_errors(mill, table)), coils)
+    except InputError as error:
+        raise InputError(f"{data}: {error}") from None
+    on_progress(FOLDS + 1, steps)
+
+    orders = table[product_names(table).isin(mill.products)]
+    some = orders.loc[evenly_spaced(orders.index, _TUNING_LOOK_ALIKES)]
+    before, noise = mill.sensors, []
+    for attempt in range(_TUNING_ROUNDS):
+        if len(simulated := look_alikes(mill, plant, some, seed + attempt + 1)):
+            mill, noise = with_noise(with_ground_rolls(mill, some, simulated), some.loc[simulated.index], simulated)
+    noise = [Noise(each.name, getattr(before, each.name), each.value, each.determined) for each in noise]
+    compared = orders.iloc[-_MOST_LOOK_ALIKES:]
+    likeness = realism(compared, look_alikes(mill, plant, compared, seed), seed)
+    on_progress(steps, steps)
+    start_errors = prediction_errors(first, table).loc[held_out_errors.index]
+    return Calibration(
+        mill, template.name, constants, noise, start_errors, held_out_errors, likeness, +left_out, refused
+    )
+
+
+def prediction_errors(mill: MillSpec, table: pd.DataFrame) -> pd.DataFrame:
+    """Model less plant, for the summaries of coils whose grades the mill has. Readings that no coil has are left out."""
+    if table.empty:
+        return pd.DataFrame()
+    coils, stands = SteadyCoils(mill, table), range(1, len(mill.stands) + 1)
+    predicted = coils.predict(mill)
+    errors = [100 * (predicted.force_kn / coils.force_kn - 1), predicted.fdt_c - coils.fdt_c]
+    errors.append(1000 * (coils.gaps_mm(mill) - coils.gap_mm))
+    names = [*(f"f{n}_force_pct" for n in stands), "fdt_k", *(f"f{n}_gap_um" for n in stands)]
+    return pd.DataFrame(np.column_stack(errors), table.index, names).dropna(axis="columns", how="all")
+
+
+def errors_on(mill: MillSpec, data: str | Path) -> pd.DataFrame:
+    """As ``Calibration.held_out_errors``, for another data set's healthy coils of the grades that the mill has."""
+    plant = DataSet(data)
+    if plant.line.stand_count != len(mill.stands):
+        raise InputError(f"{data}: has {plant.line.stand_count} stands, and {mill.name} has {len(mill.stands)}.")
+    table = _coil_table(plant, least=1)[0]
+    if not (known := table["grade"].isin(mill.grades)).any():
+        raise InputError(f"{data}: has no coil of the grades of {mill.name}: {', '.join(mill.grades)}.")
+    return prediction_errors(mill, table[known])
+
+
+def _coil_table(plant: DataSet, least: int = LEAST_COILS) -> tuple[pd.DataFrame, Counter[str]]:
+    if plant.line.stand_count not in _STAND_COUNTS:
+        raise InputError(
+            f"{plant.folder}: has {plant.line.stand_count} stands, and a mill file has five to seven. "
+            "Map each stand's force and speed, as f1_force_kn and f1_speed_mps, and import again."
+        )
+    healthy = healthy_coils(plant)
+    chosen = evenly_spaced(healthy, MOST_COILS)
+    left_out = Counter(
+        {
+            "are labelled faulty": len(plant.coils) - len(healthy),
+            f"are beyond the {MOST_COILS} that a fit takes, evenly spaced": len(healthy) - len(chosen),
+        }
+    )
+    _require_enough(pd.DataFrame(index=chosen), left_out, plant.folder, least)
+    table = summarised(plant.line, read_coils(plant, chosen)).reindex(chosen)
+    table, unusable = usable_coils(table, plant.line.stand_count, plant.folder)
+    _require_enough(table, left_out + unusable, plant.folder, least)
+    return table, left_out + unusable
+
+
+def _require_enough(table: pd.DataFrame, left_out: Counter[str], source: object, least: int = LEAST_COILS) -> None:
+    if len(table.index) < least:
+        reasons = "".join(f" {count} {reason}." for reason, count in (+left_out).most_common())
+        raise InputError(
+            f"{source}: has {len(table.index)} usable healthy coils, and {least} are needed.{reasons} "
+            "Check the units in the mapping, or add coils."
+        )
+
+
+def _with_scatter(mill: MillSpec, errors: pd.DataFrame) -> MillSpec:
+    """What all stands of a coil miss together is taken for its steel."""
+    common = errors.filter(like="force").mean(axis=1).dropna() / 100
+    scatter = 1.4826 * float((common - common.median()).abs().median())
+    return mill.model_copy(update={"variation": mill.variation.model_copy(update={"hardness": min(scatter, 0.1)})})

@@ -1,0 +1,54 @@
+"""The coils of a data set that are taken for healthy, in rolling order."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from millbench.records import truth
+from millbench.records.coil import Coil
+from millbench.records.data_set import SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.errors import InputError
+
+_TRAINING_SHARE, _LIMITS_SHARE, _LEAST_CAMPAIGNS = 0.3, 0.2, 3
+
+
+def healthy_coils(data: DataSet) -> list[str]:
+    """All but those that a label calls faulty. A plant without labels vouches for them all."""
+    coils: list[str] = data.coils.index.tolist()
+    if not (data.folder / TRUTH_FOLDER / truth.COILS).exists():
+        return coils
+    faulty = truth.Truth(data.folder).coils["fault_count"].fillna(0) > 0
+    return [coil for coil in coils if not faulty.get(coil, False)]
+
+
+def roles_in_time(data: DataSet) -> dict[str, str]:
+    """As when a method goes live: the first campaigns train it, the next set its limits, and the later half test it."""
+    if not has_signals(data):
+        raise InputError(f"{data.folder}: is a coil table without signals. Import the coils' time series too.")
+    campaigns = data.coils.loc[healthy_coils(data), "campaign"]
+    places, names = pd.factorize(campaigns)
+    if len(names) < _LEAST_CAMPAIGNS:
+        raise InputError(
+            f"{data.folder}: has healthy coils in {len(names)} campaigns, and training, limits and testing need "
+            f"{_LEAST_CAMPAIGNS}. Add coils."
+        )
+    ends = np.cumsum([round(share * len(names)) for share in (_TRAINING_SHARE, _LIMITS_SHARE)])
+    roles = np.array(["train", "limits", "test"])[np.searchsorted(ends, places, "right")]
+    return dict(zip(campaigns.index, roles.tolist(), strict=True))
+
+
+def has_signals(data: DataSet) -> bool:
+    return (data.folder / SIGNALS_FILE).exists()
+
+
+def evenly_spaced(coils: Sequence[str], most: int) -> list[str]:
+    return [coils[index] for index in np.unique(np.linspace(0, len(coils) - 1, min(most, len(coils))).astype(int))]
+
+
+def read_coils(data: DataSet, coils: Sequence[str]) -> Iterator[Coil]:
+    """Those of a coil table come with empty signals."""
+    if has_signals(data):
+        yield from data.read(coils)
+    else:
+        yield from (Coil(coil, data.coils.loc[coil].to_dict(), pd.DataFrame()) for coil in coils)

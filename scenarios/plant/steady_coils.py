@@ -1,0 +1,91 @@
+"""A plant's coils on the steady model. It is told what went in, and predicts forces, gaps and exit temperature."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from millbench.scenarios.plant.summaries import by_stand
+from millbench.simulator.compiled import Floats, blank_rows, columns, packed, packed_rows
+from millbench.simulator.spec import MillSpec
+from millbench.simulator.steady import Pass, Train, follow_forces, roll_steady
+
+_MASS_FLOW_ROUNDS = 12
+_USUAL_SLIP = 0.1  # of the first stand, falling to a fifth at the last: where the mass flow's iteration starts
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """NaN for a coil that the model cannot roll."""
+
+    force_kn: Floats  # coils x stands
+    fdt_c: Floats
+
+
+class SteadyCoils:
+    """``table`` holds coil summaries, of grades that ``mill`` has."""
+
+    def __init__(self, mill: MillSpec, table: pd.DataFrame) -> None:
+        count = len(mill.stands)
+        self.table = table
+        self.force_kn, self.gap_mm = by_stand(table, "f{}_force_kn", count), by_stand(table, "f{}_gap_mm", count)
+        self.fdt_c: Floats = table.reindex(columns=["fdt_c"]).to_numpy(float)[:, 0]
+        self._speed_mps = by_stand(table, "f{}_speed_mps", count)
+        self._grades, self._grade_names = pd.factorize(table["grade"])
+        self._trains = blank_rows(Train, len(table))
+        self.passes = columns(blank_rows(Pass, len(table) * count)).reshape(len(table), count)
+
+        trains, passes = columns(self._trains), self.passes
+        trains["bar_mm"], trains["fet_c"] = table["bar_mm"], table["fet_c"]
+        trains["last_speed_mps"] = self._speed_mps[:, -1]
+        passes["width_mm"] = table[["width_mm"]]
+        carbon_pct = table["grade"].map({name: grade.carbon_pct for name, grade in mill.grades.items()})
+        passes["carbon_pct"] = table.get("carbon_pct", carbon_pct).fillna(carbon_pct).to_numpy()[:, None]
+        tension_mpa = by_stand(table, "f{}_tension_mpa", count - 1)
+        usual_mpa = [stand.tension_mpa for stand in mill.stands[:-1]]
+        passes["front_tension_mpa"][:, :-1] = np.where(tension_mpa > 0, tension_mpa, usual_mpa)
+        gauges_mm, levels = zip(*((row.thickness_mm, row.spray_level) for row in mill.practice), strict=True)
+        usual_level = np.interp(table["thickness_mm"], gauges_mm, levels)[:, None]
+        level = by_stand(table, "isc{}_flow_m3h", count - 1) / mill.line.spray_flow_m3h
+        passes["spray_level"][:, :-1] = np.where(np.isnan(level), usual_level, level.clip(0.0))
+        self.follow_mass_flow(mill)
+
+    def follow_mass_flow(self, mill: MillSpec) -> None:
+        """No gauge stands between stands, so thickness there follows from the speeds and the model's forward slip.
+
+        A coil without every stand's speed takes the thicknesses of its set-up.
+        """
+        planned_mm = by_stand(self.table, "f{}_thickness_mm", len(mill.stands))
+        planned_mm[:, -1] = self.table["thickness_mm"]
+        slip = np.linspace(_USUAL_SLIP, _USUAL_SLIP / 5, len(mill.stands)) * np.ones_like(planned_mm)
+        timed = (self._speed_mps > 0).all(axis=1, keepdims=True)
+        for _ in range(_MASS_FLOW_ROUNDS):
+            strip_mps = np.where(timed, self._speed_mps * (1.0 + slip), 1.0)
+            self.passes["exit_mm"] = np.where(timed, planned_mm[:, -1:] * strip_mps[:, -1:] / strip_mps, planned_mm)
+            rolled = np.isfinite(self.predict(mill).fdt_c)
+            slip[rolled] = self.passes["forward_slip"][rolled]
+
+    def predict(self, mill: MillSpec) -> Prediction:
+        line, stands = packed(mill.line), packed_rows(mill.stands)
+        trains, passes = columns(self._trains), self.passes
+        trains["descaler_w_mk"] = mill.line.descaler_w_mk
+        passes["roll_radius_mm"] = columns(stands)["work_roll_mm"] / 2.0
+        passes["friction_factor"] = columns(stands)["friction_factor"]
+        passes["hardness"] = np.array([mill.grades[name].hardness for name in self._grade_names])[self._grades, None]
+        rolled = (np.diff(passes["exit_mm"], prepend=trains["bar_mm"][:, None]) < 0).all(axis=1)
+        for index in np.flatnonzero(rolled):
+            rolled[index] = roll_steady(line, stands, self._trains[index], passes[index])
+        # Each solve starts from the last one, and must not start from a failure.
+        passes["force_kn"][~rolled] = passes["forward_slip"][~rolled] = 0.0
+        return Prediction(
+            np.where(rolled[:, None], passes["force_kn"], np.nan), np.where(rolled, trains["fdt_c"], np.nan)
+        )
+
+    def gaps_mm(self, mill: MillSpec) -> Floats:
+        """By the gaugemeter equation, at the measured forces. Coils x stands."""
+        line, stands, passes = packed(mill.line), packed_rows(mill.stands), self.passes.copy()
+        passes["force_kn"] = self.force_kn
+        for train, own in zip(self._trains, passes, strict=True):
+            follow_forces(line, stands, train, own)
+        gaps_mm: Floats = passes["gap_mm"]
+        return gaps_mm

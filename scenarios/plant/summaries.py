@@ -1,0 +1,93 @@
+"""A coil in one row: the level, spread and noise of each channel over its body, or else its set-up values."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
+from millbench.simulator.samples import channel_names
+
+SPREAD, NOISE = " spread", " noise"  # after a channel's name
+UNNAMED_GRADE = "steel"
+_BODY = (0.1, 0.9)  # of the strip's length
+_LEAST_BODY_SAMPLES = 5
+_FACTS = ("width_mm", "bar_mm", "carbon_pct", "carbon_equivalent_pct", "fdt_target_c", "crown_target_um")
+
+
+def summarised(line: Line, coils: Iterable[Coil]) -> pd.DataFrame:
+    """Indexed by coil id. What a coil does not tell is NaN, and a column that none tells is left out."""
+    rows = {coil.id: _from_facts(line, coil.facts) | _from_signals(line, coil) for coil in coils}
+    return pd.DataFrame.from_dict(rows, orient="index").dropna(axis="columns", how="all")
+
+
+def _from_facts(line: Line, facts: Mapping[str, Any]) -> dict[str, Any]:
+    def first(*names: str) -> float:
+        numbers = (facts.get(name) for name in names)
+        return next((float(each) for each in numbers if isinstance(each, int | float) and np.isfinite(each)), np.nan)
+
+    grade = facts.get("grade")
+    row: dict[str, Any] = {name: first(name) for name in _FACTS}
+    row["grade"] = UNNAMED_GRADE if pd.isna(grade) or not str(grade).strip() else str(grade).strip().lower()
+    row["ordered_mm"] = first("thickness_mm", f"f{line.stand_count}_setup_thickness_mm")
+    row |= {
+        "thickness_mm": row["ordered_mm"],
+        "fet_c": first("fet_c", "setup_fet_c"),
+        "fdt_c": first("fdt_c", "fdt_target_c"),
+    }
+    for number in range(1, line.stand_count + 1):
+        for field in ("thickness_mm", "force_kn", "gap_mm", "speed_mps", "tension_mpa", "bending_kn", "shift_mm"):
+            row[f"f{number}_{field}"] = first(f"f{number}_{field}", f"f{number}_setup_{field}")
+        if number < line.stand_count:
+            flow = f"isc{number}_flow_m3h"
+            row[flow] = first(flow, f"isc{number}_setup_flow_m3h", "setup_flow_m3h")
+    return row
+
+
+def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
+    channels = [name for name in channel_names(line.stand_count) if name in coil.signals]
+    if not channels:
+        return {}
+    # Speeds are read at one moment, as only then do they obey mass flow while the mill speeds up.
+    middle = (line.stand_count + 1) // 2
+    places = {name: middle if name.endswith("_speed_mps") else place_of(line, name) for name in channels}
+    try:
+        tracking = Tracking(line, coil)
+    except InputError:
+        return dict.fromkeys(channels, np.nan)
+    rows = tracking.rows(places)
+    share = rows.position_m / max(rows.position_m.max(initial=0.0), 1e-9)
+    body = (share > _BODY[0]) & (share < _BODY[1]) & ~rows.in_tail
+    if body.sum() < _LEAST_BODY_SAMPLES:
+        return dict.fromkeys(channels, np.nan)
+
+    along_strip = pd.DataFrame(rows.values[body], columns=channels)
+    body_left_f1 = tracking.samples_at(1, rows.position_m[body])[-1]
+    in_time = coil.signals[channels].iloc[rows.arrival[body][0] : body_left_f1].astype(float)
+    # A second difference takes out slow changes, and multiplies the variance of white noise by six.
+    noise = in_time.diff().diff().std() / np.sqrt(6.0)
+    row: dict[str, float] = along_strip.mean().dropna().to_dict()
+    row |= along_strip.std().add_suffix(SPREAD).to_dict() | noise.add_suffix(NOISE).to_dict()
+    if "f1_entry_thickness_mm" in row:
+        row["bar_mm"] = row["f1_entry_thickness_mm"]
+    if "f1_force_kn" in coil.signals:
+        loaded_s = tracking.time_s[tracking.recorded("f1_force_kn") > LOADED_KN]
+        row["rolling_s"] = float(np.ptp(loaded_s)) if len(loaded_s) else np.nan
+    return row
+
+
+def by_stand(table: pd.DataFrame, pattern: str, count: int) -> np.ndarray:
+    """Coils x stands, of the columns named by ``pattern`` with each stand's number. NaN where there is none."""
+    values: np.ndarray = table.reindex(columns=[pattern.format(n) for n in range(1, count + 1)]).to_numpy(float)
+    return values
+
+
+def product_names(table: pd.DataFrame) -> pd.Series:
+    """By the order where the coil table gives one, and else by the gauge's reading, to the nearest 0.05 mm."""
+    read_mm = (table["thickness_mm"] * 20).round() / 20
+    thickness_mm = table["ordered_mm"].fillna(read_mm) if "ordered_mm" in table else read_mm
+    return table["grade"] + thickness_mm.map("-{:.2f}".format) + table["width_mm"].map("x{:.0f}".format)
