@@ -14,9 +14,14 @@ _UNITS = {
     "kn": "kN",
     "knm": "kN m",
     "m3h": "m3/h",
+    "m": "m",
+    "min": "min",
     "mm": "mm",
     "mpa": "MPa",
     "mps": "m/s",
+    "mps2": "m/s2",
+    "pct": "%",
+    "s": "s",
     "um": "um",
 }
 

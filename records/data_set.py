@@ -16,6 +16,7 @@ from millbench.records.line import Line
 from millbench.records.validation import read_json, validated
 
 LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER = "line.json", "coils.parquet", "signals.parquet", "truth"
+IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE = "import-report.txt", "import-unused.csv"
 
 
 def open_parquet(path: Path) -> pq.ParquetFile:
@@ -82,8 +83,15 @@ class DataSet:
         """A row per coil, in rolling order, indexed by coil id."""
         return read_table(self.folder / COILS_FILE).set_index("coil")
 
+    @property
+    def has_signals(self) -> bool:
+        """An imported table of coils may come without any."""
+        return bool(self.line.channels)
+
     def read(self, coil_ids: Iterable[str] | None = None) -> Iterator[Coil]:
         """These coils, or all, in stored order."""
+        if not self.has_signals:
+            raise InputError(f"{self.folder}: is a table of coils without signals. Import their recordings with it.")
         wanted = None if coil_ids is None else list(coil_ids)
         if unknown := [coil_id for coil_id in wanted or () if coil_id not in self.coils.index]:
             raise InputError(f"{self.folder}: has no coil {unknown[0]!r}. The ids are in {COILS_FILE}.")

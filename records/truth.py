@@ -11,8 +11,8 @@ from millbench.records.errors import InputError
 
 QUALITIES = ("thickness", "fdt", "crown", "flatness")
 COILS, FAULTS, QUALITY, TWINS = "coils.parquet", "faults.parquet", "quality.parquet", "twins.parquet"
-STARTS, SCENARIO = "starts.parquet", "scenario.json"
-TRUTH_FILES = (COILS, FAULTS, QUALITY, TWINS, STARTS, SCENARIO)
+STARTS, SCENARIO, LEDGER = "starts.parquet", "scenario.json", "ledger.parquet"
+TRUTH_FILES = (COILS, FAULTS, QUALITY, TWINS, STARTS, SCENARIO, LEDGER)
 
 _INTERVALS = pa.list_(pa.list_(pa.float64()))  # [start, end] pairs on the coil's time_s, both ends included
 
@@ -47,6 +47,9 @@ FAULTS_SCHEMA = pa.schema(
     ]
 )
 
+# A row for every coil that a plant's staff looked into.
+LEDGER_SCHEMA = pa.schema([("coil", pa.string()), ("symptom", pa.string()), ("causes", pa.list_(pa.string()))])
+
 
 class Truth:
     """The ``truth/`` folder of a data set."""
@@ -63,6 +66,13 @@ class Truth:
     @cached_property
     def faults(self) -> pd.DataFrame:
         return read_table(self.folder / FAULTS)
+
+    @cached_property
+    def ledger(self) -> pd.DataFrame:
+        """Empty unless one was imported."""
+        path = self.folder / LEDGER
+        table = read_table(path) if path.exists() else LEDGER_SCHEMA.empty_table().to_pandas()
+        return table.assign(causes=table["causes"].map(list))
 
     def quality(self, coil_id: str) -> pd.DataFrame:
         """True thickness, FDT, crown and flatness along a simulated strip, beside its twin's."""

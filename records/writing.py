@@ -10,13 +10,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.data_set import (
+    COILS_FILE,
+    IMPORT_REPORT_FILE,
+    IMPORT_UNUSED_FILE,
+    LINE_FILE,
+    SIGNALS_FILE,
+    TRUTH_FOLDER,
+    DataSet,
+)
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.truth import TRUTH_FILES
 
 # A writer keeps about 1 kB on each column of each row group until it closes, so small groups would add up.
 _ROW_GROUP_BYTES_PER_COLUMN = 200_000
+_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE)
 
 
 class CoilWriter:
@@ -79,14 +88,14 @@ def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
         (staged / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
         (out / TRUTH_FOLDER).mkdir(parents=True, exist_ok=True)
         # line.json goes first and comes last, so that a half-moved folder is never taken for a data set.
-        for name in (LINE_FILE, *(f"{TRUTH_FOLDER}/{name}" for name in TRUTH_FILES)):
+        for name in (*_FILES, *(f"{TRUTH_FOLDER}/{name}" for name in TRUTH_FILES)):
             (out / name).unlink(missing_ok=True)
         for path in sorted(filter(Path.is_file, staged.rglob("*")), key=lambda path: path.name == LINE_FILE):
             path.replace(out / path.relative_to(staged))
 
 
 def _check_replaceable(out: Path, line: Line) -> None:
-    taken = [name for name in (LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER) if (out / name).exists()]
+    taken = [name for name in (*_FILES, TRUTH_FOLDER) if (out / name).exists()]
     try:
         replaceable = not taken or DataSet(out).line.origin == line.origin
     except InputError:
