@@ -1,6 +1,6 @@
 """What methods hand back to the tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,3 +22,10 @@ class Isolation:
 
     channels: Sequence[str]
     stands: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """One change for a whole coil: what to add to features of the segment table, in their own units."""
+
+    changes: Mapping[str, float]

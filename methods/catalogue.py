@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 from typing import Any
+
+ENTRY_POINT_GROUP = "millbench.methods"
 
 
 class DoesNotApplyError(Exception):
@@ -40,6 +43,11 @@ _MONITORS = {
     "tpls": "Total PLS",
     "wkpls": "Kernel PLS weighted by influence on thickness",
 }
+
+
+def plugged_in() -> dict[str, str]:
+    """The methods that other installed packages declare: by name, ``module:Class``."""
+    return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINT_GROUP)}
 
 
 def _monitor(name: str, description: str, **parameters: Any) -> MethodEntry:

@@ -44,6 +44,8 @@ class ShapeStudy(Study):
     mills: tuple[str, ...] = ()  # in place of the suite's
     graph_tables: Annotated[int, Field(ge=1, le=50)] = 5  # from different campaigns; each is searched once
     graph_rows: Annotated[int, Field(ge=100)] = 3843  # at most, in each
+    explained_segments: Annotated[int, Field(ge=1, le=200)] = 6  # at most, of each coil that a fault made defective
+    oracle_rolls: Annotated[int, Field(ge=1, le=10_000)] = 240  # at most, in the search for each coil's best advice
 
 
 def simulate_shape_study(

@@ -37,8 +37,8 @@ def plot_fits(fits: Mapping[str, PiecewiseSteps], features: Sequence[str]) -> Fi
 
 
 def plot_claims(rows: pd.DataFrame) -> Figure:
-    """From a scorecard's rows: each adviser's claimed and re-rolled defect rate, with 95 % intervals."""
-    totals = rows[(rows["track"] == "prescribe") & (rows["group"] == "all")].set_index(["metric", "method"])
+    """Each adviser's claimed and re-rolled defect rate, from rows of metric, method, value, low and high."""
+    totals = rows.set_index(["metric", "method"])
     methods = totals.loc["defect_rate", "value"].sort_values(kind="stable").index
     figure = Figure(figsize=(7.5, 1.2 + 0.45 * len(methods)), layout="constrained")
     axes = figure.add_subplot(xlim=(-0.02, 1.02), ylim=(len(methods) - 0.5, -0.5))

@@ -16,7 +16,7 @@ from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
-from millbench.scenarios.suite import Suite
+from millbench.scenarios.suite import Suite, SuiteSplit
 from millbench.simulator.compiled import source_hash
 
 # Do mechanism weights help? Each weighted method is held against the same monitor without weights.
@@ -95,6 +95,7 @@ class Census(BaseModel):
 class Scorecard(BaseModel):
     format: Literal[1] = 1
     suite: str
+    split: SuiteSplit = "development"
     seed: int
     versions: dict[str, str]
     show_gauges: bool
@@ -147,6 +148,7 @@ def build_scorecard(
     explained = [skip.track for skip in unusable]
     return Scorecard(
         suite=suite.name,
+        split=suite.split,
         seed=seed,
         versions={name: version(name) for name in _LIBRARIES}
         | {"python": platform.python_version(), "simulator": source_hash()},

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from millbench.benchmarks.reports.scorecard import Row, Scorecard
+from millbench.benchmarks.reports.scorecard import Difference, Row, Scorecard
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks import TRACKS
 
@@ -13,6 +13,18 @@ def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
     style = ".3f" if metric.scale in ("share", "correlation") else ".1f"
     bounds = f" ({row.low:{style}} to {row.high:{style}})" if interval and row.low is not None else ""
     return f"{row.value:{style}}{bounds}"
+
+
+def verdict(difference: Difference, metric: Metric) -> str:
+    if difference.low is None or difference.high is None:
+        return "too few campaigns to tell"
+    if difference.low <= 0 <= difference.high:
+        return "no clear difference"
+    return "help" if (difference.value > 0) == metric.higher_is_better else "hurt"
+
+
+def metric_named(track: str, name: str) -> Metric:
+    return next(metric for metric in TRACKS[track].metrics if metric.name == name)
 
 
 def headline_metrics(scorecard: Scorecard, track: str) -> list[Metric]:

@@ -1,6 +1,7 @@
 """The questions of the explain and prescribe tracks, each with its truth."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,32 @@ from numpy.typing import NDArray
 
 from millbench.benchmarks.shape.effects import rerolled_effects
 from millbench.benchmarks.shape.entry_features import entry_features
+from millbench.benchmarks.shape.optimiser import best_move
 from millbench.benchmarks.shape.tables import ShapeTables
 from millbench.benchmarks.shape.trial import Trial
 from millbench.benchmarks.tracks.explain import Causes
-from millbench.benchmarks.tracks.prescribe import DefectiveCoil
 from millbench.methods.explanation.usual import Usual
+from millbench.methods.prediction.labelled import Predictor
 from millbench.records.truth import Truth
 from millbench.scenarios.rerolling import SavedCoil
+from millbench.simulator.compiled import Floats
+
+
+@dataclass(frozen=True)
+class DefectiveCoil:
+    """All that it takes to judge advice."""
+
+    saved: SavedCoil  # and not its folder, which a cluster's worker cannot reach
+    segment_count: int
+    segments: pd.DataFrame  # features, by the segment's number
+    predictor: Predictor
+    oracle_rolls: int
+
+    def trial(self) -> Trial:
+        return Trial(self.saved, self.segment_count)
+
+    def best_move(self) -> Floats:
+        return best_move(self.trial(), self.oracle_rolls)
 
 
 def defective_coils(folder: Path, tables: ShapeTables, segment_count: int) -> Iterator[tuple[str, pd.DataFrame, Trial]]:
@@ -27,11 +47,16 @@ def defective_coils(folder: Path, tables: ShapeTables, segment_count: int) -> It
                 yield coil, rows, trial
 
 
+def only_faults(folder: Path) -> pd.DataFrame:
+    """By coil, for those that have exactly one."""
+    return Truth(folder).faults.drop_duplicates("coil", keep=False).set_index("coil")
+
+
 def to_explain(
     folder: Path, tables: ShapeTables, segment_count: int, rows_per_coil: int
 ) -> Iterator[tuple[str, pd.DataFrame, Causes]]:
     """Segments that one fault made defective: the twin's are sound. They are evenly spread along the coil."""
-    faults, usual = Truth(folder).faults.drop_duplicates("coil", keep=False).set_index("coil"), Usual(tables.training)
+    faults, usual = only_faults(folder), Usual(tables.training)
     for coil, rows, trial in defective_coils(folder, tables, segment_count):
         caused = rows[rows["defective"] & (trial.as_rolled.defective & (trial.twin.shape_error <= 1.0))[rows.index]]
         if coil not in faults.index or caused.empty:
@@ -50,4 +75,4 @@ def to_prescribe_for(
     for coil, rows, _ in defective_coils(folder, tables, segment_count):
         segments = rows[tables.features]
         question = segments.reset_index(drop=True), rows["defective"].to_numpy()
-        yield coil, question, DefectiveCoil(folder, coil, segment_count, segments, predictor, oracle_rolls)
+        yield coil, question, DefectiveCoil(SavedCoil(folder, coil), segment_count, segments, predictor, oracle_rolls)

@@ -37,6 +37,11 @@ class Outcome:
         return np.asarray(self.excess.any(axis=0))
 
     @property
+    def pushed_out(self) -> NDArray[np.bool_]:
+        """Of thickness or FDT tolerance."""
+        return np.asarray(self.excess[SIDE_EFFECTS].any(axis=0))
+
+    @property
     def shape_error(self) -> Floats:
         """Each segment's worst."""
         return np.asarray(np.abs(self.errors[SHAPE]).max(axis=0))

@@ -10,14 +10,12 @@ from matplotlib.figure import Figure
 from millbench.benchmarks.plots.curves import plot_curves
 from millbench.benchmarks.plots.twin import most_moved, plot_twin
 from millbench.benchmarks.reports.markup import table
-from millbench.benchmarks.reports.scorecard import Difference, Scorecard
-from millbench.benchmarks.reports.wording import figure
+from millbench.benchmarks.reports.scorecard import Scorecard
+from millbench.benchmarks.reports.wording import figure, metric_named, verdict
 from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.runner.exam import write_exam
 from millbench.benchmarks.runner.split import split
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
-from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.detect import CURVE_FALSE_ALARM_RATES, detection_curve
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
@@ -63,12 +61,8 @@ def _twin(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | 
     return plot_twin(signals, twin, channels, label.active_s, title)
 
 
-def _metric(track: str, name: str) -> Metric:
-    return next(metric for metric in TRACKS[track].metrics if metric.name == name)
-
-
 def _weights(scorecard: Scorecard) -> Iterator[str]:
-    if not scorecard.differences:
+    if not (differences := [row for row in scorecard.differences if row.track in ("detect", "isolate")]):
         return
     yield "## Do mechanism weights help?"
     yield (
@@ -78,23 +72,15 @@ def _weights(scorecard: Scorecard) -> Iterator[str]:
     yield table(
         ("comparison", "figure", "faults", "difference", "weights"),
         [
-            (f"{row.method} less {row.baseline}", metric.title, row.group, figure(row, metric), _verdict(row, metric))
-            for row in scorecard.differences
-            for metric in [_metric(row.track, row.metric)]
+            (f"{row.method} less {row.baseline}", metric.title, row.group, figure(row, metric), verdict(row, metric))
+            for row in differences
+            for metric in [metric_named(row.track, row.metric)]
         ],
     )
 
 
-def _verdict(difference: Difference, metric: Metric) -> str:
-    if difference.low is None or difference.high is None:
-        return "too few campaigns to tell"
-    if difference.low <= 0 <= difference.high:
-        return "no clear difference"
-    return "help" if (difference.value > 0) == metric.higher_is_better else "hurt"
-
-
 def _paper(scorecard: Scorecard) -> Iterator[str]:
-    metric = _metric("detect", "detection_rate_at_paper_alarms")
+    metric = metric_named("detect", "detection_rate_at_paper_alarms")
     rows = [
         (method, f"{rate:.2f}", *(figure(row, metric) for row in ours))
         for method, rate in PAPER_DETECTION_RATES.items()

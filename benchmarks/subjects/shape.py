@@ -17,7 +17,9 @@ from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.runner.exam import Exam
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
 from millbench.benchmarks.shape.exams import census, graph_exam, predict_exam
+from millbench.benchmarks.shape.rerolled_exams import rerolled_exams
 from millbench.benchmarks.shape.tables import shape_tables
+from millbench.benchmarks.subjects.shape_advice import ADVICE_PICTURES, beside_the_paper, comparisons
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.predict import MODEL_GROUP
 from millbench.methods.catalogue import METHODS
@@ -32,6 +34,7 @@ def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
     exams: dict[tuple[str, ...], partial[Exam]] = {("predict",): partial(predict_exam, tables, seed)}
     if data.line.origin == "simulated":  # nobody knows the graph of a real mill
         exams["graph",] = partial(graph_exam, tables, suite.shape, seed)
+    exams |= rerolled_exams(data, tables, suite.shape, seed)
     return Material(data, census(data, tables), exams, tables)
 
 
@@ -87,12 +90,13 @@ def _leaderboards(scorecard: Scorecard) -> Iterator[str]:
 
 SHAPE = Subject(
     "shape",
-    ("graph", "predict"),
+    ("graph", "predict", "explain", "prescribe"),
     simulate_shape_study,
     prepare,
     {
         "graph.png": Picture("The learned graph of each stand", _stand_graphs),
         "predict.png": Picture("Predicting shape defects", _prediction),
+        **ADVICE_PICTURES,
     },
-    (_leaderboards,),
+    (_leaderboards, comparisons, beside_the_paper),
 )

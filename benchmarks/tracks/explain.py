@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.line import Line
+
+if TYPE_CHECKING:
+    from millbench.methods.prediction.boosting import BoostedTrees
 
 Floats = NDArray[np.float64]
 METRICS = (
@@ -21,7 +25,12 @@ METRICS = (
 _LEAST_EFFECT = 0.05  # tolerances; if no two features differ by this, there is no order to agree with
 
 
-class Explainer(Protocol):
+class PredictorLearner(Protocol):
+    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: "BoostedTrees") -> None:
+        """Every method gets the same predictor, fitted on these balanced segments. ``line`` has the limits."""
+
+
+class Explainer(PredictorLearner, Protocol):
     def explain(self, segments: pd.DataFrame) -> ArrayLike:
         """Segments x features. The higher the number, the more that feature pushed towards a defect."""
 
@@ -32,7 +41,7 @@ class Causes:
 
     features: list[str]
     entry_features: tuple[str, ...]
-    effects: pd.DataFrame  # segments x some of the features
+    effects: pd.DataFrame  # segments, by their number, x some of the features
 
 
 def ask(method: Explainer, segments: pd.DataFrame, line: Line) -> Floats:
@@ -47,7 +56,7 @@ def ask(method: Explainer, segments: pd.DataFrame, line: Line) -> Floats:
 
 
 def oracle(case: Case, truth: Causes) -> Floats:
-    """The re-rolled effects, with the entry features raised to the top if they are not there."""
+    """The re-rolled effects, with an entry feature raised to the top."""
     effects = truth.effects.reindex(columns=truth.features, fill_value=0.0)
     for name in truth.entry_features[:1]:
         effects[name] = effects.max(axis=1) + _LEAST_EFFECT
@@ -55,7 +64,11 @@ def oracle(case: Case, truth: Causes) -> Floats:
 
 
 def score(cases: Sequence[Case], answers: Iterable[tuple[Causes, Floats | None]]) -> list[dict[str, Any]]:
-    return [_scores(truth, values) for truth, values in answers]
+    return [
+        _scores(truth, values)
+        | {"segment": truth.effects.index.tolist(), "attributions": None if values is None else values.ravel()}
+        for truth, values in answers
+    ]
 
 
 def _scores(truth: Causes, values: Floats | None) -> dict[str, Any]:
@@ -85,3 +98,8 @@ def _concordance(truth: Causes, values: Floats, gaps: Floats) -> float:
     tried = pd.DataFrame(values, columns=truth.features)[truth.effects.columns].to_numpy()
     in_order = (tried[:, :, None] > tried[:, None, :]) + 0.5 * (tried[:, :, None] == tried[:, None, :])
     return float((gaps * in_order).sum() / gaps.sum())
+
+
+EXPLAIN = Track(
+    "explain", METRICS, lambda case: True, ask, oracle, score, "fit_to_predictor", ("random", "deviation"), slow=True
+)

@@ -1,24 +1,22 @@
 """The prescribe track: given a coil with shape defects, what should be set otherwise? The mill then rolls it again."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
-from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.shape.optimiser import best_move
-from millbench.benchmarks.shape.trial import SIDE_EFFECTS, Trial
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer
-from millbench.methods.advice.answer import Advice
-from millbench.methods.prediction.labelled import Predictor
+from millbench.benchmarks.tracks.explain import PredictorLearner
+from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.methods.answers import Advice
 from millbench.records.line import Line
-from millbench.scenarios.rerolling import SavedCoil
+
+if TYPE_CHECKING:  # this module loads in the method's process too, where the simulator has no place
+    from millbench.benchmarks.shape.defective_coils import DefectiveCoil
 
 Floats = NDArray[np.float64]
 
@@ -39,24 +37,9 @@ METRICS = (
 )
 
 
-class Adviser(Protocol):
+class Adviser(PredictorLearner, Protocol):
     def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
         """One change for a coil, given the features of all its segments and which of them the gauges rejected."""
-
-
-@dataclass(frozen=True)
-class DefectiveCoil:
-    """All that it takes to judge advice."""
-
-    folder: Path
-    coil: str
-    segment_count: int
-    segments: pd.DataFrame  # features, by the segment's number
-    predictor: Predictor
-    oracle_rolls: int
-
-    def trial(self) -> Trial:
-        return Trial(SavedCoil(self.folder, self.coil), self.segment_count)
 
 
 def ask(method: Adviser, question: tuple[pd.DataFrame, NDArray[np.bool_]], line: Line) -> Advice:
@@ -70,18 +53,18 @@ def ask(method: Adviser, question: tuple[pd.DataFrame, NDArray[np.bool_]], line:
     return Advice({name: float(changes[name]) for name in features if name in changes})
 
 
-def oracle(case: Case, truth: DefectiveCoil) -> Floats:
+def oracle(case: Case, truth: "DefectiveCoil") -> Floats:
     """A move of the set-points themselves, of which no predictor claims anything."""
-    return best_move(truth.trial(), truth.oracle_rolls)
+    return truth.best_move()
 
 
 def score(
-    cases: Sequence[Case], answers: Iterable[tuple[DefectiveCoil, Advice | Floats | None]]
+    cases: Sequence[Case], answers: Iterable[tuple["DefectiveCoil", Advice | Floats | None]]
 ) -> list[dict[str, Any]]:
     return [_scores(truth, answer) for truth, answer in answers]
 
 
-def _scores(truth: DefectiveCoil, answer: Advice | Floats | None) -> dict[str, Any]:
+def _scores(truth: "DefectiveCoil", answer: Advice | Floats | None) -> dict[str, Any]:
     trial = truth.trial()
     before = trial.as_rolled.defective
     scores: dict[str, Any] = {"defects": int(before.sum())}
@@ -101,6 +84,11 @@ def _scores(truth: DefectiveCoil, answer: Advice | Floats | None) -> dict[str, A
         "defect_rate": after.defective.mean(),
         "uncured_rate": after.defective[before].mean(),
         "coils_cured": float(not after.defective.any()),
-        "side_effect_rate": after.excess[SIDE_EFFECTS].any(axis=0).mean(),
+        "side_effect_rate": after.pushed_out.mean(),
         "change_size": (np.abs(move) / np.where(trial.reach > 0, trial.reach, 1.0)).sum(),
     }
+
+
+PRESCRIBE = Track(
+    "prescribe", METRICS, lambda case: True, ask, oracle, score, "fit_to_predictor", ("random", "do-nothing")
+)

@@ -1,4 +1,4 @@
-"""The entrants of the prescribe track."""
+"""The shape paper's advice for whole coils, as the prescribe track runs it."""
 
 from typing import Any, Literal
 
@@ -6,34 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from millbench.methods.advice.answer import Advice
 from millbench.methods.advice.steps import PiecewiseSteps
+from millbench.methods.answers import Advice
 from millbench.methods.explanation.explainers import CausalShap, LibraryShap
-from millbench.methods.explanation.usual import Usual
 from millbench.methods.monitoring.inputs import check_count
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.errors import InputError
 from millbench.records.line import Line
-
-
-class DoNothing:
-    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
-        pass
-
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
-        return Advice({})
-
-
-class BackToUsual:
-    """Puts every stand's bending and shift back to what they usually are for the order."""
-
-    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
-        self.usual_ = Usual(training)
-
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
-        departures = self.usual_.departures(segments[defective]).filter(regex="_(bending_kn|shift_mm)$")
-        return Advice((-departures.mean()).to_dict())
 
 
 class PiecewiseAdvice:

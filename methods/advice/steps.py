@@ -12,6 +12,7 @@ from millbench.methods.monitoring.inputs import as_matrix, check_between, check_
 from millbench.records.errors import InputError
 
 Reading = Literal["bounded", "printed"]
+TOP, ALPHA = 20, 0.2
 KINDS = {1: "positive", 0: "plain", -1: "negative"}
 
 
@@ -30,8 +31,8 @@ class PiecewiseSteps:
         self,
         reading: Reading = "bounded",
         *,
-        top: int = 20,
-        alpha: float = 0.2,
+        top: int = TOP,
+        alpha: float = ALPHA,
         slope_threshold: float = 0.05,
         draws: int = 30,
         draw_size: int = 100,

@@ -1,4 +1,4 @@
-"""The entrants of the explain track."""
+"""SHAP and causal Shapley values of the shared predictor, as the explain track runs them."""
 
 from typing import Literal
 
@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.explanation.shapley import CausalShapley
-from millbench.methods.explanation.usual import Usual
 from millbench.methods.monitoring.arrays import Floats
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
@@ -15,18 +14,6 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 
 BACKGROUND_ROWS = 100
-
-
-class Deviation:
-    """Ignores the predictor: how many standard deviations each feature lies from its usual value for the order."""
-
-    def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
-        self.usual_ = Usual(training)
-        spread = self.usual_.departures(training.features[~training.defective]).std()
-        self.spread_ = spread.where(spread > 0, np.inf)
-
-    def explain(self, segments: pd.DataFrame) -> Floats:
-        return np.asarray(self.usual_.departures(segments).abs() / self.spread_)
 
 
 class LibraryShap:

@@ -4,7 +4,7 @@ from scipy.optimize import brute
 
 from millbench.benchmarks.shape.effects import rerolled_effects
 from millbench.benchmarks.shape.optimiser import best_move
-from millbench.benchmarks.shape.trial import MOST_LOAD_CHANGE, SHAPE, SIDE_EFFECTS, Trial
+from millbench.benchmarks.shape.trial import MOST_LOAD_CHANGE, SHAPE, Trial
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.coil import Coil
@@ -85,7 +85,7 @@ def test_what_cannot_be_set_does_not_reach_the_mill(ground):
 def test_strip_pushed_out_of_its_finishing_temperature_is_defective_though_flat(tmp_path):
     thin = Bench(tmp_path, "sphc-2.75x1270", name="bearing_drag")
     slow = thin.trial.roll(-0.45 * np.eye(22)[-1])  # within the usual reach, the sprays make up for speed
-    pushed = slow.excess[SIDE_EFFECTS].any(axis=0) & (slow.shape_error < 1)
+    pushed = slow.pushed_out & (slow.shape_error < 1)
     assert pushed.any()
     assert slow.defective[pushed].all()
 
@@ -99,7 +99,7 @@ def test_a_schedule_that_the_mill_refuses_loses_the_whole_coil(jacks):
 def test_a_finishing_temperature_that_was_already_out_is_not_blamed_on_advice(tmp_path):
     trial = Bench(tmp_path, name="fdt_pyrometer_steamed").trial
     assert np.abs(trial.as_rolled.errors[1]).max() > 1
-    assert not trial.roll(0.01 * trial.reach).excess[SIDE_EFFECTS].any()
+    assert not trial.roll(0.01 * trial.reach).pushed_out.any()
 
 
 def test_the_oracle_does_at_least_as_well_as_a_grid_over_the_last_stands_set_points(ground, jacks):

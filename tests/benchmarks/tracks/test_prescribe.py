@@ -8,9 +8,10 @@ from millbench.benchmarks.shape.defective_coils import to_explain, to_prescribe_
 from millbench.benchmarks.shape.tables import shape_tables
 from millbench.benchmarks.tracks import prescribe
 from millbench.benchmarks.tracks.track import InvalidAnswer
-from millbench.methods.advice.advisers import BackToUsual
-from millbench.methods.advice.answer import Advice
-from millbench.methods.explanation.explainers import CausalShap, Deviation, LibraryShap
+from millbench.methods.advice.baselines import BackToUsual
+from millbench.methods.answers import Advice
+from millbench.methods.explanation.baselines import Deviation
+from millbench.methods.explanation.explainers import CausalShap, LibraryShap
 from millbench.records.truth import Truth
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.shape_study import ShapeStudy, simulate_shape_study
