@@ -74,8 +74,20 @@ def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
 
     An earlier data set of the same origin in ``out`` is replaced. Every other file there is left alone.
     """
+    with staged_folder(out, line.origin) as staged:
+        yield staged
+        write_line(staged, line)
+
+
+def write_line(folder: Path, line: Line) -> None:
+    (folder / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
+
+
+@contextmanager
+def staged_folder(out: str | Path, origin: str) -> Iterator[Path]:
+    """As ``staged_data_set``, for a block that learns what the line is only as it goes, and writes it itself."""
     out = Path(out)
-    _check_replaceable(out, line)
+    _check_replaceable(out, origin)
     home = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     try:
         scratch = tempfile.TemporaryDirectory(prefix=".millbench-", dir=home)
@@ -85,7 +97,6 @@ def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
         staged = Path(scratch.name)
         (staged / TRUTH_FOLDER).mkdir()
         yield staged
-        (staged / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
         (out / TRUTH_FOLDER).mkdir(parents=True, exist_ok=True)
         # line.json goes first and comes last, so that a half-moved folder is never taken for a data set.
         for name in (*_FILES, *(f"{TRUTH_FOLDER}/{name}" for name in TRUTH_FILES)):
@@ -94,11 +105,11 @@ def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
             path.replace(out / path.relative_to(staged))
 
 
-def _check_replaceable(out: Path, line: Line) -> None:
+def _check_replaceable(out: Path, origin: str) -> None:
     taken = [name for name in (*_FILES, TRUTH_FOLDER) if (out / name).exists()]
     try:
-        replaceable = not taken or DataSet(out).line.origin == line.origin
+        replaceable = not taken or DataSet(out).line.origin == origin
     except InputError:
         replaceable = False
     if not replaceable:
-        raise InputError(f"{out}: holds a {taken[0]} that is not from {line.origin} data. Choose another folder.")
+        raise InputError(f"{out}: holds a {taken[0]} that is not from {origin} data. Choose another folder.")
