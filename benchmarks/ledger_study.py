@@ -33,7 +33,9 @@ def ledger_study(
     rolled = suite.cause.model_dump(exclude={"catalogue_ledger_campaigns", "catalogue_test_campaigns"})
     rows = []
     for wrong_share, size in product(wrong_shares, sizes):
-        study = CauseStudy(**rolled | {"ledger_coils": max(sizes), "ledger_shown": size, "wrong_share": wrong_share})
+        study = CauseStudy.model_validate(
+            rolled | {"ledger_coils": max(sizes), "ledger_shown": size, "wrong_share": wrong_share}
+        )
         with tempfile.TemporaryDirectory() as out:
             variant = suite.model_copy(update={"cause": study})
             scorecard = run(variant, out, seed=seed, tracks=["cause"], methods=methods, jobs=jobs).scorecard
