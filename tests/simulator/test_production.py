@@ -60,7 +60,6 @@ def test_2000_random_valid_coils_neither_cobble_nor_run_away():
         (Fault(name="wrong_grade", severity=8), "F1 passed its force limit"),
         (Fault(name="gap_zero_error", severity=10), "F7 lost its grip"),
         (Fault(name="drive_droop", severity=10, start_s=25), "loop ran away after F6"),
-        (Fault(name="gap_zero_error", severity=10, start_s=25), "broke after F6"),
         (Fault(name="furnace_temperature_error", severity=10), "rejected|force limit"),
     ],
 )
@@ -79,6 +78,11 @@ def test_no_fault_at_the_top_severity_crashes_even_with_a_history(reference, nam
     for reverse in {False, fault_types()[name].two_sided}:
         for coil in reference.label(*[{0: Fault(name=name, severity=10, reverse=reverse)}] * 3):
             assert np.isfinite(coil.rolled.readings).all() and np.isfinite(coil.harm).all()
+
+
+def test_strip_breaks_under_twenty_times_its_tension(reference):
+    pull = Fault(name="tension_too_high", severity=10, start_s=25, shape="drift")
+    assert reference.roll(pull, pull).cobble == "the strip broke after F6"
 
 
 def test_a_stand_that_loses_its_grip_in_mid_bar_records_no_nan():
