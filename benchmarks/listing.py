@@ -13,9 +13,10 @@ def list_faults() -> list[dict[str, Any]]:
 
 
 def list_methods() -> list[dict[str, Any]]:
-    from millbench.methods.catalogue import METHODS
+    from millbench.methods.catalogue import METHODS, plugged_in
 
-    return [{"name": e.name, "tracks": list(e.tracks), "description": e.description} for e in METHODS.values()]
+    ours = [{"name": e.name, "tracks": list(e.tracks), "description": e.description} for e in METHODS.values()]
+    return ours + [{"name": name, "tracks": [], "description": f"Installed: {at}"} for name, at in plugged_in().items()]
 
 
 def list_mills() -> list[dict[str, Any]]:

@@ -1,31 +1,33 @@
 """Running a suite from start to finish."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from millbench.benchmarks.preparation import (
+    OnProgress,
+    check_data_options,
+    gather_sources,
+    known_tracks,
+    prepare,
+    quietly,
+)
 from millbench.benchmarks.reports.files import REPORT_FILES, write_reports
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.reports.scorecard import Scorecard, Skip, build_scorecard, join_cases
+from millbench.benchmarks.reports.scorecard import Scorecard, build_scorecard, join_cases
 from millbench.benchmarks.runner.cache import Cache, cache_folder
 from millbench.benchmarks.runner.entrants import enter
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results
-from millbench.benchmarks.runner.sources import Prepared, Source, given_source, simulated_source
-from millbench.benchmarks.runner.subject import Subject
-from millbench.benchmarks.subjects import SUBJECTS
-from millbench.benchmarks.tracks import TRACKS
-from millbench.records.errors import InputError, did_you_mean
-from millbench.scenarios.mills import load_mill
-from millbench.scenarios.suite import Suite, load_suite
-from millbench.simulator.spec import MillSpec
+from millbench.records.errors import InputError
+from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
 
 
 @dataclass(frozen=True)
@@ -40,48 +42,45 @@ def run(
     out: str | Path = "millbench-out",
     *,
     seed: int = 0,
+    split: SuiteSplit | None = None,
     tracks: Sequence[str] = (),
     methods: Sequence[str] = (),
+    parameters: Mapping[str, Mapping[str, Any]] | None = None,
     mills: Sequence[str] = (),
     data: str | Path | None = None,
     jobs: int = 1,
+    scheduler: str | None = None,
+    send: Sequence[str | Path] = (),
     cache: bool = True,
-    on_progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    on_progress: OnProgress = quietly,
 ) -> Run:
     """Scores methods on a suite's simulated mills, or on the data set folder ``data``, and writes the reports.
 
-    ``tracks``, ``methods`` and ``mills`` replace the suite's. Each track's baselines and oracle always take part.
+    ``split``, ``tracks``, ``methods`` and ``mills`` replace the suite's, and ``parameters`` override its own. Each
+    track's baselines and oracle always take part. With ``scheduler``, a Dask cluster works in place of ``jobs``, and
+    gets the files in ``send`` beside the methods' code.
     Bad input raises ``InputError``. A method that fails does not: it is listed in ``scorecard.failures``.
     """
     start_s = perf_counter()
-    suite = suite if isinstance(suite, Suite) else load_suite(suite)
-    if data is not None and mills:
-        raise InputError("--data scores a finished data set, so --mill has no meaning with it. Leave one out.")
-    out, tracks = Path(out), _known_tracks(tracks or suite.tracks, suite)
+    suite = load_suite(suite, split)
+    check_data_options(suite, mills, data)
+    out, tracks = Path(out), known_tracks(tracks or suite.tracks, suite)
     check_out_folder(out, REPORT_FILES)
-    entrants = enter(methods, suite, tracks)
+    entrants = enter(methods, suite, tracks, parameters or {}, send)
     tracks = [track for track in tracks if any(track in entrant.tracks for entrant in entrants)]
-    subjects = [subject for subject in SUBJECTS if set(subject.tracks) & set(tracks)]
-    studies = [
-        (subject, study, mill)
-        for subject in (subjects if data is None else ())
-        for study in [getattr(suite, subject.table)]
-        for mill in _distinct_mills(mills or getattr(study, "mills", ()) or suite.mills)
-    ]
 
     with (
         tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
         Cache(cache_folder() if cache else Path(throwaway)) as store,
         store.scratch() as scratch,
-        workers(jobs) as executor,
+        workers(jobs, scheduler) as executor,
         threadpool_limits(1),
     ):
-        sources = [] if data is None else list(product(subjects, [given_source(data)]))
-        for subject, study, mill in studies:
-            served = ", ".join(track for track in subject.tracks if track in tracks)
-            rolling = partial(on_progress, f"Rolling coils on {mill.name} for {served}")
-            sources.append((subject, simulated_source(subject, study, mill, seed, store, executor, rolling)))
-        prepared, unusable = _prepare(sources, suite, seed, tracks)
+        if scheduler is not None and executor is not None:
+            on_progress("Waiting for a worker", 0, 1)
+            on_progress("Waiting for a worker", executor.submit(int, 1).result(), 1)
+        sources = gather_sources(suite, tracks, seed, mills, data, store, executor, on_progress)
+        prepared, unusable = prepare(sources, suite, seed, tracks)
         data_s = perf_counter() - start_s
         scoring = partial(on_progress, "Scoring methods")
         results = gather_results(prepared, entrants, suite, seed, store, Path(scratch), executor, scoring)
@@ -95,41 +94,3 @@ def run(
         with staged_out_folder(out, REPORT_FILES) as staged:
             write_reports(staged, scorecard, cases, results, prepared, timings)
     return Run(scorecard, results, [out / name for name in REPORT_FILES if (out / name).exists()])
-
-
-def _known_tracks(names: Sequence[str], suite: Suite) -> list[str]:
-    """With no names, every track that the suite has a table for."""
-    tables = {track: subject.table for subject in SUBJECTS for track in subject.tracks}
-    for name in names:
-        if name not in TRACKS:
-            raise InputError(f"{name}: is not a track. {did_you_mean(name, TRACKS)}")
-        if getattr(suite, tables[name]) is None:
-            raise InputError(f"{suite.name}: has no table [{tables[name]}], which the track {name} needs. Add one.")
-    return [name for name in TRACKS if name in (names or TRACKS) and getattr(suite, tables[name]) is not None]
-
-
-def _prepare(
-    sources: Sequence[tuple[Subject, Source]], suite: Suite, seed: int, tracks: Sequence[str]
-) -> tuple[list[Prepared], list[Skip]]:
-    """A data set that does not serve one subject may serve another. If none serves any, the first error stands."""
-    prepared, skips, errors = [], [], []
-    for subject, source in sources:
-        try:
-            prepared.append(Prepared(subject, source, subject.prepare(source.data, suite, seed)))
-        except InputError as error:
-            errors.append(error)
-            reason = str(error).removeprefix(str(source.data.folder)).lstrip(":/\\ ")  # a scorecard holds no paths
-            mill = source.data.line.name
-            skips += [Skip(track=track, mill=mill, reason=reason) for track in subject.tracks if track in tracks]
-    if not prepared:
-        raise errors[0]
-    return prepared, skips
-
-
-def _distinct_mills(names_or_paths: Sequence[str]) -> list[MillSpec]:
-    mills: dict[str, MillSpec] = {}
-    for given in names_or_paths:
-        mill = load_mill(given)
-        if mills.setdefault(mill.name, mill) != mill:
-            raise InputError(f"{given}: another mill of this run is also named {mill.name!r}. Rename one of them.")
-    return [mills[name] for name in sorted(mills)]

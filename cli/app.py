@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor
 import typer
 
 from millbench.cli.calibrate import calibrate
+from millbench.cli.compare import compare
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
@@ -25,6 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("run")(run)
+app.command("compare")(compare)
 app.command("simulate")(simulate)
 app.command("list")(list_things)
 app.command("import")(import_files)
@@ -44,5 +46,5 @@ def main() -> None:
         complain(str(error))
         sys.exit(2)
     except BrokenExecutor:
-        complain("A worker process was killed, perhaps for lack of memory. Run again with fewer --jobs.")
+        complain("A worker process was killed, perhaps for lack of memory. Run again to resume, with fewer --jobs.")
         sys.exit(1)

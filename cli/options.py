@@ -1,12 +1,43 @@
 """Options that several commands share."""
 
 import os
-from typing import Annotated
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from millbench.records.errors import InputError
+
 # Each job may need a few gigabytes, so a large machine is not filled unasked.
 DEFAULT_JOBS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+_PYTHON_WORDS = {"True": True, "False": False, "None": None}  # as text, each of them would be true
 
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Processes to work in. The result does not depend on it.")]
+Tracks = Annotated[list[str] | None, typer.Option("--track", metavar="NAME", help="Only this track. Repeatable.")]
+Mills = Annotated[
+    list[str] | None, typer.Option("--mill", metavar="NAME", help="A built-in mill or a TOML file. Repeatable.")
+]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go.")]
+Parameters = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="[METHOD.]KEY=VALUE", help="An argument for a method's constructor. Repeatable."),
+]
+
+
+def parameter_tables(settings: Sequence[str] | None) -> dict[str, dict[str, Any]]:
+    """By method name, which is empty if none was typed. A value is read as in TOML, or else as text."""
+    tables: dict[str, dict[str, Any]] = {}
+    for setting in settings or ():
+        place, equals, value = map(str.strip, setting.partition("="))
+        method, _, key = place.rpartition(".")
+        if not equals or not key.isidentifier():
+            raise InputError(f"--param {setting}: must be KEY=VALUE or METHOD.KEY=VALUE, such as pls.n_components=3.")
+        table = tables.setdefault(method, {})
+        try:
+            table[key] = tomllib.loads(f"value = {value}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            table[key] = _PYTHON_WORDS.get(value, value)
+    return tables

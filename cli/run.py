@@ -1,50 +1,69 @@
 """``millbench run``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from millbench.cli.options import DEFAULT_JOBS, Jobs, Seed
+from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, Out, Parameters, Seed, Tracks, parameter_tables
 from millbench.cli.output import complain, console, progress_bars, say, show_table
 
 if TYPE_CHECKING:
     from millbench.benchmarks.reports.scorecard import Scorecard
+    from millbench.benchmarks.run import Run
 
 
 def run(
     suite: Annotated[str, typer.Argument(help="quick, standard or a TOML file.")] = "quick",
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go.")] = Path("millbench-out"),
+    out: Out = Path("millbench-out"),
     seed: Seed = 0,
-    track: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this track. Repeatable.")] = None,
+    split: Annotated[
+        Literal["development", "held-out"] | None, typer.Option(help="Tune on the first, and report on the second.")
+    ] = None,
+    track: Tracks = None,
     method: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="A built-in name, module:Class or file.py:Class. Repeatable."),
+        typer.Option(metavar="NAME", help="A name, module:Class or file.py:Class. Repeatable."),
     ] = None,
-    mill: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A built-in mill or a TOML file. Repeatable.")
-    ] = None,
+    param: Parameters = None,
+    mill: Mills = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Score this data set, and simulate none.")] = None,
     jobs: Jobs = DEFAULT_JOBS,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster, in place of --jobs.")
+    ] = None,
+    send: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="A file or folder that a method needs there. Repeatable.")
+    ] = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")] = False,
 ) -> None:
     """Score methods on a suite and write a scorecard."""
     from millbench.benchmarks import run as running
-    from millbench.benchmarks.reports.files import failure_notes
 
     with progress_bars() as on_progress:
         done = running.run(
             suite,
             out,
             seed=seed,
+            split=split,
             tracks=track or (),
             methods=method or (),
+            parameters=parameter_tables(param),
             mills=mill or (),
             data=data,
             jobs=jobs,
+            scheduler=scheduler,
+            send=send or (),
             cache=not no_cache,
             on_progress=on_progress,
         )
+    finish(done, out)
+
+
+def finish(done: "Run", out: Path) -> None:
+    """Shows the scores, and exits with 1 if a method failed."""
+    from millbench.benchmarks.reports.files import failure_notes
+
     _show(done.scorecard)
     say(f"Wrote to {out}: {', '.join(path.name for path in done.files)}")
     for summary, _ in failure_notes(done.results):

@@ -1,12 +1,15 @@
 """What runs inside a method's own process. It is sent coils, never truth nor the place where truth is kept."""
 
+import faulthandler
 import inspect
 import os
 import pickle
 import random
+import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module, util
 from pathlib import Path
@@ -16,6 +19,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.runner.footprint import Footprint, Watcher
+from millbench.benchmarks.runner.keys import file_digest
+from millbench.benchmarks.runner.own_code import OwnCode
 from millbench.benchmarks.runner.processes import ONE_THREAD
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import InvalidAnswer
@@ -30,7 +35,7 @@ LONGEST_MESSAGE = 500
 class Trouble:
     """Why a call gave no answer."""
 
-    kind: Literal["crash", "invalid", "timeout", "died", "skip"]
+    kind: Literal["crash", "invalid", "timeout", "memory", "died", "skip"]
     reason: str  # the same on every run, so no paths, times or messages of the method's
     message: str = ""
     trace: str = ""
@@ -48,39 +53,39 @@ class Host:
     line: Line
     watcher: Watcher
 
-    def load(self, target: str, environment: dict[str, str], watch: bool) -> None:
+    def start(self, stack_path: Path) -> int:
+        """From now on, a fatal signal writes the Python stack to this file."""
+        self._stack_file = stack_path.open("w")
+        faulthandler.enable(self._stack_file, all_threads=False)
+        if sys.platform != "win32":
+            faulthandler.register(signal.SIGTERM, self._stack_file, all_threads=False, chain=True)
+        with suppress(OSError):  # should Linux run out of memory first, it is to end this process and no other
+            Path("/proc/self/oom_score_adj").write_text("1000")
+        return os.getpid()
+
+    def load(self, target: str, own: OwnCode | None, environment: dict[str, str]) -> None:
         os.environ.clear()  # a fork server keeps the environment of its first run
         os.environ.update(environment | ONE_THREAD)
-        if watch:
-            # Bytecode is matched to its source by the second, which would miss a quick edit.
-            sys.dont_write_bytecode = True
-            self.watcher = Watcher(environment)
         source, _, name = target.rpartition(":")
-        if source.endswith(".py"):
-            self._import_file(Path(source))
-        else:
-            sys.path[:0] = [str(Path.cwd())] if watch else []
+        if own is None:
             self.module = import_module(source)
+        else:
+            self._import_own(own, environment)
         classes = [key for key, value in vars(self.module).items() if isinstance(value, type)]
         if not isinstance(getattr(self.module, name, None), type):
             raise ImportError(f"it has no class {name!r}. {did_you_mean(name, classes) if classes else ''}")
-        self.method_class = getattr(self.module, name)
+        self.method_class = getattr(self.module, name) if own is None else as_method(getattr(self.module, name))
 
     def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
-        """The tracks that the class offers, and the file it came from."""
-        inspect.signature(self.method_class).bind(**self._arguments(parameters, 0))
-        offered = [
-            name
-            for name, track in TRACKS.items()
-            if hasattr(self.method_class, name) and hasattr(self.method_class, track.fit or name)
-        ]
-        return offered, getattr(self.module, "__file__", None)
+        """The tracks that the class offers, and a digest of the file it came from."""
+        inspect.signature(self.method_class).bind(**_arguments(self.method_class, parameters, 0))
+        source = getattr(self.module, "__file__", None)
+        return offered_tracks(self.method_class), source and file_digest(Path(source))
 
     def fit(self, parameters: dict[str, Any], random_state: int, function: str | None, learning: bytes) -> None:
         self.line, *lessons = pickle.loads(learning)
         threadpool_limits(1)
-        _seed_global_generators(random_state)
-        self.method = self.method_class(**self._arguments(parameters, random_state))
+        self.method = construct(self.method_class, parameters, random_state)
         if function is not None:
             getattr(self.method, function)(self.line.model_copy(deep=True), *lessons)
 
@@ -90,16 +95,45 @@ class Host:
     def footprint(self) -> Footprint | None:
         return self.watcher.footprint()
 
-    def _import_file(self, path: Path) -> None:
-        sys.path.insert(0, str(path.parent))  # for its helper modules
-        spec = util.spec_from_file_location("millbench_user_method", path)
+    def _import_own(self, own: OwnCode, environment: dict[str, str]) -> None:
+        os.chdir(own.folder)
+        sys.path.insert(0, str(own.home))
+        sys.dont_write_bytecode = True  # it is matched to its source by the second, which would miss a quick edit
+        self.watcher = Watcher(environment, own.home)
+        if isinstance(own.module, str):
+            self.module = import_module(own.module)
+            return
+        spec = util.spec_from_file_location("millbench_user_method", own.module)
         assert spec is not None and spec.loader is not None
         self.module = sys.modules[spec.name] = util.module_from_spec(spec)
         spec.loader.exec_module(self.module)
 
-    def _arguments(self, parameters: dict[str, Any], random_state: int) -> dict[str, Any]:
-        seeded = "random_state" in inspect.signature(self.method_class).parameters
-        return ({"random_state": random_state} if seeded else {}) | parameters
+
+def as_method(found: type) -> type:
+    """A scikit-learn outlier detector gets the adapter."""
+    if not hasattr(found, "score_samples"):
+        return found
+    # By name, so that it enters this method's footprint and not every result's key.
+    method_class: type = import_module("millbench.methods.outliers").adapted(found)
+    return method_class
+
+
+def offered_tracks(method_class: type) -> list[str]:
+    return [
+        name
+        for name, track in TRACKS.items()
+        if hasattr(method_class, name) and hasattr(method_class, track.fit or name)
+    ]
+
+
+def construct(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> Any:
+    _seed_global_generators(random_state)
+    return method_class(**_arguments(method_class, parameters, random_state))
+
+
+def _arguments(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> dict[str, Any]:
+    seeded = "random_state" in inspect.signature(method_class).parameters
+    return ({"random_state": random_state} if seeded else {}) | parameters
 
 
 _HOST = Host()

@@ -2,30 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from millbench.benchmarks.runner.child import Host, Trouble
-from millbench.benchmarks.runner.keys import digest, file_digest
+from millbench.benchmarks.runner.own_code import OwnCode, locate
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
-from millbench.methods.catalogue import METHODS
+from millbench.methods.catalogue import ENTRY_POINT_GROUP, METHODS, plugged_in
 from millbench.records.errors import InputError, did_you_mean
 from millbench.scenarios.suite import Suite
 
 ORACLE = "oracle"
+EVERY_GIVEN = ""  # in place of a method's name in the parameters
 
 
 @dataclass(frozen=True)
 class Entrant:
     name: str
-    target: str  # module:Class or /path/file.py:Class; the oracle has none
+    target: str  # module:Class if built in, or the name of a user's class; the oracle has none
     tracks: tuple[str, ...]
     parameters: dict[str, Any] = field(default_factory=dict)
-    origin: str | None = None  # a digest of where a user's class comes from; None for a built-in one
+    own: OwnCode | None = None  # None for a built-in method
 
     def on(self, tracks: Sequence[str]) -> "Entrant":
         """With only these of its tracks, which share an exam, and the class that it has for them."""
@@ -34,21 +35,41 @@ class Entrant:
         return replace(self, tracks=kept, target=targets.get(tracks[0], self.target))
 
 
-def enter(given: Sequence[str], suite: Suite, tracks: Sequence[str]) -> list[Entrant]:
+def enter(
+    given: Sequence[str],
+    suite: Suite,
+    tracks: Sequence[str],
+    overrides: Mapping[str, Mapping[str, Any]],
+    send: Sequence[str | Path] = (),
+) -> list[Entrant]:
     """The given methods, or else the suite's, with the baselines and the oracle, in order of name.
 
-    A track that none of the given methods takes part in is left out.
+    A track that none of the given methods takes part in is left out. ``overrides`` win over the suite's parameters.
     """
     asked = given or suite.methods
     baselines = [name for track in tracks for name in TRACKS[track].baselines]
     names = _names([*(asked or METHODS), *baselines, ORACLE])
     known = [*METHODS, *names.values(), *_names(suite.methods).values()]
-    for pattern in suite.parameters:
-        if not any(fnmatchcase(name, pattern) for name in known):
-            raise InputError(f"{suite.name}: parameters.{pattern}: fits no method. {did_you_mean(pattern, known)}")
+    places = dict.fromkeys(suite.parameters, f"{suite.name}: parameters.") | dict.fromkeys(
+        overrides, "--param "
+    )
+    if places.pop(EVERY_GIVEN, None) and not given:
+        raise InputError("--param: without --method, say whose parameter it is: --param NAME.KEY=VALUE.")
+    for pattern, place in places.items():
+        choices = list(names.values()) if pattern in overrides else known
+        if not any(fnmatchcase(name, pattern) for name in choices):
+            raise InputError(f"{place}{pattern}: fits no method. {did_you_mean(pattern, choices)}")
+    if taken := sorted(plugged_in().keys() & {*METHODS, ORACLE} & names.keys()):
+        raise InputError(f"the {ENTRY_POINT_GROUP} entry point {taken[0]} has a built-in method's name. Rename it.")
     entrants, wanted = [], set[str]()
     for spec, name in sorted(names.items(), key=lambda item: item[1]):
-        entrant = _entrant(spec, name, suite, tracks)
+        parameters = {
+            key: value
+            for pattern, table in (*suite.parameters.items(), *overrides.items())
+            if fnmatchcase(name, pattern) or (pattern == EVERY_GIVEN and spec in given)
+            for key, value in table.items()
+        }
+        entrant = _entrant(spec, name, parameters, suite, tracks, send)
         if entrant.tracks:
             entrants.append(entrant)
             wanted.update(entrant.tracks if spec in given or not given else ())
@@ -62,45 +83,30 @@ def enter(given: Sequence[str], suite: Suite, tracks: Sequence[str]) -> list[Ent
 def _names(specs: Sequence[str]) -> dict[str, str]:
     """A class goes by its own name or, where that is taken, by all that was typed."""
     short = {spec: spec.rpartition(":")[2] for spec in specs}
-    uses = Counter([*METHODS, ORACLE, *(name for spec, name in short.items() if name != spec)])
+    uses = Counter([*METHODS, *plugged_in(), ORACLE, *(name for spec, name in short.items() if name != spec)])
     return {spec: name if uses[name] == 1 else spec for spec, name in short.items()}
 
 
-def _entrant(spec: str, name: str, suite: Suite, tracks: Sequence[str]) -> Entrant:
+def _entrant(
+    spec: str, name: str, parameters: dict[str, Any], suite: Suite, tracks: Sequence[str], send: Sequence[str | Path]
+) -> Entrant:
     if spec == ORACLE:
         return Entrant(ORACLE, "", tuple(tracks))
-    tables = [table for pattern, table in suite.parameters.items() if fnmatchcase(name, pattern)]
-    parameters = {key: value for table in tables for key, value in table.items()}
     if spec in METHODS:
         entry = METHODS[spec]
-        target, offered, parameters, origin = entry.target, entry.tracks, entry.parameters | parameters, None
+        entrant = Entrant(name, entry.target, entry.tracks, entry.parameters | parameters)
     else:
-        target = _target(spec)
-        offered, origin = _inspect(spec, target, parameters, suite.fit_timeout_s)
-    return Entrant(
-        name, target, tuple(track for track in TRACKS if track in tracks and track in offered), parameters, origin
-    )
+        entrant = _inspected(spec, name, parameters, suite, send)
+    return replace(entrant, tracks=tuple(track for track in TRACKS if track in tracks and track in entrant.tracks))
 
 
-def _target(spec: str) -> str:
-    source, _, name = spec.rpartition(":")
-    if not source or not name.isidentifier():
-        remedy = f"Add its class: {spec}:MyDetector." if spec.endswith(".py") else did_you_mean(spec, METHODS)
-        raise InputError(f"{spec}: is not a built-in method, module:Class or file.py:Class. {remedy}")
-    if not source.endswith(".py"):
-        return spec
-    path = Path(source).expanduser()
-    if not path.is_file():
-        raise InputError(f"{source}: there is no such file. Give its path from the current folder.")
-    return f"{path.resolve()}:{name}"
-
-
-def _inspect(spec: str, target: str, parameters: dict[str, Any], timeout_s: float) -> tuple[tuple[str, ...], str]:
+def _inspected(spec: str, name: str, parameters: dict[str, Any], suite: Suite, send: Sequence[str | Path]) -> Entrant:
     """Loads a class in a process of its own, so that a slip shows before any coil is rolled."""
-    with Session() as session:
-        found = session.call(Host.load, target, dict(os.environ), True, timeout_s=timeout_s)
-        found = found or session.call(Host.describe, parameters, timeout_s=timeout_s)
+    target, own = locate(spec, send)
+    with Session(suite.memory_gb) as session:
+        found = session.call(Host.load, target, own, dict(os.environ), timeout_s=suite.fit_timeout_s)
+        found = found or session.call(Host.describe, parameters, timeout_s=suite.fit_timeout_s)
     if isinstance(found, Trouble):
         raise InputError(f"{spec}: cannot be loaded: {found.summary}")
     offered, source = found
-    return tuple(offered), digest(Path.cwd(), source, source and file_digest(Path(source)))
+    return Entrant(name, target, tuple(offered), parameters, replace(own, source=source))

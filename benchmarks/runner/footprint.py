@@ -3,11 +3,12 @@
 import os
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from millbench.benchmarks.runner.keys import digest
+from millbench.benchmarks.runner.keys import digest, file_digest
+from millbench.benchmarks.runner.processes import ONE_THREAD
 
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
 _CLOCK_SLACK_NS = 20_000_000  # file systems stamp with a coarser clock than time_ns
@@ -15,59 +16,84 @@ _CLOCK_SLACK_NS = 20_000_000  # file systems stamp with a coarser clock than tim
 
 @dataclass(frozen=True)
 class Footprint:
-    files: dict[str, list[int] | None]
-    variables: dict[str, str]  # digests, as a value may be a secret
+    """By content and not by date, so that it holds for a fresh checkout, or for a copy on a cluster's worker."""
+
+    files: dict[Path, str | None] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)  # digests, as a value may be a secret
+    looked_for: dict[Path, bool] = field(default_factory=dict)  # whether it was there
 
     def holds(self) -> bool:
         """Whether all of it is still as the method found it."""
-        return all(_stamp(path) == stamp for path, stamp in self.files.items()) and all(
-            digest(os.environ.get(name)) == value for name, value in self.variables.items()
+        return (
+            all(digest(os.environ.get(name)) == value for name, value in self.variables.items())
+            and all(os.access(path, os.F_OK) == found for path, found in self.looked_for.items())
+            and all(_content(path) == content for path, content in self.files.items())
         )
 
 
-def _stamp(path: str) -> list[int] | None:
+def _content(path: Path) -> str | None:
     try:
-        status = Path(path).stat()
+        return file_digest(path) if path.is_file() else digest(sorted(entry.name for entry in path.iterdir()))
     except (OSError, ValueError):
         return None
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 class Watcher:
     """Notes what this process reads from now on. It cannot be stopped, so it belongs in a method's own process."""
 
-    def __init__(self, environment: dict[str, str]) -> None:
-        """``environment`` is the one that a later run will be held against."""
-        self._environment = environment
+    def __init__(self, environment: dict[str, str], home: Path) -> None:
+        """A later run is held against ``environment``. ``home`` is where the method's imports look first."""
+        self._environment, self._home = environment, home
         self._start_ns = time.time_ns()
         self._modules = set(sys.modules)
-        self._paths: set[str] = set()
+        self._paths: set[Path] = set()
+        self._looked_for: dict[Path, bool] = {}
         self._variables: set[str] = set()
-        sys.addaudithook(self._note_opened)
+        sys.addaudithook(self._note_event)
         look_up: Any = type(os.environ).__getitem__
+        stat = os.stat
 
         def noted(environ: object, name: str) -> object:
             self._variables.add(os.fsdecode(name))
             return look_up(environ, name)
 
-        os.environ.__class__ = type("Environ", (type(os.environ),), {"__getitem__": noted})
+        def noted_stat(path: Any, **options: Any) -> os.stat_result:
+            self._note_looked_for(path)
+            return stat(path, **options)
 
-    def _note_opened(self, event: str, arguments: tuple[Any, ...]) -> None:
-        read = event == "open" and not arguments[2] & os.O_WRONLY
-        if not (read or event in ("os.listdir", "os.scandir")) or not isinstance(
-            arguments[0], str | bytes | os.PathLike
-        ):
-            return
+        os.environ.__class__ = type("Environ", (type(os.environ),), {"__getitem__": noted})
+        os.stat = noted_stat
+
+    def _note_event(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "import" and "." not in arguments[0]:  # a helper that is missing today may be there tomorrow
+            self._note_looked_for(self._home / f"{arguments[0]}.py")
+            self._note_looked_for(self._home / arguments[0] / "__init__.py")
+        read = (event == "open" and not arguments[2] & os.O_WRONLY) or event in ("os.listdir", "os.scandir")
         # The import system lists whole folders, and what it takes from them shows in sys.modules.
-        if "importlib" not in sys._getframe(1).f_code.co_filename:
-            self._paths.add(str(Path(os.fsdecode(arguments[0])).absolute()))
+        if read and "importlib" not in sys._getframe(1).f_code.co_filename and (path := _absolute(arguments[0])):
+            self._paths.add(path)
+
+    def _note_looked_for(self, given: object) -> None:
+        if path := _absolute(given):
+            self._looked_for.setdefault(path, os.access(path, os.F_OK))
 
     def footprint(self) -> Footprint | None:
         """None if a file changed during the run, so that it is unknown which content the method saw."""
         modules = [module for name, module in list(sys.modules.items()) if name not in self._modules]
-        sources = [getattr(module, "__dict__", {}).get("__file__") for module in modules]
-        paths = self._paths | {source for source in sources if isinstance(source, str)}
-        files = {path: _stamp(path) for path in sorted(paths) if not path.startswith(_NOT_FILES)}
-        if any(stamp and max(stamp[1:]) > self._start_ns - _CLOCK_SLACK_NS for stamp in files.values()):
+        sources = (_absolute(getattr(module, "__dict__", {}).get("__file__")) for module in modules)
+        paths = sorted(self._paths.union(filter(None, sources)))
+        # What it has itself removed since, such as a temporary folder, need not be there next time.
+        looked_for = {path: found and os.access(path, os.F_OK) for path, found in list(self._looked_for.items())}
+        files = {path: _content(path) for path in paths}
+        statuses = (path.stat() for path in paths if files[path])
+        if any(max(each.st_mtime_ns, each.st_ctime_ns) > self._start_ns - _CLOCK_SLACK_NS for each in statuses):
             return None
-        return Footprint(files, {name: digest(self._environment.get(name)) for name in sorted(self._variables)})
+        names = sorted(self._variables - ONE_THREAD.keys())
+        return Footprint(files, {name: digest(self._environment.get(name)) for name in names}, looked_for)
+
+
+def _absolute(given: object) -> Path | None:
+    if not isinstance(given, str | bytes | os.PathLike):
+        return None
+    path = Path(os.fsdecode(given)).absolute()
+    return None if str(path).startswith(_NOT_FILES) else path

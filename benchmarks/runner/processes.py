@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
+from importlib.util import find_spec
 from multiprocessing import context
 from multiprocessing.process import BaseProcess
 from types import ModuleType
@@ -17,8 +18,12 @@ from millbench.records.errors import InputError
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 MOST_JOBS = 256
 # Imported once by the fork server, so that a child starts in milliseconds.
-_PRELOADED = ["millbench.benchmarks.runner.child", "millbench.methods.line_monitoring"]
+PRELOADED = ["millbench.benchmarks.runner.child", "millbench.methods.line_monitoring"]
 _starting = threading.Lock()
+
+
+class Environment(dict[str, str]):
+    """The variables to run a method with. A cluster's worker puts its own in their place."""
 
 
 class _Detached(BaseProcess):
@@ -27,7 +32,9 @@ class _Detached(BaseProcess):
     def start(self) -> None:
         # multiprocessing would run the caller's script again in the child, hand on the command line with its paths,
         # and let a file in the current folder shadow a library.
-        settings = ONE_THREAD | {"PYTHONSAFEPATH": "1"}
+        settings = ONE_THREAD | {"PYTHONSAFEPATH": "1", "PYTHONHASHSEED": "0"}
+        # A cluster's workers are daemons, which may have no children lest these be orphaned. Ours end by themselves.
+        multiprocessing.current_process().daemon = False
         with _starting:
             main, arguments = sys.modules["__main__"], sys.argv
             replaced = {name: os.environ[name] for name in settings if name in os.environ}
@@ -62,8 +69,9 @@ class _Spawning(context.SpawnContext):
     Process = _SpawnedProcess
 
 
+WORKERS = _Spawning()
 if sys.platform == "win32":
-    CHILDREN = _Spawning()
+    CHILDREN = WORKERS
 else:
 
     class _ForkedProcess(_Detached, context.ForkServerProcess):
@@ -73,19 +81,29 @@ else:
         Process = _ForkedProcess
 
     CHILDREN = _Forking()
-    CHILDREN.set_forkserver_preload(_PRELOADED)
+    CHILDREN.set_forkserver_preload(PRELOADED)
 
 
 @contextmanager
-def workers(jobs: int) -> Iterator[Executor | None]:
-    """An executor with this many processes, or None for one job, which the caller does itself."""
+def workers(jobs: int, scheduler: str | None = None) -> Iterator[Executor | None]:
+    """The Dask cluster at this address, or else this many processes. None for one job, which the caller does itself."""
     if not 1 <= jobs <= MOST_JOBS:
         raise InputError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
-    if jobs == 1:
+    if jobs == 1 and scheduler is None:
         yield None
         return
-    executor = ProcessPoolExecutor(jobs, _Spawning())
+    executor = ProcessPoolExecutor(jobs, WORKERS) if scheduler is None else _cluster(scheduler)
     try:
         yield executor
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def _cluster(address: str) -> Executor:
+    if not address.strip():
+        raise InputError("--scheduler is empty. Give the address that `dask scheduler` printed, or leave it out.")
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install millbench with its extra: millbench[dask].")
+    from millbench.benchmarks.runner.cluster import Cluster
+
+    return Cluster(address)

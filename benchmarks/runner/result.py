@@ -1,14 +1,17 @@
 """What one method achieved on one data set, and how that is kept in the cache."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.child import Trouble
 from millbench.benchmarks.runner.footprint import Footprint
 from millbench.records.data_set import read_table
+
+_FOOTPRINT = TypeAdapter(Footprint)
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Result:
     cases: dict[str, pd.DataFrame] = field(default_factory=dict)  # by track
     seconds: dict[str, float] = field(default_factory=dict)  # for fit and for each track
     skipped: str | None = None  # the reason
-    footprint: Footprint | None = field(default_factory=lambda: Footprint({}, {}))  # None if it cannot be known
+    footprint: Footprint | None = field(default_factory=Footprint)  # None if it cannot be known
     failures: list[Failure] = field(default_factory=list)
     cached: bool = False
 
@@ -42,7 +45,10 @@ def store(cache: Cache, key: str, result: Result) -> None:
     with cache.adding(key) as folder:
         for track, cases in result.cases.items():
             cases.to_parquet(folder / f"{track}.parquet")
-        content = notes | {"tracks": list(result.cases), "footprint": asdict(result.footprint)}
+        content = notes | {
+            "tracks": list(result.cases),
+            "footprint": _FOOTPRINT.dump_python(result.footprint, mode="json"),
+        }
         (folder / "result.json").write_text(json.dumps(content), encoding="utf-8")
 
 
@@ -51,7 +57,7 @@ def recall(cache: Cache, key: str) -> Result | None:
         return None
     try:
         notes = json.loads((folder / "result.json").read_bytes())
-        footprint = Footprint(**notes.pop("footprint"))
+        footprint = _FOOTPRINT.validate_python(notes.pop("footprint"))
         if footprint.holds():
             cases = {track: read_table(folder / f"{track}.parquet") for track in notes.pop("tracks")}
             return Result(**notes, cases=cases, footprint=footprint, cached=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.entrants import Entrant
+from millbench.benchmarks.runner.processes import Environment
 from millbench.benchmarks.runner.result import Result, recall, store
 from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.runner.task import Task, perform
@@ -24,14 +25,15 @@ def gather_results(
     on_progress: Callable[[int, int], None],
 ) -> list[Result]:
     """In order of method, mill and exam, whichever finished first."""
-    environment = dict(os.environ)
-    options = seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s
+    environment = Environment(os.environ)
+    options = seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s, suite.memory_gb
     sittings = []
     for each in prepared:
         for tracks, write in each.material.exams.items():
             settings = f"{tracks} {getattr(suite, each.subject.table).model_dump_json()}"
             sitting = (entrant.on(tracks) for entrant in entrants)
-            sittings.append((write, [Task(one, each.source.key, settings, *options) for one in sitting if one.tracks]))
+            shared = each.source.key, settings, each.subject.prepare.__module__, *options
+            sittings.append((write, [Task(one, *shared) for one in sitting if one.tracks]))
     total = sum(len(tasks) for _, tasks in sittings)
 
     def finished() -> Iterator[tuple[Task, Result]]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from importlib.metadata import entry_points
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,9 +14,11 @@ from millbench.benchmarks.runner.keys import code_digest, digest, file_digest
 from millbench.benchmarks.runner.subject import Material, Subject
 from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.simulator.faults.registry import ENTRY_POINT_GROUP
 from millbench.simulator.spec import MillSpec
 
 _SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
+_SIZES = "sizes.digest"
 _REROLLED_FILES = (f"{TRUTH_FOLDER}/{truth.STARTS}", f"{TRUTH_FOLDER}/{truth.SCENARIO}")
 
 
@@ -48,13 +52,31 @@ def simulated_source(
     executor: Executor | None,
     on_progress: Callable[[int, int], None],
 ) -> Source:
-    definition = digest(study.model_dump_json(), mill.model_dump_json(), seed)
+    # The table's list of mills may hold paths, which differ from machine to machine.
+    definition = digest(study.model_dump_json(exclude={"mills"}), mill.model_dump_json(), seed)
     rolled = digest(study.model_dump_json(exclude=set(subject.exam_settings)), mill.model_dump_json(), seed)
-    key = digest(rolled, code_digest("records", "scenarios", "simulator"))
+    key = digest(rolled, code_digest(subject.simulate.__module__), _plugged_in_faults())
     folder = cache.find(key)
-    if folder and not all((folder / name).is_file() for name in _SCORED_FILES):
+    if folder and not _is_whole(folder):
         cache.discard(key)
     if not cache.find(key):
         with cache.adding(key) as staged:
             subject.simulate(study, mill, staged, seed, executor, on_progress)
+            (staged / _SIZES).write_text(_sizes(staged))
     return Source(DataSet(cache.folder / key), key, definition)
+
+
+def _is_whole(folder: Path) -> bool:
+    """A cleaner may have removed a file, or a power cut left one short."""
+    return (folder / _SIZES).is_file() and (folder / _SIZES).read_text(errors="replace") == _sizes(folder)
+
+
+def _sizes(folder: Path) -> str:
+    files = sorted(path for path in folder.rglob("*.*") if path.name != _SIZES)
+    return digest([(path.relative_to(folder), path.stat().st_size) for path in files])
+
+
+def _plugged_in_faults() -> list[str]:
+    """A package that is installed for editing keeps its version while its faults change."""
+    found = (find_spec(entry.module) for entry in entry_points(group=ENTRY_POINT_GROUP))
+    return sorted(file_digest(Path(spec.origin)) for spec in found if spec and spec.origin)

@@ -1,8 +1,9 @@
 """The unit of work: one method, fitted and scored on one data set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -12,13 +13,13 @@ from millbench.benchmarks.runner.child import Host, Trouble
 from millbench.benchmarks.runner.entrants import ORACLE, Entrant
 from millbench.benchmarks.runner.exam import Exam
 from millbench.benchmarks.runner.keys import code_digest, derived_seed, digest
+from millbench.benchmarks.runner.processes import PRELOADED
 from millbench.benchmarks.runner.result import Failure, Result
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import Case, Track
 from millbench.records.errors import InputError
 
-_SCORING_CODE = ("benchmarks", "methods", "records", "scenarios", "simulator")  # some tracks score by rolling again
 _CASE_COLUMNS = {
     "coil": object,
     "campaign": object,
@@ -35,14 +36,19 @@ class Task:
     entrant: Entrant  # with the tracks of one exam
     data_key: str
     settings: str  # the exam's key, and the subject's table of the suite
+    examiner: str  # the module that prepares the subject's exams
     seed: int
     show_gauges: bool
     fit_timeout_s: float
     coil_timeout_s: float
+    memory_gb: float
 
     @property
     def key(self) -> str:
-        return digest(vars(self) | {"entrant": vars(self.entrant)}, code_digest(*_SCORING_CODE))
+        # The footprint of a user's method has all that it imports, but for what was loaded before it.
+        method = PRELOADED if self.entrant.own else [self.entrant.target.partition(":")[0]]
+        code = code_digest(__name__, self.examiner), code_digest(*method)
+        return digest(vars(self) | {"entrant": vars(self.entrant)}, code)
 
 
 def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
@@ -53,36 +59,53 @@ def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
         session: Session | None = None
         unfitted: Trouble | None = None
         for track in (TRACKS[name] for name in entrant.tracks):
-            if not (cases := [case for case in exam.cases if track.takes(case)]):
+            if not any(map(track.takes, exam.cases)):
                 continue
             if entrant.name != ORACLE and unfitted is None and (session is None or session.ended_by):
-                session = stack.enter_context(Session())
+                session = stack.enter_context(Session(task.memory_gb))
                 unfitted = _fit(session, task, exam, environment, result)
             if unfitted and unfitted.kind == "skip":
                 result.skipped = unfitted.reason
                 break
-            start_s = perf_counter()
-            troubles: dict[str, Trouble] = {}
             timeout_s = task.fit_timeout_s if track.slow else task.coil_timeout_s
-            rows = track.score(cases, _answers(track, cases, exam, session, unfitted, timeout_s, troubles))
-            result.cases[track.name] = _table(exam, entrant, cases, rows, troubles)
-            result.failures += _failures(track.name, "fit" if unfitted else track.name, troubles)
-            result.seconds[track.name] = perf_counter() - start_s
-        if session and entrant.origin:
+            answer = partial(_answer, track, session, unfitted, timeout_s)
+            score_track(result, track, exam, answer, "fit" if unfitted else track.name)
+        if session and entrant.own:
             footprint = session.call(Host.footprint, timeout_s=task.fit_timeout_s)
             result.footprint = None if isinstance(footprint, Trouble) else footprint
     return result
 
 
+def score_track(
+    result: Result, track: Track[Any], exam: Exam, answer: Callable[[Case, bytes, Any], Any], during: str
+) -> None:
+    """Adds the track to ``result``. From a case, its question and its truth, ``answer`` gives one or a ``Trouble``."""
+    start_s, cases = perf_counter(), [case for case in exam.cases if track.takes(case)]
+    troubles: dict[str, Trouble] = {}
+
+    def answers() -> Iterator[tuple[Any, Any]]:
+        for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
+            if isinstance(given := answer(case, question, truth), Trouble):
+                troubles[case.coil], given = given, None
+            yield truth, given
+
+    rows = track.score(cases, answers())
+    result.cases[track.name] = _table(exam, result.method, cases, rows, troubles)
+    result.failures += _failures(track.name, during, troubles)
+    result.seconds[track.name] = perf_counter() - start_s
+
+
 def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], result: Result) -> Trouble | None:
     entrant, timeout_s = task.entrant, task.fit_timeout_s
-    trouble: Trouble | None = session.call(
-        Host.load, entrant.target, environment, entrant.origin is not None, timeout_s=timeout_s
-    )
+    trouble: Trouble | None = session.call(Host.load, entrant.target, entrant.own, environment, timeout_s=timeout_s)
     if trouble:
         return trouble
-    if isinstance(refusal := session.call(Host.describe, entrant.parameters, timeout_s=timeout_s), Trouble):
-        raise InputError(f"{entrant.name}: does not take the suite's parameters: {refusal.summary}")
+    if isinstance(found := session.call(Host.describe, entrant.parameters, timeout_s=timeout_s), Trouble):
+        raise InputError(f"{entrant.name}: does not take these parameters: {found.summary}")
+    if entrant.own and found[1] != entrant.own.source:
+        raise InputError(
+            f"{entrant.name}: its file was edited during the run, or a worker has another version of it. Run again."
+        )
     start_s = perf_counter()
     random_state = derived_seed(task.seed, entrant.name)
     unfitted: Trouble | None = session.call(
@@ -92,32 +115,27 @@ def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], 
     return unfitted
 
 
-def _answers(
+def _answer(
     track: Track[Any],
-    cases: Sequence[Case],
-    exam: Exam,
     session: Session | None,
     unfitted: Trouble | None,
     timeout_s: float,
-    troubles: dict[str, Trouble],
-) -> Iterator[tuple[Any, Any]]:
-    """Notes each coil that gets no answer in ``troubles``. Without a session, the oracle answers."""
-    for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
-        if session is None:
-            answer = track.oracle(case, truth)
-        else:
-            answer = unfitted or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
-        if isinstance(answer, Trouble):
-            troubles[case.coil], answer = answer, None
-        yield truth, answer
+    case: Case,
+    question: bytes,
+    truth: Any,
+) -> Any:
+    """Without a session, the oracle answers."""
+    if session is None:
+        return track.oracle(case, truth)
+    return unfitted or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
 
 
 def _table(
-    exam: Exam, entrant: Entrant, cases: Sequence[Case], rows: list[dict[str, Any]], troubles: dict[str, Trouble]
+    exam: Exam, method: str, cases: Sequence[Case], rows: list[dict[str, Any]], troubles: dict[str, Trouble]
 ) -> pd.DataFrame:
     labels = pd.DataFrame(map(vars, cases))[list(_CASE_COLUMNS)].astype(_CASE_COLUMNS)
     labels = labels.assign(blocks=exam.blocks, failed=labels["coil"].isin(troubles))
-    return pd.DataFrame({"method": entrant.name, "mill": exam.mill, **labels, **pd.DataFrame(rows)})
+    return pd.DataFrame({"method": method, "mill": exam.mill, **labels, **pd.DataFrame(rows)})
 
 
 def _failures(track: str, during: str, troubles: dict[str, Trouble]) -> list[Failure]:

@@ -54,7 +54,7 @@ def test_a_run_during_which_millbench_was_edited_keeps_nothing(tmp_path, monkeyp
     source = tmp_path / "source.py"
     source.touch()
     os.utime(source, (0, 0))
-    monkeypatch.setattr(keys, "_sources", lambda *packages: [source])
+    monkeypatch.setattr(keys, "sources", lambda *modules: [source])
     monkeypatch.setattr(caching, "code_was_edited", keys.code_was_edited)
     with Cache(tmp_path) as cache:
         add(cache, "a" * 32)
@@ -65,9 +65,9 @@ def test_a_run_during_which_millbench_was_edited_keeps_nothing(tmp_path, monkeyp
 
 
 def test_the_key_follows_the_sources(tmp_path, monkeypatch):
-    monkeypatch.setattr(keys, "_sources", lambda *packages: [tmp_path / "source.py"])
+    monkeypatch.setattr(keys, "sources", lambda *modules: [tmp_path / "source.py"])
     digests = []
     for text in ("a = 1", "a = 2", "a = 1"):
         (tmp_path / "source.py").write_text(text)
-        digests.append(keys.code_digest.__wrapped__("simulator"))
+        digests.append(keys.code_digest.__wrapped__())
     assert digests[0] == digests[2] != digests[1]

@@ -1,0 +1,54 @@
+"""Finding a user's class: in a file, in a module, or behind an entry point."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from millbench.methods.catalogue import METHODS, plugged_in
+from millbench.records.errors import InputError, did_you_mean
+
+
+@dataclass(frozen=True)
+class OwnCode:
+    """Its ``repr`` is part of a result's key."""
+
+    module: Path | str  # a file, or a name to import
+    folder: Path  # the current one
+    source: str | None = None  # a digest of the module's file, once it has been loaded
+    files: tuple[Path, ...] = field(default=(), repr=False)  # what a cluster's workers are sent
+
+    @property
+    def home(self) -> Path:
+        """Where its imports look first."""
+        return self.module.parent if isinstance(self.module, Path) else self.folder
+
+
+def locate(spec: str, send: Sequence[str | Path] = ()) -> tuple[str, OwnCode]:
+    """The name of the class, and where it is."""
+    source, _, name = plugged_in().get(spec, spec).rpartition(":")
+    if not source or not name.isidentifier():
+        known = [*METHODS, *plugged_in()]
+        remedy = f"Add its class: {spec}:MyDetector." if spec.endswith(".py") else did_you_mean(spec, known)
+        raise InputError(f"{spec}: is not a built-in method, module:Class or file.py:Class. {remedy}")
+    sent = [file for given in send for file in _files_in(Path(given))]
+    if not source.endswith(".py"):
+        top = Path.cwd() / source.partition(".")[0]
+        beside = _python_files(Path.cwd()) if top.is_dir() or top.with_suffix(".py").is_file() else []
+        return name, OwnCode(source, Path.cwd(), files=(*top.rglob("*.py"), *beside, *sent))
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(f"{source}: there is no such file. Give its path from the current folder.")
+    return name, OwnCode(path.resolve(), Path.cwd(), files=(*_python_files(path.resolve().parent), *sent))
+
+
+def _python_files(folder: Path) -> list[Path]:
+    packages = (path.parent for path in folder.glob("*/__init__.py"))
+    return [*folder.glob("*.py"), *(path for package in packages for path in package.rglob("*.py"))]
+
+
+def _files_in(given: Path) -> list[Path]:
+    if not given.exists():
+        raise InputError(f"--send {given}: there is no such file or folder. Give its path from the current folder.")
+    path = Path(os.path.normpath(given.absolute()))  # a link keeps its name, which is what the method opens
+    return [path, *path.rglob("*")]
