@@ -42,7 +42,8 @@ def staged_out_folder(out: Path, names: Collection[str]) -> Iterator[Path]:
                 (staged / name).replace(out / name)
             else:
                 (out / name).unlink(missing_ok=True)
-        _list(out, staged, new)
+        others = [line for line in _listed(out) if line.partition(b"  ")[2] not in map(str.encode, names)]
+        _list(out, staged, others + new)  # another command may share the folder
 
 
 def _checksum(path: Path) -> bytes:

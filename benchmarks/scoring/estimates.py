@@ -22,6 +22,11 @@ def groups_of(cases: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:
     return groups
 
 
+def is_per_case(cases: pd.DataFrame, metric: Metric) -> bool:
+    """Whether a case's value tells of that case, and is not a figure of all of them together, such as an MCC."""
+    return metric.classes == "fault" or f"{metric.name}_without" not in cases
+
+
 def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Estimate]:
     """``cases`` are one method's on one track. A group where the metric has no meaning is left out."""
     mills = pd.factorize(cases["mill"], sort=True)[0]

@@ -33,12 +33,15 @@ class Estimate:
         changes = None if self.changes is None or other.changes is None else self.changes - other.changes
         return replace(self, value=self.value - other.value, changes=changes)
 
-    def interval(self, scale: str) -> Interval:
-        """``scale`` is a metric's, or ``difference``."""
+    def standard_error(self) -> float | None:
+        return None if self.changes is None else sqrt(_spread(self.changes, self.strata, self.blocks - 1, TAIL)[0])
+
+    def interval(self, scale: str, tail: float = TAIL) -> Interval:
+        """``scale`` is a metric's, or ``difference``. ``tail`` is the chance of a miss on each side."""
         if self.changes is None:
             return None, None
         value = self.value
-        variance, t_below, t_above = _spread(self.changes, self.strata, self.blocks - 1)
+        variance, t_below, t_above = _spread(self.changes, self.strata, self.blocks - 1, tail)
         if scale == "difference":
             return value - t_below * sqrt(variance), value + t_above * sqrt(variance)
         if scale == "correlation":
@@ -47,16 +50,16 @@ class Estimate:
             if variance and 0 < value < 1:
                 trials = value * (1 - value) / variance
             else:  # all that is known is that each block gave this share
-                trials, t_below = self.blocks, float(stdtrit(self.blocks - 1, 1 - TAIL))
+                trials, t_below = self.blocks, float(stdtrit(self.blocks - 1, 1 - tail))
                 t_above = t_below
             low, high = _wilson(value, trials, -t_below), _wilson(value, trials, t_above)
             return max(0.0, min(low, value)), min(1.0, max(high, value))
         if value == 0:
-            return 0.0, -100 * log(TAIL) / self.cases if scale == "count" else 0.0  # Poisson's bound for no event
+            return 0.0, -100 * log(tail) / self.cases if scale == "count" else 0.0  # Poisson's bound for no event
         return _poisson(value, variance, -t_below), _poisson(value, variance, t_above)
 
 
-def _spread(changes: Floats, strata: NDArray[np.intp], most_freedom: int) -> tuple[float, float, float]:
+def _spread(changes: Floats, strata: NDArray[np.intp], most_freedom: int, tail: float) -> tuple[float, float, float]:
     """The variance, and how many standard errors the interval reaches below and above the value.
 
     False alarms and thresholds hang on the few worst campaigns, and there a plain t interval is too short. So the
@@ -71,8 +74,8 @@ def _spread(changes: Floats, strata: NDArray[np.intp], most_freedom: int) -> tup
     if variance < _ROUNDING:
         return 0.0, 0.0, 0.0
     unevenness = float(squares @ squares) / variance**2 - 1 / len(pulls)
-    t = float(stdtrit(2 / max(unevenness, 2 / most_freedom), 1 - TAIL))
-    skew = float(squares @ pulls) / variance**1.5 * (2 * float(ndtri(TAIL)) ** 2 + 1) / 6
+    t = float(stdtrit(2 / max(unevenness, 2 / most_freedom), 1 - tail))
+    skew = float(squares @ pulls) / variance**1.5 * (2 * float(ndtri(tail)) ** 2 + 1) / 6
     shortfall = -float((sizes - 1) / sizes @ changes) / sqrt(variance)
     return variance, t - min(skew, 0) - min(shortfall, 0), t + max(skew, 0) + max(shortfall, 0)
 

@@ -23,3 +23,4 @@ class Metric:
     least_classes: int = 1
     weight: str | None = None  # a column; without one, the cases of a class weigh alike
     headline: bool = True  # whether the short tables show it
+    gated: bool = False  # whether compare watches it by default, as it does every track's first metric

@@ -21,8 +21,8 @@ PAPER_FALSE_ALARM_RATE = Fraction("0.0558")  # at which the thickness paper repo
 CURVE_FALSE_ALARM_RATES = np.logspace(-3, 0, 25)[:-1]
 METRICS = (
     Metric("missed_rate", "missed at 1 % false alarms", higher_is_better=False),
-    Metric("detection_rate", "detected"),
-    Metric("false_alarm_rate", "false alarms", higher_is_better=False, classes=None, weight="samples"),
+    Metric("detection_rate", "detected", gated=True),
+    Metric("false_alarm_rate", "false alarms", higher_is_better=False, classes=None, weight="samples", gated=True),
     Metric("false_episodes_per_100_coils", "false episodes per 100 coils", "count", False, classes=None),
     Metric("coils_caught", "coils caught"),
     Metric("metres_to_alarm", "metres to alarm", "amount", higher_is_better=False),

@@ -68,3 +68,7 @@ class Track(Generic[Answer]):
     breakdown: Callable[[pd.DataFrame], Iterable[tuple[str, pd.DataFrame]]] = lambda cases: ()
     # From one method's cases, the main groups, for a track that the usual ones do not suit.
     groupings: Callable[[pd.DataFrame], Iterable[Grouping]] = lambda cases: [(cases, groups_of(cases))]
+
+    def total(self, cases: pd.DataFrame) -> pd.DataFrame:
+        """Those of one method's cases that make up the group ``all``."""
+        return next((part[groups["all"]] for part, groups in self.groupings(cases) if "all" in groups), cases[:0])

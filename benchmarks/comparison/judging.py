@@ -1,0 +1,155 @@
+"""From one figure's paired cases to a verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import ndtri
+
+from millbench.benchmarks.comparison.outcome import FaultChange, Gate, Verdict
+from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_case
+from millbench.benchmarks.scoring.jackknife import TAIL, Estimate, Interval
+from millbench.benchmarks.scoring.metric import Metric
+
+POWER = 0.8
+_ROUNDING = 1e-9
+_WIDEST = {"share": 1.0, "correlation": 2.0}  # difference
+
+
+@dataclass(frozen=True)
+class Paired:
+    base: Estimate
+    new: Estimate
+    metric: Metric
+
+    @cached_property
+    def difference(self) -> Estimate:
+        return self.new.minus(self.base)
+
+    @property
+    def loss(self) -> float:
+        return -self.difference.value if self.metric.higher_is_better else self.difference.value
+
+    def interval(self, tail: float) -> Interval:
+        low, high = self.difference.interval("difference", tail)
+        if low is None or high is None:
+            return None, None
+        if low == high:
+            # Every campaign gave the same difference. Clopper and Pearson's bound says how many of all campaigns must
+            # do so, and the others may give the opposite. This is the sign test.
+            low, high = sorted((low, low * (2 * tail ** (1 / self.difference.blocks) - 1)))
+        widest = _WIDEST.get(self.metric.scale, np.inf)
+        return max(low, -widest), min(high, widest)
+
+    def loss_interval(self, tail: float) -> tuple[float, float] | None:
+        low, high = self.interval(tail)
+        if low is None or high is None:
+            return None
+        return (-high, -low) if self.metric.higher_is_better else (low, high)
+
+    def fields(self, tail: float) -> dict[str, Any]:
+        low, high = self.interval(tail)
+        values = {"base": self.base.value, "new": self.new.value, "difference": self.difference.value}
+        return values | {"low": low, "high": high, "n": self.new.cases}
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One figure to be judged. Both tables hold the same cases in the same order."""
+
+    track: str
+    method: str
+    against: str
+    group: str
+    metric: Metric
+    base: pd.DataFrame
+    new: pd.DataFrame
+    members: NDArray[np.bool_]  # of the group
+    margin: float
+    margin_is_relative: bool = False  # to the base figure
+    has_interval: bool = True
+
+    @cached_property
+    def changed(self) -> bool:
+        values = (cases[self.metric.name].to_numpy(float)[self.members] for cases in (self.base, self.new))
+        return not np.allclose(*values, rtol=0, atol=_ROUNDING, equal_nan=True)  # type: ignore[call-arg]
+
+    def pairs(self, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Paired]:
+        before, after = (estimates(cases, self.metric, groups) for cases in (self.base, self.new))
+        return {
+            name: Paired(estimate if self.has_interval else replace(estimate, changes=None), after[name], self.metric)
+            for name, estimate in before.items()
+            if name in after
+        }
+
+
+def judge(contests: Sequence[Contest]) -> list[Gate]:
+    """The intervals hold together 95 times in 100, by Bonferroni. A figure whose cases are as before cannot fail, and
+    so takes no share of the risk: the untouched methods of a run do not blunt the gate on the one that changed.
+    """
+    tail = TAIL / max(1, sum(contest.changed for contest in contests))
+    return [
+        _gate(contest, pair, tail)
+        for contest in contests
+        for pair in contest.pairs({contest.group: contest.members}).values()
+    ]
+
+
+def _gate(contest: Contest, pair: Paired, tail: float) -> Gate:
+    margin = contest.margin * (abs(pair.base.value) if contest.margin_is_relative else 1)
+    losses = pair.loss_interval(tail)
+    verdict = _verdict(pair.loss, losses, margin) if contest.changed else "unchanged"
+    detectable = None
+    if losses and (standard_error := pair.difference.standard_error()):
+        detectable = margin + pair.loss - losses[0] + float(ndtri(POWER)) * standard_error
+    return Gate(
+        track=contest.track,
+        method=contest.method,
+        against=contest.against,
+        group=contest.group,
+        metric=contest.metric.name,
+        margin=margin,
+        verdict=verdict,
+        detectable=detectable,
+        worse_faults=_worse_faults(contest, margin, verdict) if contest.changed else [],
+        **pair.fields(tail),
+    )
+
+
+def _verdict(loss: float, losses: tuple[float, float] | None, margin: float) -> Verdict:
+    if losses is None:
+        return "inconclusive"
+    least, most = losses
+    if least > margin:
+        return "worse"
+    if most < -margin:
+        return "better"
+    if most <= margin:
+        return "no worse"
+    return "inconclusive" if loss > margin else "no clear change"
+
+
+def _worse_faults(contest: Contest, margin: float, verdict: Verdict) -> list[FaultChange]:
+    """If the total has fallen, the faults that it fell on. If not, only those whose loss chance cannot explain."""
+    if not is_per_case(contest.new, contest.metric):
+        return []
+    groups = {
+        name: rows & contest.members for name, rows in groups_of(contest.new).items() if name.startswith("fault:")
+    }
+    pairs = contest.pairs(groups)
+
+    def is_worse(pair: Paired) -> bool:
+        if verdict in ("worse", "inconclusive"):
+            return pair.loss > margin + _ROUNDING
+        return (losses := pair.loss_interval(TAIL / len(pairs))) is not None and losses[0] > margin
+
+    worst_first = sorted(pairs.items(), key=lambda item: -item[1].loss)
+    return [
+        FaultChange(fault=name.removeprefix("fault:"), **pair.fields(TAIL))
+        for name, pair in worst_first
+        if is_worse(pair)
+    ]
