@@ -1,16 +1,22 @@
 """A faulty coil beside its twin: the same coil, rolled without the fault."""
 
+import re
 from collections.abc import Iterable, Sequence
 from math import ceil
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.scenarios import twin_signals
+
 FAULTY_COLOUR, TWIN_COLOUR, ACTIVE_COLOUR = "#d55e00", "#0072b2", "#fbeec1"
 _END_SHARE, _LEAST_ZERO_SHARE = 0.02, 0.1
+_MOST_PANELS = 6
 
 
 def plot_twin(
@@ -31,7 +37,9 @@ def plot_twin(
             axes.axvspan(start_s, end_s, color=ACTIVE_COLOUR, linewidth=0)
         axes.plot(signals["time_s"], signals[channel], color=FAULTY_COLOUR, linewidth=1.1, label="with the fault")
         axes.plot(twin["time_s"], twin[channel], color=TWIN_COLOUR, linewidth=0.8, label="twin, without it")
-        _fit_to_body(axes, signals[channel], twin[channel])
+        low, high = body_range(signals[channel], twin[channel])
+        if high > low:
+            axes.set_ylim(low, high)
         axes.set_title(channel, loc="left", fontsize="medium", parse_math=False)
         axes.ticklabel_format(axis="y", useOffset=False)
         axes.spines[["top", "right"]].set_visible(False)
@@ -58,10 +66,11 @@ def _bodies(faulty: pd.Series, twin: pd.Series) -> tuple[pd.Series, pd.Series]:
     return faulty if brought_to_zero else _body(faulty), _body(twin)
 
 
-def _fit_to_body(axes: Axes, faulty: pd.Series, twin: pd.Series) -> None:
+def body_range(faulty: pd.Series, twin: pd.Series) -> tuple[float, float]:
+    """The limits of an axis that shows both without their heads and tails."""
     shown = pd.concat(_bodies(faulty, twin))
-    if (span := shown.max() - shown.min()) > 0:
-        axes.set_ylim(shown.min() - 0.1 * span, shown.max() + 0.1 * span)
+    low, high = float(shown.min()), float(shown.max())
+    return low - 0.1 * (high - low), high + 0.1 * (high - low)
 
 
 def most_moved(signals: pd.DataFrame, twin: pd.DataFrame) -> list[str]:
@@ -75,3 +84,21 @@ def most_moved(signals: pd.DataFrame, twin: pd.DataFrame) -> list[str]:
         if (change := ((faulty - healthy) ** 2).mean() ** 0.5) > 0:
             moved[channel] = change / (healthy.std() + change)  # finite for a channel that is flat in the twin
     return sorted(moved, key=lambda channel: -moved[channel])
+
+
+def telling_channels(line: Line, entered: Sequence[str], signals: pd.DataFrame, twin: pd.DataFrame) -> list[str]:
+    """Where the fault enters, what the gauges read, and what it moves most."""
+    moved = most_moved(signals, twin)
+    gauges = [channel for channel in moved if channel in line.gauges]
+    kinds = {re.sub(r"\d", "", channel): channel for channel in reversed(moved)}  # the most moved of each kind
+    others = [channel for channel in moved if channel in kinds.values()]
+    wanted = dict.fromkeys([*entered[:1], line.quality_channel, *gauges[:1], *others])
+    return [channel for channel in wanted if channel in signals][:_MOST_PANELS]
+
+
+def twin_of(data: DataSet, coil: str) -> pd.DataFrame | None:
+    """None for a real coil, and for a data set that was passed on without its twins."""
+    try:
+        return twin_signals(data.folder, coil) if data.line.origin == "simulated" else None
+    except InputError:
+        return None

@@ -7,12 +7,25 @@ from pathlib import Path
 import pandas as pd
 
 from millbench.benchmarks.reports.markdown import scorecard_page
+from millbench.benchmarks.reports.publishing import badge, run_junit, summary_page
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.subjects import PICTURES
+from millbench.benchmarks.webpage.page import report_page
 
-REPORT_FILES = ("scorecard.json", "scorecard.md", "cases.parquet", "timings.json", "failures.txt", *PICTURES)
+REPORT_FILES = (
+    "scorecard.json",
+    "scorecard.md",
+    "cases.parquet",
+    "timings.json",
+    "failures.txt",
+    "report.html",
+    "summary.md",
+    "junit.xml",
+    "badge.svg",
+    *PICTURES,
+)
 
 
 def write_reports(
@@ -33,6 +46,10 @@ def write_reports(
     texts = {
         "scorecard.json": scorecard.model_dump_json(indent=1) + "\n",
         "scorecard.md": scorecard_page(scorecard, [path.name for path in folder.iterdir()]),
+        "report.html": report_page(scorecard, cases, prepared, folder),
+        "summary.md": summary_page(scorecard),
+        "junit.xml": run_junit(scorecard),
+        "badge.svg": badge(scorecard),
         "timings.json": json.dumps({"format": 1, **timings, "tasks": tasks}, indent=1) + "\n",
         "failures.txt": "".join(f"{summary}\n{trace}\n" for summary, trace in failure_notes(results)),
     }

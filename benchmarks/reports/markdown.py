@@ -16,7 +16,7 @@ _MOST_COLUMNS = 8
 
 def scorecard_page(scorecard: Scorecard, files: Collection[str] = ()) -> str:
     """``files`` are those beside the page; it shows the pictures among them."""
-    blocks = [*_opening(scorecard), *_failures(scorecard)]
+    blocks = list(opening(scorecard))
     for track in scorecard.tracks():
         blocks += _track(scorecard, track)
     blocks += [block for subject in SUBJECTS for section in subject.sections for block in section(scorecard)]
@@ -24,7 +24,7 @@ def scorecard_page(scorecard: Scorecard, files: Collection[str] = ()) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _opening(scorecard: Scorecard) -> Iterator[str]:
+def opening(scorecard: Scorecard) -> Iterator[str]:
     yield f"# Scorecard: {plain(scorecard.suite)}"
     yield (
         f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}. Test coils are shown "
@@ -50,6 +50,7 @@ def _opening(scorecard: Scorecard) -> Iterator[str]:
     )
     if notes := [f"- {plain(note)}" for note in omissions(scorecard)]:
         yield "\n".join(notes)
+    yield from _failures(scorecard)
 
 
 def _failures(scorecard: Scorecard) -> Iterator[str]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from millbench.benchmarks.reports.scorecard import Difference, Row, Scorecard
+from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks import TRACKS
+from millbench.methods.catalogue import METHODS
 
 
 def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
@@ -30,6 +32,18 @@ def metric_named(track: str, name: str) -> Metric:
 def headline_metrics(scorecard: Scorecard, track: str) -> list[Metric]:
     measured = {row.metric for row in scorecard.rows if row.track == track}
     return [metric for metric in TRACKS[track].metrics if metric.headline and metric.name in measured]
+
+
+def is_own(method: str) -> bool:
+    """Whether the user brought it."""
+    return method not in METHODS and method != ORACLE
+
+
+def featured(scorecard: Scorecard, track: str) -> list[str]:
+    """The user's methods, best first. Without any, the best one that is no baseline, if there is such a one."""
+    ranking = scorecard.ranking(track)
+    best = min(ranking, key=lambda method: (method == ORACLE, method in TRACKS[track].baselines))
+    return [method for method in ranking if is_own(method)] or [best]
 
 
 def omissions(scorecard: Scorecard) -> Iterator[str]:

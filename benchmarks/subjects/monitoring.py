@@ -1,6 +1,5 @@
 """Monitoring: the tracks that watch whole coils, having learnt from healthy ones."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -8,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from millbench.benchmarks.plots.curves import plot_curves
-from millbench.benchmarks.plots.twin import most_moved, plot_twin
+from millbench.benchmarks.plots.twin import plot_twin, telling_channels, twin_of
 from millbench.benchmarks.reports.markup import table
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.reports.wording import figure, metric_named, verdict
@@ -18,14 +17,12 @@ from millbench.benchmarks.runner.split import split
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
 from millbench.benchmarks.tracks.detect import CURVE_FALSE_ALARM_RATES, detection_curve
 from millbench.records.data_set import DataSet
-from millbench.records.errors import InputError
-from millbench.scenarios import simulate_study, twin_signals
+from millbench.scenarios import simulate_study
 from millbench.scenarios.suite import Suite
 
 # Table 6 of the thickness paper, from five coils of one plant.
 PAPER_DETECTION_RATES = {"pls": 0.66, "kpls": 0.87, "tpls": 0.90, "wkpls": 0.96, "wkpls-published": 0.96}
 _TRACKS = ("detect", "isolate")
-_TWIN_PANELS = 6
 
 
 def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
@@ -43,19 +40,11 @@ def _curves(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure 
 def _twin(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:
     """The first of the most severe harmful faults: where it enters, what it moves most, and what the gauges read."""
     line = material.data.line
-    if line.origin != "simulated":
-        return None
     coil, label = max(material.details.labels.items(), key=lambda item: (bool(item[1].harmful), item[1].severity or 0))
-    try:
-        twin = twin_signals(material.data.folder, coil)
-    except InputError:
-        return None  # a data set may be passed on without its twins
+    if (twin := twin_of(material.data, coil)) is None:
+        return None
     signals = material.data.coil(coil).signals
-    moved = most_moved(signals, twin)
-    gauges = [channel for channel in moved if channel in line.gauges]
-    kinds = {re.sub(r"\d", "", channel): channel for channel in reversed(moved)}  # the most moved of each kind
-    others = [channel for channel in moved if channel in kinds.values()]
-    channels = list(dict.fromkeys([*label.channels[:1], line.quality_channel, *gauges[:1], *others]))[:_TWIN_PANELS]
+    channels = telling_channels(line, label.channels, signals, twin)
     stands = "".join(f" at F{stand}" for stand in label.stands[:1])
     title = f"{label.fault}{stands}, severity {label.severity}: coil {coil} of {line.name}"
     return plot_twin(signals, twin, channels, label.active_s, title)
