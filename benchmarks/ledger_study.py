@@ -21,6 +21,7 @@ from millbench.scenarios.suite import Suite, load_suite
 def ledger_study(
     suite: str | Path | Suite = "standard",
     methods: Sequence[str] = ("kg-bayes", "kg-bayes-extended", "forest"),
+    mills: Sequence[str] = ("hsm2250",),
     sizes: Sequence[int] = (18, 35, 70, 140),
     wrong_shares: Sequence[float] = (0.0, 0.1),
     seed: int = 0,
@@ -38,7 +39,9 @@ def ledger_study(
         )
         with tempfile.TemporaryDirectory() as out:
             variant = suite.model_copy(update={"cause": study})
-            scorecard = run(variant, out, seed=seed, tracks=["cause"], methods=methods, jobs=jobs).scorecard
+            scorecard = run(
+                variant, out, seed=seed, tracks=["cause"], methods=methods, mills=mills, jobs=jobs
+            ).scorecard
         rows += [
             {"cases": size, "wrong_share": wrong_share}
             | row.model_dump(include={"method", "value", "low", "high", "n"})

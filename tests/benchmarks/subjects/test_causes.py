@@ -66,7 +66,7 @@ def test_a_method_gets_a_ledger_as_asked_and_no_truth(data, tmp_path):
 
 
 def test_the_ledger_study_rolls_its_coils_once(private_cache):
-    table = ledger_study(suite(training_campaigns=1, test_campaigns=1), ["prior"], (2, 4), (0.0,))
+    table = ledger_study(suite(training_campaigns=1, test_campaigns=1), ["prior"], sizes=(2, 4), wrong_shares=[0])
     assert table.groupby("cases")["method"].agg(list).to_dict() == {2: ["prior", "random"], 4: ["prior", "random"]}
     assert len(list(private_cache.rglob("line.json"))) == 1
     plot_ledgers(table).savefig(BytesIO(), dpi=20)
