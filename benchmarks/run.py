@@ -8,6 +8,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.preparation import (
@@ -26,6 +27,7 @@ from millbench.benchmarks.runner.entrants import enter
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results
+from millbench.benchmarks.runner.sources import Prepared
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
 
@@ -91,6 +93,17 @@ def run(
                 f"{data or suite.name}: its truth has nothing for {', '.join(tracks)}. Choose another track."
             )
         scorecard = build_scorecard(suite, seed, tracks, prepared, unusable, entrants, results, cases)
-        with staged_out_folder(out, REPORT_FILES) as staged:
-            write_reports(staged, scorecard, cases, results, prepared, timings)
+        return publish(out, scorecard, cases, results, prepared, timings)
+
+
+def publish(
+    out: Path,
+    scorecard: Scorecard,
+    cases: Mapping[str, pd.DataFrame],
+    results: list[Result],
+    prepared: Sequence[Prepared],
+    timings: Mapping[str, float],
+) -> Run:
+    with staged_out_folder(out, REPORT_FILES) as staged:
+        write_reports(staged, scorecard, cases, results, prepared, timings)
     return Run(scorecard, results, [out / name for name in REPORT_FILES if (out / name).exists()])

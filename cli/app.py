@@ -6,7 +6,9 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
+from millbench.cli.blind import blind
 from millbench.cli.calibrate import calibrate
+from millbench.cli.check import check
 from millbench.cli.compare import compare
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
@@ -27,6 +29,8 @@ app = typer.Typer(
 )
 app.command("run")(run)
 app.command("compare")(compare)
+app.command("check")(check)
+app.add_typer(blind, name="blind")
 app.command("simulate")(simulate)
 app.command("list")(list_things)
 app.command("import")(import_files)

@@ -46,7 +46,7 @@ class Lapse(BaseModel):
 class Comparison(BaseModel):
     format: Literal[1] = 1
     suite: str
-    seed: int
+    seed: int | str
     strict: bool  # whether a gate must show that the loss is within the margin
     corrected_for: int  # the gates whose cases changed
     gates: list[Gate]

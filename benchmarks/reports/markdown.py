@@ -27,8 +27,9 @@ def scorecard_page(scorecard: Scorecard, files: Collection[str] = ()) -> str:
 def opening(scorecard: Scorecard) -> Iterator[str]:
     yield f"# Scorecard: {plain(scorecard.suite)}"
     yield (
-        f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}. Test coils are shown "
-        f"{'with' if scorecard.show_gauges else 'without'} their exit gauges. Brackets hold 95 % jackknife intervals "
+        f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}, {scorecard.split} split. "
+        "Test coils are shown "
+        f"{'with' if scorecard.show_gauges else 'without'} their exit gauges. Ranges are 95 % jackknife intervals "
         "over test campaigns. They hold for the models as fitted here, and do not cover a fit to other training coils. "
         f"A figure has no interval if it rests on fewer than {LEAST_BLOCKS} campaigns, or on faults that no second "
         "campaign repeats. The oracle is told the truth, and bounds what any method can score."

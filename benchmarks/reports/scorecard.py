@@ -44,6 +44,7 @@ COMPARED = (
 )
 _LIBRARIES = ("millbench", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
+Seed = int | Literal["secret"]  # a blind test's would let its vendor roll the truth
 _Key = tuple[str, str, str, str]  # track, method, group, metric
 
 
@@ -96,7 +97,7 @@ class Scorecard(BaseModel):
     format: Literal[1] = 1
     suite: str
     split: SuiteSplit = "development"
-    seed: int
+    seed: Seed
     versions: dict[str, str]
     show_gauges: bool
     data_sets: list[Census]
@@ -135,7 +136,7 @@ def join_cases(results: Sequence[Result]) -> dict[str, pd.DataFrame]:
 
 def build_scorecard(
     suite: Suite,
-    seed: int,
+    seed: Seed,
     tracks: Sequence[str],
     prepared: Sequence[Prepared],
     unusable: Sequence[Skip],

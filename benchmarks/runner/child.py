@@ -8,10 +8,10 @@ import random
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import import_module, util
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,12 +20,11 @@ from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.runner.footprint import Footprint, Watcher
 from millbench.benchmarks.runner.keys import file_digest
-from millbench.benchmarks.runner.own_code import OwnCode
+from millbench.benchmarks.runner.own_code import OwnCode, class_in, import_own
 from millbench.benchmarks.runner.processes import ONE_THREAD
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import InvalidAnswer
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.records.errors import did_you_mean
 from millbench.records.line import Line
 
 LONGEST_MESSAGE = 500
@@ -67,14 +66,11 @@ class Host:
         os.environ.clear()  # a fork server keeps the environment of its first run
         os.environ.update(environment | ONE_THREAD)
         source, _, name = target.rpartition(":")
-        if own is None:
-            self.module = import_module(source)
-        else:
-            self._import_own(own, environment)
-        classes = [key for key, value in vars(self.module).items() if isinstance(value, type)]
-        if not isinstance(getattr(self.module, name, None), type):
-            raise ImportError(f"it has no class {name!r}. {did_you_mean(name, classes) if classes else ''}")
-        self.method_class = getattr(self.module, name) if own is None else as_method(getattr(self.module, name))
+        if own is not None:
+            os.chdir(own.folder)
+            self.watcher = Watcher(environment, own.home)
+        self.module = import_module(source) if own is None else import_own(own)
+        self.method_class = as_method(class_in(self.module, name))
 
     def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
         """The tracks that the class offers, and a digest of the file it came from."""
@@ -86,27 +82,13 @@ class Host:
         self.line, *lessons = pickle.loads(learning)
         threadpool_limits(1)
         self.method = construct(self.method_class, parameters, random_state)
-        if function is not None:
-            getattr(self.method, function)(self.line.model_copy(deep=True), *lessons)
+        teach(self.method, function, self.line, lessons)
 
     def answer(self, track: str, question: bytes) -> object:
         return TRACKS[track].ask(self.method, pickle.loads(question), self.line)
 
     def footprint(self) -> Footprint | None:
         return self.watcher.footprint()
-
-    def _import_own(self, own: OwnCode, environment: dict[str, str]) -> None:
-        os.chdir(own.folder)
-        sys.path.insert(0, str(own.home))
-        sys.dont_write_bytecode = True  # it is matched to its source by the second, which would miss a quick edit
-        self.watcher = Watcher(environment, own.home)
-        if isinstance(own.module, str):
-            self.module = import_module(own.module)
-            return
-        spec = util.spec_from_file_location("millbench_user_method", own.module)
-        assert spec is not None and spec.loader is not None
-        self.module = sys.modules[spec.name] = util.module_from_spec(spec)
-        spec.loader.exec_module(self.module)
 
 
 def as_method(found: type) -> type:
@@ -126,9 +108,19 @@ def offered_tracks(method_class: type) -> list[str]:
     ]
 
 
+def needed_functions(tracks: Iterable[str]) -> str:
+    needs = "; or ".join(" and ".join(filter(None, (TRACKS[track].fit, track))) for track in tracks)
+    return f"It needs a function {needs}."
+
+
 def construct(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> Any:
-    _seed_global_generators(random_state)
+    seed_global_generators(random_state)
     return method_class(**_arguments(method_class, parameters, random_state))
+
+
+def teach(method: object, function: str | None, line: Line, lessons: Sequence[object]) -> None:
+    if function is not None:
+        getattr(method, function)(line.model_copy(deep=True), *lessons)
 
 
 def _arguments(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> dict[str, Any]:
@@ -159,7 +151,7 @@ def _message(error: BaseException) -> str:
     return f"{str(error)[:LONGEST_MESSAGE]}{place}"
 
 
-def _seed_global_generators(random_state: int) -> None:
+def seed_global_generators(random_state: int) -> None:
     """So that a method which takes no ``random_state`` repeats too."""
     random.seed(random_state)
     np.random.seed(random_state)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from millbench.benchmarks.runner.child import Host, Trouble
+from millbench.benchmarks.runner.child import Host, Trouble, needed_functions
 from millbench.benchmarks.runner.own_code import OwnCode, locate
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
@@ -50,9 +50,7 @@ def enter(
     baselines = [name for track in tracks for name in TRACKS[track].baselines]
     names = _names([*(asked or METHODS), *baselines, ORACLE])
     known = [*METHODS, *names.values(), *_names(suite.methods).values()]
-    places = dict.fromkeys(suite.parameters, f"{suite.name}: parameters.") | dict.fromkeys(
-        overrides, "--param "
-    )
+    places = dict.fromkeys(suite.parameters, f"{suite.name}: parameters.") | dict.fromkeys(overrides, "--param ")
     if places.pop(EVERY_GIVEN, None) and not given:
         raise InputError("--param: without --method, say whose parameter it is: --param NAME.KEY=VALUE.")
     for pattern, place in places.items():
@@ -74,8 +72,7 @@ def enter(
             entrants.append(entrant)
             wanted.update(entrant.tracks if spec in given or not given else ())
         elif spec in given:
-            needs = "; or ".join(" and ".join(filter(None, (TRACKS[track].fit, track))) for track in tracks)
-            raise InputError(f"{spec}: takes part in no track of this run. It needs a function {needs}.")
+            raise InputError(f"{spec}: takes part in no track of this run. {needed_functions(tracks)}")
     narrowed = (replace(each, tracks=tuple(track for track in each.tracks if track in wanted)) for each in entrants)
     return [entrant for entrant in narrowed if entrant.tracks]
 

@@ -1,9 +1,12 @@
 """Finding a user's class: in a file, in a module, or behind an entry point."""
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib import import_module, util
 from pathlib import Path
+from types import ModuleType
 
 from millbench.methods.catalogue import METHODS, plugged_in
 from millbench.records.errors import InputError, did_you_mean
@@ -40,6 +43,25 @@ def locate(spec: str, send: Sequence[str | Path] = ()) -> tuple[str, OwnCode]:
     if not path.is_file():
         raise InputError(f"{source}: there is no such file. Give its path from the current folder.")
     return name, OwnCode(path.resolve(), Path.cwd(), files=(*_python_files(path.resolve().parent), *sent))
+
+
+def import_own(own: OwnCode) -> ModuleType:
+    sys.path.insert(0, str(own.home))
+    sys.dont_write_bytecode = True  # it is matched to its source by the second, which would miss a quick edit
+    if isinstance(own.module, str):
+        return import_module(own.module)
+    spec = util.spec_from_file_location("millbench_user_method", own.module)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def class_in(module: ModuleType, name: str) -> type:
+    if isinstance(found := getattr(module, name, None), type):
+        return found
+    classes = [key for key, value in vars(module).items() if isinstance(value, type)]
+    raise ImportError(f"it has no class {name!r}. {did_you_mean(name, classes) if classes else ''}")
 
 
 def _python_files(folder: Path) -> list[Path]:

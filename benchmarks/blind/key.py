@@ -1,0 +1,48 @@
+"""The key: a folder with the secret seed, and the data sets with their truth."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from millbench.benchmarks.runner.sources import Source, given_source
+from millbench.benchmarks.runner.subject import Subject
+from millbench.benchmarks.subjects import SUBJECTS
+from millbench.records.errors import InputError
+from millbench.records.validation import read_json, validated
+from millbench.scenarios.suite import Suite
+
+KEY_FILE = "key.json"
+SEED_BYTES = 16
+
+
+class KeptData(BaseModel):
+    table: str  # of the suite
+    folder: str  # from the key's own
+    digest: str
+
+
+class Key(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal[1] = 1
+    millbench: str
+    seed: str = Field(pattern="^[0-9a-f]{32}$")  # as text, since JSON tools round large numbers
+    suite: Suite
+    tracks: list[str]
+    data_sets: list[KeptData]
+    papers: dict[str, str] = {}  # by folder of the tasks, a digest of the cases that were sent out
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        if not (folder / KEY_FILE).is_file():
+            raise InputError(f"{folder}: has no {KEY_FILE}. Give the folder that `blind export` wrote as --key.")
+        return validated(cls, read_json(folder / KEY_FILE), folder / KEY_FILE)
+
+    def sources(self, folder: Path) -> list[tuple[Subject, Source]]:
+        subjects, sources = {subject.table: subject for subject in SUBJECTS}, []
+        for kept in self.data_sets:
+            if (source := given_source(folder / kept.folder)).key != kept.digest:
+                raise InputError(f"{source.data.folder}: has changed since the export. Restore it, or export again.")
+            sources.append((subjects[kept.table], source))
+        return sources

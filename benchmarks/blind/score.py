@@ -1,0 +1,91 @@
+"""Scoring files of answers against a key."""
+
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from millbench.benchmarks.blind.forms import FORMS
+from millbench.benchmarks.blind.key import Key
+from millbench.benchmarks.blind.marking import mark
+from millbench.benchmarks.blind.papers import Paper, set_papers
+from millbench.benchmarks.blind.sheets import read_sheet
+from millbench.benchmarks.preparation import OnProgress, prepare, quietly
+from millbench.benchmarks.reports.files import REPORT_FILES
+from millbench.benchmarks.reports.folder import check_out_folder
+from millbench.benchmarks.reports.scorecard import Skip, build_scorecard, join_cases
+from millbench.benchmarks.run import Run, publish
+from millbench.benchmarks.runner.cache import Cache
+from millbench.benchmarks.runner.entrants import enter
+from millbench.benchmarks.runner.processes import workers
+from millbench.benchmarks.runner.schedule import gather_results
+from millbench.records.errors import InputError
+
+_SUFFIXES = (".csv", ".parquet")
+
+
+def score(
+    answers: str | Path,
+    key: str | Path,
+    out: str | Path = "millbench-out",
+    *,
+    name: str = "vendor",
+    methods: Sequence[str] = (),
+    jobs: int = 1,
+    on_progress: OnProgress = quietly,
+) -> Run:
+    """Writes the reports of a run, in which the answers go by ``name`` beside the baselines and ``methods``.
+
+    ``answers`` is a file named after its track, such as ``detect.csv``, or a folder of them.
+    """
+    key, out = Path(key), Path(out)
+    secret = Key.read(key)
+    suite, seed, files = secret.suite, int(secret.seed, 16), _files(Path(answers), secret.tracks)
+    tracks = list(files)
+    check_out_folder(out, REPORT_FILES)
+    entrants = enter([*methods, "random"], suite, tracks, {})
+    if not name.strip() or name in [entrant.name for entrant in entrants]:
+        raise InputError(f"--name {name!r}: is empty, or is the name of another method of this run. Choose another.")
+    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch, workers(jobs) as executor, threadpool_limits(1):
+        prepared, skips = prepare(secret.sources(key), suite, seed, secret.tracks)
+        papers = set_papers(prepared, secret.tracks, seed, Path(scratch))
+        if {paper.name: paper.fingerprint() for paper in papers} != secret.papers:
+            raise InputError(
+                f"{key}: this millbench sets other tasks from it than {secret.millbench} did. Score with that version."
+            )
+        sheets = {track: read_sheet(path, FORMS[track], _aliases(papers, track)) for track, path in files.items()}
+        results = [result for paper in papers if (result := mark(paper, sheets, name)).cases]
+        scoring = partial(on_progress, "Scoring the baselines")
+        results += gather_results(
+            prepared, entrants, suite, seed, Cache(Path(scratch)), Path(scratch), executor, scoring
+        )
+        skips += [
+            Skip(track=track, reason="there is no file of answers") for track in secret.tracks if track not in files
+        ]
+        cases = join_cases(results)
+        scorecard = build_scorecard(suite, "secret", tracks, prepared, skips, entrants, results, cases)
+        return publish(out, scorecard, cases, results, prepared, {"jobs": jobs})
+
+
+def _files(answers: Path, tracks: Sequence[str]) -> dict[str, Path]:
+    if not answers.exists():
+        raise InputError(f"{answers}: there is no such file or folder.")
+    paths = [
+        path for path in (answers.iterdir() if answers.is_dir() else [answers]) if path.suffix.lower() in _SUFFIXES
+    ]
+    found = {track: sorted(path for path in paths if path.stem.lower() == track) for track in tracks}
+    if twice := [paths for paths in found.values() if len(paths) > 1]:
+        raise InputError(f"{twice[0][0]}: {twice[0][1].name} answers the same track. Keep one of them.")
+    if not any(found.values()):
+        raise InputError(
+            f"{answers}: no answers found. Name each .csv or .parquet file after its track: {', '.join(tracks)}."
+        )
+    return {track: paths[0] for track, paths in found.items() if paths}
+
+
+def _aliases(papers: Sequence[Paper], track: str) -> set[str]:
+    own = [paper for paper in papers if track in paper.tracks]
+    whole = {paper.alias(case) for paper in own for case in paper.exam.cases}
+    return whole | {paper.alias(case, cut=True) for paper in own for case in paper.cut_cases()}

@@ -1,0 +1,27 @@
+"""A detector that judges from the past alone answers the start of a coil alike, whether or not the rest follows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from millbench.methods.answers import Detection
+from millbench.records.coil import Coil
+
+# Matrix products round differently for fewer rows. This is a share of the scores' spread, so no offset hides a change.
+_ROUNDING = 1e-4
+
+
+def cut_short(coil: Coil, share: float) -> Coil:
+    return replace(coil, signals=coil.signals.iloc[: max(1, round(share * len(coil.signals)))].copy())
+
+
+def first_change(whole: Detection, cut: Detection) -> int | None:
+    """The first sample that is answered otherwise once the coil is cut short."""
+    samples, finite = len(cut.score), cut.score[np.isfinite(cut.score)]
+    middle = np.median(finite) if len(finite) else 0.0
+    spread = np.median(np.abs(finite - middle)) if len(finite) else 0.0
+    alike = np.isclose(whole.score[:samples] - middle, cut.score - middle, _ROUNDING, _ROUNDING * spread)
+    alike &= whole.alarm[:samples] == cut.alarm
+    if whole.quality_related is not None:
+        alike &= whole.quality_related[:samples] == cut.quality_related
+    return None if alike.all() else int(alike.argmin())

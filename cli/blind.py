@@ -1,0 +1,53 @@
+"""``millbench blind export`` and ``millbench blind score``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, Out, Tracks
+from millbench.cli.output import progress_bars, say
+from millbench.cli.run import finish
+
+blind = typer.Typer(help="Vet a closed algorithm through files.", no_args_is_help=True)
+Key = Annotated[Path, typer.Option(metavar="DIR", help="The secret seed and the truth. Keep it to yourself.")]
+
+
+@blind.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The tasks, to hand out.")],
+    key: Key,
+    suite: Annotated[str, typer.Argument(help="quick, standard or a TOML file.")] = "quick",
+    track: Tracks = None,
+    mill: Mills = None,
+    data: Annotated[Path | None, typer.Option(metavar="DIR", help="Use this data set, and simulate none.")] = None,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> None:
+    """Write tasks that hold no truth, and a key. Without --track, for detect and isolate."""
+    from millbench.benchmarks import blind as vetting
+
+    with progress_bars() as on_progress:
+        folders = vetting.export(
+            suite, out, key, tracks=track or (), mills=mill or (), data=data, jobs=jobs, on_progress=on_progress
+        )
+    say(f"Hand out {out}: README.md, {', '.join(folder.name for folder in folders)}")
+    say(f"Keep {key} secret. Without it, the answers cannot be scored.")
+
+
+@blind.command()
+def score(
+    answers: Annotated[Path, typer.Argument(help="A file such as detect.csv, or a folder of them.")],
+    key: Key,
+    out: Out = Path("millbench-out"),
+    name: Annotated[str, typer.Option(metavar="TEXT", help="What the scorecard calls the answers.")] = "vendor",
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A method to score beside them. Repeatable.")
+    ] = None,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> None:
+    """Score answers in CSV or Parquet, and write a scorecard."""
+    from millbench.benchmarks import blind as vetting
+
+    with progress_bars() as on_progress:
+        done = vetting.score(answers, key, out, name=name, methods=method or (), jobs=jobs, on_progress=on_progress)
+    finish(done, out)
