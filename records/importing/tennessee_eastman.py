@@ -40,6 +40,12 @@ LINE = Line(
 )
 
 
+def holds_tennessee_eastman(paths: Sequence[str | Path]) -> bool:
+    """Whether any of these files, or of those in these folders, has one of the Braatz group's names."""
+    files = (path for given in map(Path, paths) for path in (given.iterdir() if given.is_dir() else [given]))
+    return any(_NAME.fullmatch(path.name.lower()) for path in files)
+
+
 def import_tennessee_eastman(paths: Sequence[str | Path], out: str | Path) -> DataSet:
     """Reads ``d00.dat`` and any of ``d00_te.dat``, ``d01_te.dat`` and so on, or the folder that holds them.
 
@@ -89,8 +95,8 @@ def _files(paths: Sequence[str | Path]) -> dict[str, Path]:
         ]
         if not known:
             raise InputError(
-                f"{given}: {'holds no' if given.is_dir() else 'is not a'} Tennessee Eastman file, and those are all "
-                "that can be imported. Give d00.dat, d00_te.dat, d01_te.dat and so on, or their folder."
+                f"{given}: {'holds no' if given.is_dir() else 'is not a'} Tennessee Eastman file, so it cannot be "
+                "imported with them. Give d00.dat, d00_te.dat, d01_te.dat and so on, or their folder."
             )
         for path in known:
             name = path.name.lower()

@@ -1,0 +1,140 @@
+"""Tables with a row for each coil, and finding the row of a recorded coil by its id or its time."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from millbench.records.errors import InputError
+from millbench.records.importing.names import folded
+from millbench.records.importing.reader import ROW, Reader
+from millbench.records.importing.report import ImportReport
+
+FILE = " file"
+MOST_TABLE_VALUES = 50_000_000
+_SUMMARY = re.compile(
+    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|min|max|合计|总计|平均值?|#.*", re.I
+)
+_SPREADSHEET_ID = r"\d[.,]\d+[eE]\+\d+"
+
+
+def read_rows(readers: Sequence[Reader], report: ImportReport) -> pd.DataFrame:
+    """All of a source's tables, one below the other, without the rows that are no coil's."""
+    frames, values, spelling = [], 0, dict[str, str]()
+    for reader in readers:
+        for block in reader.blocks():
+            if (values := values + block.num_rows * block.num_columns) > MOST_TABLE_VALUES:
+                raise InputError(
+                    f"{reader.table.path}: a table may have {MOST_TABLE_VALUES:,} values. Export fewer coils."
+                )
+            names = [name if name == ROW else spelling.setdefault(folded(name), name) for name in block.column_names]
+            frames.append(block.rename_columns(names).to_pandas().assign(**{FILE: reader.table.name}))
+    if not frames:
+        raise InputError(f"{readers[0].table.path}: has no row that can be used. {' '.join(report.problems())}")
+    rows = pd.concat(frames, ignore_index=True)
+    for name in rows.columns[rows.dtypes == "object"]:
+        rows[name] = rows[name].map(str, na_action="ignore")  # files may differ on whether a column holds numbers
+    if "coil" in rows:
+        if (damaged := rows["coil"].str.fullmatch(_SPREADSHEET_ID, na=False)).any():
+            raise InputError(
+                f"{place_of(rows[damaged].iloc[0])}: a spreadsheet has rounded the coil id to "
+                f"{rows['coil'][damaged].iloc[0]}. Export it again, with the ids as text."
+            )
+        rows = without(rows, rows["coil"].isna(), "no coil id", report)
+    first = "coil" if "coil" in rows else rows.columns[1]
+    if rows[first].dtype == "object":
+        rows = without(rows, rows[first].str.fullmatch(_SUMMARY, na=False), "a total or a remark", report)
+    return rows
+
+
+def without(rows: pd.DataFrame, unwanted: pd.Series, reason: str, report: ImportReport) -> pd.DataFrame:
+    for name, own in rows[unwanted].groupby(FILE, sort=False):
+        ids = own["coil"].fillna("").tolist() if "coil" in own else [""] * len(own)
+        report.not_used(name, own[ROW].to_numpy(), reason, value=ids.__getitem__)
+    return rows[~unwanted].reset_index(drop=True)
+
+
+def place_of(row: pd.Series) -> str:
+    return f"{row[FILE]}, row {row[ROW]}"
+
+
+def id_key(coil_id: str) -> str:
+    """Ids match whatever their case, and whether or not a spreadsheet has dropped their leading zeros."""
+    return coil_id.lstrip("0") if coil_id.isdigit() else coil_id.casefold()
+
+
+class CoilTable:
+    def __init__(self, readers: Sequence[Reader], report: ImportReport) -> None:
+        self.source, self.name, self._report = readers[0].source, readers[0].table.name, report
+        rows = read_rows(readers, report)
+        self.rows = self._once_each(self._widened(rows) if "stand" in rows else rows)
+        if unplaced := [name for name in self.rows if name.startswith(("fn_", "iscn_"))]:
+            raise InputError(
+                f'{self.name}: {unplaced[0]} needs a column named "stand", or the stand\'s number for its n.'
+            )
+        self.offsets_s: list[float] = []  # of the coils that were found by time
+        self._taken: set[int] = set()
+
+    @cached_property
+    def by_id(self) -> dict[str, int]:
+        return {id_key(coil): row for row, coil in enumerate(self.rows["coil"])} if "coil" in self.rows else {}
+
+    @cached_property
+    def timed(self) -> pd.DataFrame:
+        """``start`` and ``end`` of the rows that have a start, in order of time."""
+        return self.rows.reindex(columns=["start", "end"]).dropna(subset="start").sort_values("start", kind="stable")
+
+    def find(self, coil_id: str | None, bite_s: float | None = None) -> int | None:
+        """By time, it must be clearly the nearest row, and no other coil's."""
+        row = self.by_id.get(id_key(coil_id)) if coil_id else None
+        if row is None and bite_s is not None and len(self.timed):
+            starts_s = self.timed["start"].to_numpy()
+            after = int(np.searchsorted(starts_s, bite_s))
+            near = sorted(
+                range(len(starts_s))[max(after - 2, 0) : after + 2], key=lambda at: abs(starts_s[at] - bite_s)
+            )
+            nearest_s, next_s, *_ = np.append(np.abs(starts_s[near] - bite_s), np.inf)
+            if nearest_s <= self.source.within_s and next_s > 2 * nearest_s:
+                row = None if self.timed.index[near[0]] in self._taken else int(self.timed.index[near[0]])
+                self.offsets_s.append(starts_s[near[0]] - bite_s)
+        if row is not None:
+            self._taken.add(row)
+        return row
+
+    def report_unmatched(self, reason: str) -> None:
+        without(self.rows, pd.Series(~self.rows.index.isin(self._taken)), reason, self._report)
+
+    def _once_each(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if "coil" not in rows:
+            return rows
+        content = rows.drop(columns=[ROW, FILE]).assign(coil=rows["coil"].map(id_key))
+        rows = without(rows, content.duplicated(), "the same as an earlier row", self._report)
+        keys = rows["coil"].map(id_key)
+        if (again := keys.duplicated()).any():
+            first, second = (row for _, row in rows[keys == keys[again].iloc[0]][:2].iterrows())
+            raise InputError(
+                f"{place_of(second)}: coil {second['coil']!r} has other values in {place_of(first)}. Keep one row. If "
+                'there is a row for each stand, name that column "stand"; if for each sample, set kind = "signals".'
+            )
+        return rows
+
+    def _widened(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """From a row for each coil and stand. A column that differs between stands becomes one for each."""
+        if "coil" not in rows:
+            raise InputError(f'{self.name}: has a row for each stand, so it needs a column named "coil".')
+        stands = rows.pop("stand").str.extract(r"^\D*([1-9])(?:\.0)?$")[0]
+        rows, stands = without(rows, stands.isna(), "no stand from 1 to 9", self._report), stands.dropna().to_numpy()
+        keys = rows["coil"].map(id_key)
+        if (again := pd.DataFrame({"coil": keys, "stand": stands}).duplicated()).any():
+            raise InputError(f"{place_of(rows[again].iloc[0])}: this coil has this stand twice. Keep one row.")
+        groups = rows.groupby(keys, sort=False)
+        wide = groups.first()
+        for name in rows.columns.drop([ROW, FILE, "coil", "start", "end"], errors="ignore"):
+            generic = name.startswith(("fn_", "iscn_"))
+            if generic or groups[name].nunique().max() > 1:
+                by_stand = rows[name].set_axis([keys, stands]).unstack()
+                names = [name.replace("n_", f"{each}_", 1) if generic else f"F{each} {name}" for each in by_stand]
+                wide = wide.drop(columns=name).join(by_stand.set_axis(names, axis=1))
+        return wide.reset_index(drop=True)

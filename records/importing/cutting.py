@@ -1,0 +1,206 @@
+"""Cutting a stream of samples into coils. Only the coil at hand and one block are in memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from millbench.records.channels import EXIT_GAUGES
+from millbench.records.errors import InputError
+from millbench.records.importing.numbers import Floats
+from millbench.records.importing.reader import ROW
+from millbench.records.importing.report import ImportReport
+from millbench.records.views.alignment import LOADED_KN
+
+TABLE = " table"  # its place among the source's tables
+MOST_COIL_VALUES = 40_000_000
+RUN_OUT_S = 5.0  # after the last stand, for the tail to pass the gauges
+LEAST_PAUSE_S = 2.0  # a stand that is empty for less still has the same bar
+LEAST_LOAD_S = 5.0  # a shorter load is the rolls touching, not a bar
+LONGEST_TRANSIT_S = 60.0  # from one stand to the next that is recorded, and of the tail through all of them
+BREAK_S = 5.0  # a clock that jumps by more, and by more than ten samples, starts another recording
+
+_Run = tuple[int, int]  # the first sample, and the one after the last
+
+
+@dataclass(frozen=True)
+class Cutter:
+    """Its methods take blocks with ``time``, ``ROW`` and ``TABLE``, and give a coil's rows at a time."""
+
+    table_names: Sequence[str]
+    forces: Sequence[str]  # those that are recorded, in line order
+    report: ImportReport
+
+    def drop(self, rows: pa.Table, reason: str) -> None:
+        tables, numbers = rows[TABLE].to_numpy(), rows[ROW].to_numpy()
+        for table in np.unique(tables):
+            self.report.not_used(self.table_names[table], numbers[tables == table], reason)
+
+    def place(self, rows: pa.Table, at: int = 0) -> str:
+        return f"{self.table_names[rows[TABLE][at].as_py()]}, row {rows[ROW][at].as_py()}"
+
+    def by_column(self, blocks: Iterable[pa.Table], column: str) -> Iterator[pa.Table]:
+        """A coil for each run of one value, cut down to the strip's passage if forces show it."""
+        for _, runs in groupby(self._runs(blocks, column), key=lambda run: run[0]):
+            rows = None
+            for _, part in runs:
+                rows = self._joined(rows, part)
+            yield self._trimmed(self._sorted(rows))
+
+    def by_times(self, blocks: Iterable[pa.Table], starts_s: Floats, ends_s: Floats) -> Iterator[pa.Table]:
+        """A coil from each start, in rising order, to its end or the next start."""
+
+        def numbered(block: pa.Table) -> pa.Table:
+            time_s = block["time"].to_numpy()
+            coil = np.searchsorted(starts_s, time_s + 1e-4, side="right") - 1
+            return block.append_column(" coil", pa.array(coil)).filter((coil >= 0) & ~(time_s > ends_s[coil] + 1e-4))
+
+        return (rows.drop_columns(" coil") for rows in self.by_column(map(numbered, blocks), " coil"))
+
+    def by_force(self, blocks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        """A coil for each bar that loads the first recorded stand."""
+        for _, parts in groupby(self._stretches(blocks), key=lambda part: part[0]):
+            yield from self._bars(part for _, part in parts)
+
+    def _runs(self, blocks: Iterable[pa.Table], column: str) -> Iterator[tuple[str, pa.Table]]:
+        for block in blocks:
+            keys = block[column].combine_chunks()
+            runs = pc.run_end_encode(pc.utf8_lower(keys) if pa.types.is_string(keys.type) else keys)
+            for key, (start, end) in zip(
+                runs.values.to_pylist(), pairwise([0, *runs.run_ends.to_pylist()]), strict=True
+            ):
+                if key is None:
+                    self.drop(block[start:end], "no coil id")
+                else:
+                    yield key, block[start:end]
+
+    def _joined(self, rows: pa.Table | None, more: pa.Table) -> pa.Table:
+        rows = more if rows is None else pa.concat_tables([rows, more])
+        if rows.num_rows * rows.num_columns > MOST_COIL_VALUES:
+            raise InputError(
+                f"{self.place(rows)}: the coil that starts here has more than {MOST_COIL_VALUES:,} values. If this is "
+                "a long recording, map its coil id or its first stand's force, so that it can be cut."
+            )
+        return rows
+
+    def _sorted(self, rows: pa.Table) -> pa.Table:
+        if (np.diff(rows["time"].to_numpy()) > 0).all():
+            return rows
+        rows = rows.sort_by("time")
+        return self._rising(rows, np.diff(rows["time"].to_numpy(), prepend=-np.inf) > 0)
+
+    def _rising(self, rows: pa.Table, rises: NDArray[np.bool_]) -> pa.Table:
+        if (~rises).sum() > max(2, len(rows) // 4):
+            raise InputError(
+                f"{self.place(rows, int(rises.argmin()))}: this time comes twice, as do many. Export times with their "
+                "fractions of a second, give each coil's rows its id, and give no file twice."
+            )
+        self.drop(rows.filter(~rises), "its time is not after the row before")
+        return rows if rises.all() else rows.filter(rises)
+
+    def _trimmed(self, rows: pa.Table) -> pa.Table:
+        time_s = rows["time"].to_numpy()
+        loaded = [flags for force in self.forces if (flags := rows[force].to_numpy() > LOADED_KN).any()]
+        if not loaded:
+            if self.forces:
+                self.report.note(
+                    f"{self.place(rows)}: no stand has more than {LOADED_KN:g} kN. Check the forces' unit."
+                )
+            return rows
+        first = 0
+        if self.forces[0] == "f1_force_kn":
+            empty = np.flatnonzero(rows[self.forces[0]].to_numpy()[: loaded[0].argmax()] <= LOADED_KN)
+            first = empty.max(initial=-1) + 1
+        last_s = time_s[np.any(loaded, axis=0)][-1]
+        return rows[first : np.searchsorted(time_s, last_s + RUN_OUT_S, side="right")]
+
+    def _stretches(self, blocks: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
+        """Numbers each stretch of unbroken recording."""
+        stretch, latest_s = 0, -np.inf
+        for block in blocks:
+            time_s = block["time"].to_numpy()
+            if len(block) > 2 and np.mean(np.diff(time_s) < 0) > 0.25:
+                block, time_s = block.sort_by("time"), np.sort(time_s)
+            steps_s = np.diff(time_s, prepend=latest_s)
+            breaks = (steps_s < -BREAK_S) | (steps_s > max(BREAK_S, 10 * np.median(steps_s[-99:])))
+            for start, end in pairwise(sorted({0, *np.flatnonzero(breaks).tolist(), len(block)})):
+                stretch += int(breaks[start])
+                before_s = np.maximum.accumulate(np.append(-np.inf if breaks[start] else latest_s, time_s[start:end]))
+                latest_s = before_s[-1]
+                yield stretch, self._rising(block[start:end], time_s[start:end] > before_s[:-1])
+
+    def _bars(self, parts: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        """A bar is given once its tail must have left. One that the recording cuts short is kept only if alone."""
+        rows, done_s, found, recording_start_s = None, -np.inf, 0, None
+        for part in chain(parts, [None]):
+            rows = rows if part is None else self._joined(rows, part)
+            if rows is None or not len(rows):
+                continue
+            time_s = rows["time"].to_numpy()
+            recording_start_s = time_s[0] if recording_start_s is None else recording_start_s
+            loads = [_loads(time_s, rows[force].to_numpy()) for force in self.forces]
+            # What is kept from earlier blocks may start within a load that has been dealt with.
+            bars = [run for run in loads[0] if time_s[run[0]] > done_s and (run[0] or time_s[0] == recording_start_s)]
+            keep_from_s = time_s[-1] - LONGEST_TRANSIT_S
+            for bar in bars:
+                if part is not None and time_s[bar[1] - 1] + LONGEST_TRANSIT_S > time_s[-1]:
+                    keep_from_s = min(keep_from_s, time_s[bar[0]] - LONGEST_TRANSIT_S)
+                    break
+                done_s, found = time_s[bar[1] - 1], found + 1
+                coil, tail_seen = self._bar(rows, time_s, loads, bar)
+                headless = time_s[bar[0]] == recording_start_s and all(runs and not runs[0][0] for runs in loads[:2])
+                if (headless and len(loads) > 1) or not tail_seen:
+                    if found > 1 or len(bars) > 1:
+                        self.drop(coil, "the recording holds only part of this coil")
+                        continue
+                    self.report.note(f"{self.place(coil)}: the recording holds only part of this coil.")
+                yield coil
+            if part is None and not found:
+                self.report.note(
+                    f"{self.place(rows, -1)}: the recording that ends here shows no bar in {self.forces[0]}."
+                )
+            rows = rows[int(np.searchsorted(time_s, keep_from_s)) :]
+
+    def _bar(self, rows: pa.Table, time_s: Floats, loads: list[list[_Run]], bar: _Run) -> tuple[pa.Table, bool]:
+        """At a fast pace, the bar before is still in the last stands. What belongs to neighbours is set to zero."""
+        own, behind = {self.forces[0]: bar}, bar
+        for force, runs in zip(self.forces[1:], loads[1:], strict=True):
+            latest_s = min(time_s[behind[0]] + LONGEST_TRANSIT_S, time_s[behind[1] - 1])
+            if (run := next((each for each in runs if each[0] >= behind[0]), None)) and time_s[run[0]] <= latest_s:
+                own[force] = behind = run
+        tail = max(end for _, end in own.values())
+        end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
+        coil, samples = rows[bar[0] : end], np.arange(bar[0], end)
+        next_bite = next((start for start, _ in loads[0] if start > bar[0]), end)
+        foreign = {}
+        for force, runs in zip(self.forces, loads, strict=True):
+            others = [
+                run for run in runs if run != own.get(force) and (run[0] < bar[0] < run[1] or next_bite <= run[0] < end)
+            ]
+            if others:
+                foreign[force] = np.any([(samples >= start) & (samples < stop) for start, stop in others], axis=0)
+        if any(start < bar[0] and time_s[stop - 1] + RUN_OUT_S > time_s[bar[0]] for start, stop in loads[-1]):
+            foreign |= dict.fromkeys(("fdt_c", *EXIT_GAUGES), samples < behind[0])
+        if next_bite < end:
+            foreign |= dict.fromkeys(("rdt_c", "fet_c"), samples >= next_bite)
+        for name in foreign.keys() & set(coil.column_names):
+            values = pa.array(np.where(foreign[name], 0, coil[name].to_numpy()))
+            coil = coil.set_column(coil.column_names.index(name), name, values)
+        return coil, tail < len(rows)
+
+
+def _loads(time_s: Floats, force_kn: Floats) -> list[_Run]:
+    """A lost reading neither loads a stand nor empties it."""
+    read = np.maximum.accumulate(np.where(np.isnan(force_kn), 0, np.arange(len(force_kn))))
+    edges = np.flatnonzero(np.diff(force_kn[read] > LOADED_KN, prepend=False, append=False))
+    runs: list[_Run] = []
+    for start, end in edges.reshape(-1, 2).tolist():
+        if runs and time_s[start] - time_s[runs[-1][1]] < LEAST_PAUSE_S:
+            start = runs.pop()[0]
+        runs.append((start, end))
+    cut_short = (0, len(time_s))
+    return [run for run in runs if time_s[run[1] - 1] - time_s[run[0]] >= LEAST_LOAD_S or set(run) & set(cut_short)]

@@ -1,0 +1,60 @@
+"""From the paths that a user gives to tables, each known by its content and not by its suffix."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from millbench.records.errors import InputError
+from millbench.records.importing.mapping import Source
+from millbench.records.importing.table import Table
+from millbench.records.importing.text_table import TextTable
+from millbench.records.importing.typed_tables import ParquetTable, SheetTable, sheet_names
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet")
+LARGEST_FILE_BYTES = 100_000_000_000
+MOST_FILES = 100_000
+_WORKBOOK_STARTS, _PARQUET_START = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
+
+Opener = Callable[[Source | None], Table]
+
+
+def find_tables(paths: Sequence[str | Path]) -> list[tuple[str, Opener]]:
+    """Each table's name, which is its file's, or ``book.xlsx:Sheet`` in a workbook of several."""
+    files: dict[Path, Path] = {}
+    for path in (path for given in paths for path in _files(Path(given))):
+        files.setdefault(path.resolve(), path)
+        if len(files) > MOST_FILES:
+            raise InputError(f"{path}: is past the {MOST_FILES:,} files that one import takes. Import fewer.")
+        if path.stat().st_size > LARGEST_FILE_BYTES:
+            raise InputError(f"{path}: has more than {LARGEST_FILE_BYTES:,} bytes. Export it in parts.")
+    return [table for path in sorted(files.values(), key=_natural) for table in _tables(path)]
+
+
+def _files(given: Path) -> list[Path]:
+    if given.is_file():
+        return [given]
+    if not given.is_dir():
+        raise InputError(f"{given}: there is no such file or folder.")
+    shown = (path for path in given.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
+    if files := [path for path in shown if path.suffix.lower() in SUFFIXES]:
+        return files
+    raise InputError(f"{given}: holds no file that ends in {', '.join(SUFFIXES)}. Name the files themselves.")
+
+
+def _natural(path: Path) -> list[str]:
+    """So that coil9 comes before coil10."""
+    return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", str(path).casefold())]
+
+
+def _tables(path: Path) -> Iterator[tuple[str, Opener]]:
+    with path.open("rb") as file:
+        start = file.read(len(_PARQUET_START))
+    if start in _WORKBOOK_STARTS:
+        if not (sheets := sheet_names(path)):
+            raise InputError(f"{path}: is empty. Export it again, or leave it out.")
+        for sheet in sheets:
+            name = f"{path.name}:{sheet}" if len(sheets) > 1 else path.name
+            yield name, partial(SheetTable, path, name, sheet)
+    else:
+        yield path.name, partial(ParquetTable if start == _PARQUET_START else TextTable, path)

@@ -1,0 +1,152 @@
+"""Finding the table in a file's first rows: titles, iba's channel ids, names, units, keys, and then the data."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from millbench.records.errors import InputError
+from millbench.records.importing.mapping import Source
+from millbench.records.importing.names import folded, split_unit, tidy
+from millbench.records.importing.units import is_unit
+
+MOST_COLUMNS = 5_000
+_BODY_ROWS = 20  # at the end of the sample, which show what a row of data looks like
+_HEADER_SHARE = 0.75  # of the columns, which a title does not fill
+_IBA_ID = re.compile(r"\[\d+[:.]\d+\](_text)?")
+_VALUE = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,:/'\s+\-TZeE)]*|\*{2,}")  # a number, a date, a time or an overflow
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    unit: str = ""  # as the file states it
+    id: str = ""  # iba's, such as [0:1]
+    numeric: bool = False  # in the first rows
+    value: str | None = None  # of a key row, which holds for the whole file
+
+    @property
+    def keys(self) -> set[str]:
+        """What a mapping may call it."""
+        return {folded(self.name), folded(f"{self.name} {self.unit}"), self.id} - {""}
+
+
+@dataclass(frozen=True)
+class Layout:
+    headings: tuple[Heading, ...]
+    keys: tuple[Heading, ...] = ()
+    header: tuple[str, ...] = ()  # as written, to know it when it comes again
+    skipped_rows: int = 0  # above the data
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and row[0].startswith(("# ", "//", "```", "sep="))
+
+
+def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layout:
+    """Rows are counted from 0 here, and from 1 in messages."""
+    rows = {number: row for number, row in enumerate(sample) if any(map(str.strip, row)) and not is_comment(row)}
+    if not rows:
+        raise InputError(f"{name}: is empty. Export it again, or leave it out.")
+    body = list(rows.values())[-max(1, min(_BODY_ROWS, len(rows) // 2)) :]
+    if max(map(len, body)) > MOST_COLUMNS:
+        raise InputError(f"{name}: has more than {MOST_COLUMNS:,} columns. Export fewer.")
+    width = sorted(map(_reach, body))[len(body) // 2]
+    top = _top(name, rows, width, source)
+    if top is None:
+        first = next(number for number, row in rows.items() if _reach(row) >= width)
+        names = [f"column_{place + 1}" for place in range(max(map(len, body)))]
+        return Layout(
+            tuple(Heading(each, numeric=_numeric(body, place)) for place, each in enumerate(names)), (), (), first
+        )
+
+    below = [number for number in rows if number >= top]
+    ids = rows[below.pop(0)] if _is_ids(rows[top]) else []
+    has_names = not ids or (bool(below) and _is_text(rows[below[0]]) and not _is_units(rows[below[0]]))
+    header = rows[below.pop(0)] if has_names else ids
+    numeric = [_numeric([rows[number] for number in below[-len(body) :]], place) for place in range(len(header))]
+    has_units = len(below) > 1 and any(numeric) and _is_units(rows[below[0]], lenient=bool(ids))
+    units = rows[below.pop(0)] if has_units else []
+    keys = _key_rows(rows, below, numeric)
+    if len(below) == len(keys):
+        raise InputError(
+            f"{name}: has a header, in row {top + 1}, but no rows of data. Export it again, or leave it out."
+        )
+    if width > len(header):
+        raise InputError(
+            f"{name}: its header, in row {top + 1}, has {len(header)} cells, and its data has {width}. If commas part "
+            "both cells and decimals, save it with semicolons. Otherwise set separator or header_row in the mapping."
+        )
+    headings = (_heading(place, header, units, ids, numeric[place]) for place in range(len(header)))
+    pairs = [rows[number] for number in (*(each for each in rows if each < top), *keys) if _reach(rows[number]) == 2]
+    constants = (Heading(tidy(row[0]), value=row[1]) for row in pairs)
+    return Layout(tuple(headings), tuple(constants), tuple(header), below[len(keys)])
+
+
+def _top(name: str, rows: dict[int, Row], width: int, source: Source | None) -> int | None:
+    """The first row of the header, if there is one."""
+    if source and source.header_row:
+        if source.header_row - 1 not in rows:
+            raise InputError(f"{name}: row {source.header_row} is empty, or too far down. Correct header_row.")
+        return source.header_row - 1
+    wide = (number for number, row in rows.items() if _filled(row) >= _HEADER_SHARE * width)
+    for number in wide:
+        row, gap_follows = rows[number], number + 1 not in rows
+        following = next((rows[each] for each in rows if each > number), [])
+        is_detail = _reach(row) <= 2 and _filled(following) >= _filled(row) and _is_text(following) and gap_follows
+        if _is_ids(row) or (_is_text(row) and not is_detail):
+            return number
+        if _reach(row) > 2:
+            # Names just above the data are its header, even if they are too few for it.
+            above = rows.get(number - 1, [])
+            return number - 1 if _filled(above) > 1 and _is_text(above) else None
+    return None
+
+
+def _key_rows(rows: dict[int, Row], below: list[int], numeric: list[bool]) -> list[int]:
+    """iba sets its key;value rows apart with an empty row on each side."""
+    if not below or below[0] - 1 in rows or not any(numeric):
+        return []
+    block = [number for place, number in enumerate(below) if number - place == below[0]]
+    fits = all(_reach(rows[each]) <= 2 and not _VALUE.fullmatch(rows[each][0].strip()) for each in block)
+    return block if fits and len(block) < len(below) and (numeric[0] or len(numeric) > 2) else []
+
+
+def _heading(place: int, header: Row, units: Row, ids: Row, numeric: bool) -> Heading:
+    written, unit, iba_id = (tidy(row[place]) if place < len(row) else "" for row in (header, units, ids))
+    name, bracketed = split_unit(written)
+    if not is_unit(bracketed):
+        name, bracketed = written, ""
+    iba_id = iba_id if _IBA_ID.fullmatch(iba_id) else ""
+    return Heading(name or iba_id, unit.strip("[]()") or bracketed, iba_id, numeric and not iba_id.endswith("_text"))
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def _reach(row: Row) -> int:
+    return next((place + 1 for place in reversed(range(len(row))) if row[place].strip()), 0)
+
+
+def _values(row: Row) -> int:
+    return sum(_VALUE.fullmatch(cell.strip()) is not None for cell in row)
+
+
+def _is_text(row: Row) -> bool:
+    return 2 * _values(row) < _filled(row)
+
+
+def _is_ids(row: Row) -> bool:
+    return 2 * sum(_IBA_ID.fullmatch(cell.strip()) is not None for cell in row) >= _filled(row)
+
+
+def _is_units(row: Row, lenient: bool = False) -> bool:
+    """Only iba's third row is taken for units without showing some."""
+    return not _values(row) and (lenient or 2 * sum(map(is_unit, row)) >= _filled(row))
+
+
+def _numeric(body: Sequence[Row], place: int) -> bool:
+    cells = [row[place] for row in body if place < len(row)]
+    return 2 * _values(cells) >= _filled(cells) > 0

@@ -1,0 +1,79 @@
+"""Numbers as people write them: either decimal mark, groups of thousands, a unit beside them."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from millbench.records.importing.names import tidy
+
+Floats = NDArray[np.float64]
+
+EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is just over one, or over a thousand
+_PLAIN = {mark: rf"^[-+]?(\d+\{mark}?\d*|\{mark}\d+)([eE][-+]?\d+)?$" for mark in ".,"}
+_WRITTEN = {
+    mark: re.compile(rf"[-+]?(([1-9]\d{{0,2}}([{other}' ]\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)(e[-+]?\d+)?", re.I)
+    for mark, other in (".,", ",.")
+}
+_SURE = {
+    mark: re.compile(
+        rf"^ *(?![-+]?[1-9]\d{{0,2}}\{mark}\d{{3}} *$)[-+]?[\d{other}]*\{mark}\d+(e[-+]?\d+)? *$", re.I | re.M
+    )
+    for mark, other in (".,", ",.")
+}
+_TRUTHS = {"true": 1.0, "false": 0.0}
+
+
+class AmbiguousCellError(ValueError):
+    """The message says why, and what to set. Whoever catches it knows the file, and adds the place."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that these numbers can only be read with. None if they show neither, or both."""
+    text = "\n".join(cells)
+    shown = [mark for mark, sure in _SURE.items() if mark in text and sure.search(text)]
+    return shown[0] if len(shown) == 1 else None
+
+
+def parse_numbers(cells: pa.Array, mark: str | None, unit: str = "") -> Floats:
+    """NaN where a cell is empty or is no number."""
+    if not pa.types.is_string(cells.type):
+        return _floats(cells)
+    plain = pc.match_substring_regex(cells, _PLAIN[mark] if mark else r"^[-+]?\d+$")
+    sure = pc.if_else(plain, cells, None)
+    values = _floats(pc.replace_substring(sure, ",", ".") if mark == "," else sure).copy()
+    odd = np.flatnonzero(pc.invert(plain).fill_null(False).to_numpy(zero_copy_only=False))
+    distinct = cells.take(odd).dictionary_encode()
+    codes, read = distinct.indices.to_numpy(), []
+    for code, cell in enumerate(distinct.dictionary.to_pylist()):
+        text = tidy(cell).replace("\u2212", "-").replace("\u2019", "'").removesuffix(unit).strip()
+        if mark is None and EITHER_WAY.fullmatch(text):
+            raise AmbiguousCellError(
+                int(odd[np.argmax(codes == code)]),
+                f"{cell!r} may have decimals or thousands, and the first rows do not show which. "
+                'Set decimal = "." or decimal = "," for this source in the mapping.',
+            )
+        read.append(_number(text, mark or "."))
+    values[odd] = np.array(read)[codes]
+    return values
+
+
+def _number(text: str, mark: str) -> float:
+    if text.endswith("-") or (text.startswith("(") and text.endswith(")")):
+        text = "-" + text.strip("()").removesuffix("-")
+    for each in sorted(_WRITTEN, key=lambda each: each != mark):
+        if _WRITTEN[each].fullmatch(text):
+            return float(re.sub(rf"[^\d\{each}eE+-]", "", text).replace(",", "."))
+    return _TRUTHS.get(text.lower(), np.nan)
+
+
+def _floats(cells: pa.Array) -> Floats:
+    values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return values

@@ -1,0 +1,121 @@
+"""Times as exports write them, as seconds. A moment counts from 1970; any other time counts from its own zero."""
+
+import re
+import warnings
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from millbench.records.importing.mapping import Source
+from millbench.records.importing.numbers import AmbiguousCellError, Floats, parse_numbers
+from millbench.records.importing.units import sure_conversion
+
+DAY_S = 86_400.0
+EARLIEST_S, LATEST_S = 3e8, 5e9  # 1979 to 2128: a time between them is a moment
+_SPREADSHEET_1970 = 25_569  # days
+_DATE = r"^(\d{1,4}[-./ ]\w{1,9}[-./ ]\d{1,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})($|[T ])"
+_YEAR_LAST = r"^(\d{1,2})([-./])(\d{1,2})[-./]\d{2}"
+_ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
+_CLOCK = r"^\d+:\d\d(:\d\d(\.\d+)?)?$"
+
+
+class Clock:
+    """Reads one column of one table, block after block."""
+
+    def __init__(self, source: Source, unit: str, decimal: str | None) -> None:
+        self._source, self._unit, self._decimal = source, unit, decimal
+        self._order: str | None = source.date_order
+        self._latest_clock_s: float | None = None
+        self.zoned: bool | None = None  # whether its moments are in UTC; None until it has read one
+
+    def seconds(self, cells: pa.Array) -> Floats:
+        """NaN where a cell is no time."""
+        if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
+            return self._moments(cells.to_pandas(date_as_object=False))
+        if pa.types.is_duration(cells.type):
+            return np.asarray(cells.to_pandas().dt.total_seconds())
+        if not pa.types.is_string(cells.type):
+            return self._counted(parse_numbers(cells, None))
+        for zone in ("UTC", None):
+            with suppress(pa.ArrowInvalid):
+                return self._moments(cells.cast(pa.timestamp("ns", zone)).to_pandas())
+        text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")).fill_null("")
+        for pattern, replacement in (("[年月]", "-"), ("日", ""), (r"(:\d\d),", r"\1.")):
+            text = pc.replace_substring_regex(text, pattern, replacement)
+        dated, clocked = (pc.match_substring_regex(text, each).to_numpy(False) for each in (_DATE, _CLOCK))
+        if dated.any():
+            return self._dated(text.to_pandas().where(dated))
+        if clocked.any():
+            return self._of_day(text.to_pandas().where(clocked))
+        return self._counted(parse_numbers(cells, self._decimal, self._unit))
+
+    def rewind(self) -> None:
+        """Before the same rows are read again."""
+        self._latest_clock_s = None
+
+    def _counted(self, counts: Floats) -> Floats:
+        known = np.flatnonzero(np.isfinite(counts))
+        if not len(known):
+            return counts * np.nan
+        in_days = self._unit.lower() in ("d", "day", "days")
+        if (found := sure_conversion("day" if in_days else self._unit, "s")) is None:
+            raise AmbiguousCellError(
+                int(known[0]),
+                f"the time {counts[known[0]]:.15g} has no unit. Give it in the mapping: "
+                'unit = "s", "ms", "min", or "d" for the dates of a spreadsheet.',
+            )
+        seconds = counts * found.factor
+        if seconds[known[0]] > LATEST_S:
+            raise AmbiguousCellError(int(known[0]), f"the time is too large to be in {self._unit}. Correct its unit.")
+        if seconds[known[0]] < EARLIEST_S:
+            return seconds
+        if in_days:
+            return self._moments(pd.Series(pd.to_datetime(seconds - _SPREADSHEET_1970 * DAY_S, unit="s").round("ms")))
+        self.zoned = True
+        return seconds
+
+    def _dated(self, text: pd.Series) -> Floats:
+        zoned = text.str.contains(_ZONED, na=False)
+        if zoned.any() and (bare := text.notna() & ~zoned).any():
+            raise AmbiguousCellError(int(bare.argmax()), "this time has no offset from UTC, as others have. Add it.")
+        first = int(text.notna().argmax())
+        year_last = re.match(_YEAR_LAST, text[first]) is not None
+        settings = {"errors": "coerce", "utc": zoned.any(), "dayfirst": year_last and self._day_first(text, first)}
+        with warnings.catch_warnings(action="ignore"):  # that no one format fits all
+            moments = pd.to_datetime(text, **settings)
+            # Exports drop a fraction of zero, so some cells may not fit the format of the first.
+            moments = moments.fillna(pd.to_datetime(text.where(moments.isna()), format="mixed", **settings))
+        return self._moments(moments)
+
+    def _day_first(self, text: pd.Series, first: int) -> bool:
+        if self._order is None:
+            parts = text.str.extract(_YEAR_LAST)
+            days_lead, months_lead = ((parts[place].astype(float) > 12).any() for place in (0, 2))
+            if (days_lead or parts[1][first] == ".") == months_lead:
+                raise AmbiguousCellError(
+                    first,
+                    f"{text[first]!r} may start with the day or the month. "
+                    'Set date_order = "dmy" or "mdy" for this source in the mapping.',
+                )
+            self._order = "mdy" if months_lead else "dmy"
+        return self._order == "dmy"
+
+    def _of_day(self, text: pd.Series) -> Floats:
+        """In a recording it counts on through midnight."""
+        whole = text.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+        seconds = np.array(pd.to_timedelta(whole, errors="coerce").dt.total_seconds())
+        if self._source.kind == "signals" and (known := np.isfinite(seconds)).any():
+            before = seconds[known][0] if self._latest_clock_s is None else self._latest_clock_s
+            seconds[known] = np.unwrap([before, *seconds[known]], period=DAY_S)[1:]
+            self._latest_clock_s = seconds[known][-1]
+        return seconds
+
+    def _moments(self, moments: pd.Series) -> Floats:
+        if moments.dt.tz is None and self._source.time_zone:
+            moments = moments.dt.tz_localize(self._source.time_zone, ambiguous="NaT", nonexistent="NaT")
+        if moments.notna().any():
+            self.zoned = moments.dt.tz is not None
+        return np.asarray((moments - pd.Timestamp(0, tz=moments.dt.tz and "UTC")) / pd.Timedelta(seconds=1))
