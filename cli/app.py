@@ -18,6 +18,7 @@ from millbench.cli.run import run
 from millbench.cli.simulate import simulate
 from millbench.cli.speed import speed
 from millbench.cli.validate import validate
+from millbench.cli.vet import vet
 from millbench.records.errors import InputError
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ app.command("simulate")(simulate)
 app.command("list")(list_things)
 app.command("import")(import_files)
 app.command("calibrate")(calibrate)
+app.command("vet")(vet)
 app.command("validate")(validate)
 app.command("speed")(speed)
 app.command("gallery")(gallery)

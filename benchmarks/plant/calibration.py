@@ -119,9 +119,9 @@ def _blocks(done: Calibrated) -> Iterator[Block]:
 
     yield Heading("Errors on coils that were not fitted")
     yield (
-        f"The coils are cut into {FOLDS} runs in rolling order, and each run is predicted by a fit to the others. The "
-        "model is given the bar, its entry temperature, exit thickness, speeds, tensions and spray flows, as means over "
-        "the coil's body, and for a gap the measured force. An error is model less plant."
+        f"The coils are cut into {FOLDS} runs in rolling order, and each is predicted by a fit to the others. The "
+        "model is given the bar, its entry temperature, exit thickness, speeds, tensions and spray flows, as means "
+        "over the coil's body, and for a gap the measured force. An error is model less plant."
     )
     if not found.held_out_errors.empty:
         yield Plot(_error_plot(found), "Errors in force and exit temperature, coil by coil")
@@ -139,9 +139,10 @@ def _blocks(done: Calibrated) -> Iterator[Block]:
 
     yield Heading("Constants")
     yield (
-        "A constant is determined if the coils at least halve the doubt about it. One that is not stays near its start, "
-        "or trades off against another. Predictions for these products hold even so, but a fault that acts through it "
-        "has an uncertain size. The intervals allow for biased instruments, and assume that the model's form is right."
+        "A constant is determined if the coils at least halve the doubt about it. One that is not stays near its "
+        "start, or trades off against another. Predictions for these products hold even so, but a fault that acts "
+        "through it has an uncertain size. The intervals allow for biased instruments, and assume that the "
+        "model's form is right."
     )
     yield Table(
         ("constant", "start", "fitted", "95 % interval", "determined", "trades off against"),

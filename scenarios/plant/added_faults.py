@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -22,6 +23,7 @@ from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.scenarios.plant.responses import Grafted, graft, passage_times_s, quiet_mill
 from millbench.scenarios.plant.summaries import product_names, summarised
 from millbench.scenarios.study import Case, Study, scatter_faults
+from millbench.simulator.description import describe_line
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key
 from millbench.simulator.spec import MillSpec
@@ -56,21 +58,22 @@ def add_faults(
     roles, rng = roles_in_time(plant), np.random.default_rng(stream_key(seed, "added faults"))
     cases, chosen, left_out = study.cases(rng), _half_of_each_campaign(plant, roles, rng), Counter[str]()
     facts, coils, faults = [], [], []
-    with staged_data_set(out, plant.line) as staged:
+    line = _completed(plant, mill)
+    with staged_data_set(out, line) as staged:
         with CoilWriter(staged / SIGNALS_FILE) as signals:
             for done, coil in enumerate(plant.read(roles), start=1):
                 on_progress(done, len(roles))
-                summary, grafted = summarised(plant.line, [coil]), None
-                if roles[coil.id] == "test" and not _has_stand_in(quiet, plant.line, coil, summary):
+                summary, grafted = summarised(line, [coil]), None
+                if roles[coil.id] == "test" and not _has_stand_in(quiet, line, coil, summary):
                     left_out["are not whole, or of a product that the mill cannot roll"] += 1
                     continue
                 if coil.id in chosen:
-                    grafted = _with_fault(quiet, plant.line, coil, summary, cases, rng)
+                    grafted = _with_fault(quiet, line, coil, summary, cases, rng)
                 coil = grafted.coil if grafted else coil
                 signals.add(coil.id, pa.Table.from_pandas(coil.signals, preserve_index=False))
                 facts.append({"coil": coil.id, **coil.facts})
                 coils.append({"coil": coil.id, "role": roles[coil.id], **_coil_truth(grafted)})
-                faults += [_fault_truth(grafted, plant.line)] if grafted else []
+                faults += [_fault_truth(grafted, line)] if grafted else []
         if not faults:
             raise InputError(
                 f"{data}: no fault could be added, as {mill.name} rolls none of the test coils. Calibrate a mill on "
@@ -80,6 +83,17 @@ def add_faults(
         pq.write_table(pa.Table.from_pylist(coils, truth.COILS_SCHEMA), staged / TRUTH_FOLDER / truth.COILS)
         pq.write_table(pa.Table.from_pylist(faults, truth.FAULTS_SCHEMA), staged / TRUTH_FOLDER / truth.FAULTS)
     return AddedFaults(DataSet(out), dict(left_out))
+
+
+def _completed(plant: DataSet, spec: MillSpec) -> Line:
+    """The plant's line, with the mill's distances and influence coefficients where it gives none of its own."""
+    mill, products = Mill(spec), []
+    for name in plant.coils.get("product", pd.Series()).dropna().unique():
+        with suppress(InputError):
+            products.append(mill.nominal(name).product.name)
+    modelled = describe_line(mill, products, plant.line.sample_period_s)
+    keys = ("influence", "stand_spacing_m", "exit_gauge_m")
+    return plant.line.model_copy(update={key: getattr(plant.line, key) or getattr(modelled, key) for key in keys})
 
 
 def _half_of_each_campaign(plant: DataSet, roles: dict[str, str], rng: np.random.Generator) -> set[str]:

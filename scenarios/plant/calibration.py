@@ -98,7 +98,7 @@ def calibrate(
 
 
 def prediction_errors(mill: MillSpec, table: pd.DataFrame) -> pd.DataFrame:
-    """Model less plant, for the summaries of coils whose grades the mill has. Readings that no coil has are left out."""
+    """Model less plant, for the summaries of coils whose grades the mill has. Unrecorded readings are left out."""
     if table.empty:
         return pd.DataFrame()
     coils, stands = SteadyCoils(mill, table), range(1, len(mill.stands) + 1)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.records import truth
 from millbench.records.coil import Coil
-from millbench.records.data_set import SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
 
 _TRAINING_SHARE, _LIMITS_SHARE, _LEAST_CAMPAIGNS = 0.3, 0.2, 3
@@ -24,7 +24,7 @@ def healthy_coils(data: DataSet) -> list[str]:
 
 def roles_in_time(data: DataSet) -> dict[str, str]:
     """As when a method goes live: the first campaigns train it, the next set its limits, and the later half test it."""
-    if not has_signals(data):
+    if not data.has_signals:
         raise InputError(f"{data.folder}: is a coil table without signals. Import the coils' time series too.")
     campaigns = data.coils.loc[healthy_coils(data), "campaign"]
     places, names = pd.factorize(campaigns)
@@ -38,17 +38,13 @@ def roles_in_time(data: DataSet) -> dict[str, str]:
     return dict(zip(campaigns.index, roles.tolist(), strict=True))
 
 
-def has_signals(data: DataSet) -> bool:
-    return (data.folder / SIGNALS_FILE).exists()
-
-
 def evenly_spaced(coils: Sequence[str], most: int) -> list[str]:
     return [coils[index] for index in np.unique(np.linspace(0, len(coils) - 1, min(most, len(coils))).astype(int))]
 
 
 def read_coils(data: DataSet, coils: Sequence[str]) -> Iterator[Coil]:
     """Those of a coil table come with empty signals."""
-    if has_signals(data):
+    if data.has_signals:
         yield from data.read(coils)
     else:
         yield from (Coil(coil, data.coils.loc[coil].to_dict(), pd.DataFrame()) for coil in coils)

@@ -1,0 +1,233 @@
+"""The report of a vetting: one page for people, and the same findings as JSON."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from millbench.benchmarks.plant.page import Block, Heading, Marked, Plot, Table, Tone, page
+from millbench.benchmarks.reports.files import failure_notes
+from millbench.benchmarks.reports.scorecard import Row
+from millbench.benchmarks.reports.wording import figure
+from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.episodes import OFF_DELAY_S, ON_DELAY_S
+from millbench.benchmarks.vetting.criteria import ALARM_LOAD_METRICS, Criterion
+from millbench.benchmarks.vetting.findings import Vetting
+from millbench.benchmarks.vetting.judging import Verdict
+from millbench.benchmarks.vetting.own_coils import OwnCoils
+from millbench.benchmarks.vetting.ranking import Ranking
+from millbench.benchmarks.vetting.stresses import describe
+
+FILES = ("vetting.html", "vetting.json")
+_TONES: dict[str, Tone] = {"pass": "good", "holds": "good", "fail": "bad", "does not hold": "bad", "undecided": "open"}
+_EPISODES = "false_episodes_per_100_coils"
+_LOUDEST_COILS = 3
+
+
+def write_report(folder: Path, vetting: Vetting) -> None:
+    own = vetting.own_coils
+    scorecards = {**vetting.trials, **({"replay": own.replay} if own else {})}
+    content = {
+        "format": 1,
+        "outcomes": {method: vetting.outcome(method) for method in vetting.methods},
+        "provenance": vetting.provenance,
+        "criteria": [criterion.model_dump(exclude_none=True) for criterion in vetting.criteria.criteria],
+        "verdicts": list(map(asdict, vetting.verdicts)),
+        "rankings": [asdict(ranking) | {"outcome": ranking.outcome} for ranking in vetting.rankings],
+        "scorecards": {name: trial.scorecard.model_dump() for name, trial in scorecards.items()},
+    }
+    (folder / FILES[0]).write_bytes(page(vetting.criteria.title, _blocks(vetting)))
+    (folder / FILES[1]).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def measured(verdict: Verdict, criterion: Criterion) -> str:
+    if verdict.value is None:
+        return "-"
+    return figure(Row.model_construct(value=verdict.value, low=verdict.low, high=verdict.high), criterion.scored)
+
+
+def ranking_sentence(ranking: Ranking) -> str:
+    clear = len(ranking.confirmed) + len(ranking.reversed) + len(ranking.unclear)
+    start = f"The simulated ranking on {ranking.track}"
+    if not clear:
+        return f"{start} is undecided: no two methods clearly differ there."
+    flipped = "".join(f" {worse} beats {better} on the plant's coils." for better, worse in ranking.reversed)
+    return (
+        f"{start} {'is ' * (ranking.outcome == 'undecided')}{ranking.outcome}: the plant's coils confirm "
+        f"{len(ranking.confirmed)} and reverse {len(ranking.reversed)} of its {clear} clear differences.{flipped}"
+    )
+
+
+def troubles(vetting: Vetting) -> Iterator[str]:
+    for trial, result in vetting.results:
+        yield from (f"{trial}: {summary}" for summary, _ in failure_notes([result]))
+
+
+def _blocks(vetting: Vetting) -> Iterator[Block]:
+    yield from (Marked(vetting.sentence(method), _TONES[vetting.outcome(method)]) for method in vetting.methods)
+    yield (
+        "A check passes if its whole 95 % interval meets the criterion, and fails if all of it misses. Otherwise there "
+        "are not enough coils, and the number given is how many test coils would decide it if the estimate held."
+    )
+    yield from _overview(vetting)
+    for number, criterion in enumerate(vetting.criteria.criteria, start=1):
+        yield from _criterion(vetting, number, criterion)
+    if vetting.own_coils is not None:
+        yield from _alarm_load(vetting.own_coils, vetting.methods)
+        yield from _rankings(vetting)
+    if notes := list(troubles(vetting)):
+        yield Heading("Crashes, time-outs and invalid answers")
+        yield "Each counts as the worst answer."
+        yield from notes
+    yield from _conditions(vetting)
+    yield from _limits(vetting)
+    yield Heading("What was tested")
+    versions = next(iter(vetting.trials.values())).scorecard.versions
+    listed = ", ".join(f"{name} {version}" for name, version in versions.items())
+    yield Table(("", ""), [*vetting.provenance.items(), ("versions", listed)])
+
+
+def _overview(vetting: Vetting) -> Iterator[Block]:
+    found = {(each.method, each.criterion, each.condition): each.outcome for each in vetting.verdicts}
+    conditions = [name for name in vetting.trials if any(key[2] == name for key in found)]
+    for method in vetting.methods:
+        rows: list[list[str | Marked]] = []
+        for number, criterion in enumerate(vetting.criteria.criteria, start=1):
+            outcomes = (found.get((method, number, condition)) for condition in conditions)
+            cells = [Marked(outcome, _TONES[outcome]) if outcome else "not tested" for outcome in outcomes]
+            rows.append([f"{number}. {criterion.name or criterion.rule}", *cells])
+        yield Table((method, *(name.replace("_", " ") for name in conditions)), rows)
+
+
+def _criterion(vetting: Vetting, number: int, criterion: Criterion) -> Iterator[Block]:
+    yield Heading(f"{number}. {criterion.name or criterion.rule}")
+    nominal = vetting.trials.get("nominal")
+    others = (
+        [name for name in nominal.scorecard.ranking(criterion.track) if name not in vetting.methods] if nominal else []
+    )
+    context = [
+        f"{name} {figure(row, criterion.scored, interval=False)}"
+        for name in others
+        if nominal
+        and name != ORACLE
+        and (row := nominal.scorecard.row(criterion.track, name, criterion.group, criterion.metric))
+    ]
+    scale = f" For scale, under nominal: {', '.join(context)}." if context else ""
+    yield f"{criterion.rule}.{scale}"
+    yield Table(
+        ("method", "condition", "figure (95 % interval)", "test coils", "verdict"),
+        [
+            (
+                each.method,
+                each.condition.replace("_", " "),
+                measured(each, criterion),
+                f"{each.test_coils:,}" if each.test_coils else "-",
+                Marked(each.reason, _TONES[each.outcome]),
+            )
+            for each in vetting.verdicts
+            if each.criterion == number
+        ],
+    )
+
+
+def _alarm_load(own: OwnCoils, methods: list[str]) -> Iterator[Block]:
+    if (cases := own.replay.cases.get("detect")) is None:
+        return
+    by_method = {str(name): each for name, each in cases.groupby("method") if name not in (ORACLE, "random")}
+    metrics = [metric for metric in TRACKS["detect"].metrics if metric.name in ALARM_LOAD_METRICS]
+    yield Heading("Alarm load on the plant's own coils")
+    yield (
+        "Each method learnt from the earlier coils, and then met the later ones as recorded, in rolling order. An "
+        f"episode is an alarm that holds for {ON_DELAY_S:g} s, until it has been off for {OFF_DELAY_S:g} s. The coils "
+        "are taken for healthy, so look at those with most episodes: their alarms may be true."
+    )
+    rows = []
+    for name, own_cases in by_method.items():
+        episodes = own_cases.set_index("coil")[_EPISODES] / 100
+        loudest = episodes[episodes > 0].nlargest(_LOUDEST_COILS)
+        rows.append(
+            (
+                name,
+                *(figure(own.replay.scorecard.row("detect", name, "all", each.name), each) for each in metrics),
+                f"{3600 * episodes.sum() / (own_cases['samples'].sum() * own.period_s):.1f}",
+                f"{(episodes > 0).sum()} of {len(episodes)}",
+                ", ".join(f"{coil} ({count:.0f})" for coil, count in loudest.items()),
+            )
+        )
+    head = "share of time in alarm", "episodes per 100 coils", "per hour of rolling", "coils with one", "most episodes"
+    yield Table(("method", *head), rows)
+    yield Plot(_episode_plot(by_method, methods), "Alarm episodes so far, coil by coil")
+
+
+def _episode_plot(by_method: dict[str, pd.DataFrame], methods: list[str]) -> Figure:
+    drawing = Figure(figsize=(9.5, 3.2), layout="constrained")
+    axes = drawing.subplots()
+    lines = []
+    for name, cases in by_method.items():
+        so_far = np.append(0, cases[_EPISODES].cumsum() / 100)
+        lines += axes.plot(so_far, drawstyle="steps-post", linewidth=2.4 if name in methods else 1.0)
+    axes.set(xlabel="coils rolled since going live", ylabel="alarm episodes so far", ylim=(0, None))
+    for text in drawing.legend(lines, list(by_method), loc="outside right upper", frameon=False).get_texts():
+        text.set_parse_math(False)
+    return drawing
+
+
+def _rankings(vetting: Vetting) -> Iterator[Block]:
+    if not vetting.rankings:
+        return
+    yield Heading("Does the simulated ranking hold?")
+    yield "Differences are paired, and their intervals are widened for the number of pairs."
+    for ranking in vetting.rankings:
+        metric = TRACKS[ranking.track].metrics[0]
+        orders = (("nominal", ranking.simulated), ("own_coils", ranking.real))
+        yield Marked(ranking_sentence(ranking), _TONES[ranking.outcome])
+        rows = []
+        for name in ranking.simulated:
+            rows.append([name])
+            for condition, order in orders:
+                row = vetting.trials[condition].scorecard.row(ranking.track, name, "all", metric.name)
+                rows[-1] += [str(order.index(name) + 1), figure(row, metric)]
+        yield Table(("method", "place", f"{metric.title}, simulated", "place", "with faults on real coils"), rows)
+
+
+def _conditions(vetting: Vetting) -> Iterator[Block]:
+    yield Heading("Conditions")
+    rows = []
+    for condition, trial in vetting.trials.items():
+        counts = [
+            f"{'/'.join(each.tracks)}: {each.coils['test']:,} in {each.campaigns['test']} campaigns, "
+            f"{each.faulty_test_coils:,} faulty"
+            for each in trial.scorecard.data_sets
+        ]
+        mill = next((each.mill for each in trial.scorecard.data_sets), "the mill")
+        rows.append(
+            (condition.replace("_", " "), describe(condition, vetting.criteria.stress, mill), "; ".join(counts))
+        )
+    yield Table(("condition", "what the method meets", "test coils"), rows)
+    for condition, trial in vetting.trials.items():
+        for skip in trial.scorecard.skips:
+            yield f"Skipped under {condition}: {skip.method or skip.track}: {skip.reason.rstrip('.')}."
+    for reason, count in (vetting.own_coils.left_out if vetting.own_coils else {}).items():
+        yield f"No fault was added to coils that {reason} ({count})."
+
+
+def _limits(vetting: Vetting) -> Iterator[Block]:
+    yield Heading("What this does not show")
+    yield (
+        "Every fault here is simulated. The plant may meet other faults, in another mix, and a pass is no promise about "
+        "those. The intervals cover the luck of the test coils. They do not cover training on other coils, nor errors "
+        "in the mill model."
+    )
+    if vetting.own_coils is None:
+        yield "None of the plant's own coils was used. Real noise is richer, and usually raises the false alarms."
+    else:
+        yield (
+            "Simulated coils had only the plant's channels, at its sample period. A fault on a real coil is the "
+            "change that it makes to a simulated stand-in, added to the recording. That is least true where the fault "
+            "changes how the mill answers to the coil's own disturbances, and where a controller is at its limit."
+        )

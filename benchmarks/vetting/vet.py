@@ -1,0 +1,166 @@
+"""Vetting methods from start to finish."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from millbench.benchmarks.preparation import OnProgress, known_tracks, quietly
+from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.runner.cache import Cache, cache_folder
+from millbench.benchmarks.runner.entrants import ORACLE, Entrant, enter
+from millbench.benchmarks.runner.keys import digest, file_digest
+from millbench.benchmarks.runner.processes import workers
+from millbench.benchmarks.vetting.criteria import (
+    ALARM_LOAD_METRICS,
+    CONDITIONS,
+    MONITORING_TRACKS,
+    Condition,
+    Criteria,
+    load_criteria,
+)
+from millbench.benchmarks.vetting.exams import Recorded
+from millbench.benchmarks.vetting.findings import Vetting
+from millbench.benchmarks.vetting.judging import judge
+from millbench.benchmarks.vetting.own_coils import try_own_coils
+from millbench.benchmarks.vetting.ranking import compare_rankings
+from millbench.benchmarks.vetting.report import FILES, write_report
+from millbench.benchmarks.vetting.trials import Bench, Trial
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.calibration import calibrate
+from millbench.scenarios.plant.healthy import roles_in_time
+from millbench.scenarios.suite import Suite
+from millbench.simulator.samples import SCAN_S
+from millbench.simulator.spec import MillSpec
+
+_LONGEST_PERIOD_S = 2.0
+
+
+def vet(
+    criteria: str | Path,
+    methods: Sequence[str],
+    out: str | Path = "millbench-out",
+    *,
+    mill: str | None = None,
+    data: str | Path | None = None,
+    parameters: Mapping[str, Mapping[str, Any]] | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    cache: bool = True,
+    on_progress: OnProgress = quietly,
+) -> Vetting:
+    """Holds each method to the criteria in a TOML file, and writes the report into the folder ``out``.
+
+    ``mill`` replaces the file's. If neither names one, a mill is calibrated on the plant's data set ``data``, or else
+    the suite's first is taken. Bad input raises ``InputError``.
+    """
+    if not methods:
+        raise InputError("Name the method to vet: --method NAME, module:Class or file.py:Class.")
+    wishes, suite = load_criteria(path := Path(criteria), data is not None)
+    check_out_folder(out := Path(out), FILES)
+    if wishes.stress.other_mill:
+        load_mill(wishes.stress.other_mill)
+    recorded = None
+    if data is not None:
+        roles_in_time(plant := DataSet(data))
+        suite, recorded = _at_period(suite, plant), Recorded(sorted(plant.line.channels), sorted(plant.coils))
+    wanted = {each: _tracks_under(each, wishes, data is not None) for each in CONDITIONS}
+    tracks = known_tracks([criterion.track for criterion in wishes.criteria], suite)
+    entrants, names = _entrants(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
+    wanted["nominal"] |= wanted["own_coils"]  # to rank methods on
+
+    with (
+        tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
+        Cache(cache_folder() if cache else Path(throwaway)) as store,
+        store.scratch() as scratch,
+        workers(jobs) as executor,
+        threadpool_limits(1),
+    ):
+        spec = _mill(mill or wishes.mill, data, suite, seed, on_progress)
+        bench = Bench(suite, seed, store, Path(scratch), executor, on_progress)
+        trials: dict[Condition, Trial] = {}
+        own = None
+        if data is not None and wanted["own_coils"]:  # first, as it is the likeliest to meet bad input
+            own = try_own_coils(bench, data, spec, _on(entrants, wanted["own_coils"]))
+        for condition in CONDITIONS:
+            sitting = [each for each in entrants if condition == "nominal" or each.name in (*names, ORACLE)]
+            if condition == "own_coils" and own:
+                trials[condition] = own.added_faults
+            elif wanted[condition]:
+                trials[condition] = bench.simulated(
+                    condition, spec, wishes.stress, recorded, _on(sitting, wanted[condition])
+                )
+
+    verdicts = [
+        judge(name, number, criterion, condition, trial.scorecard)
+        for name in names
+        for number, criterion in enumerate(wishes.criteria, start=1)
+        for condition in wishes.conditions_of(criterion, data is not None)
+        for is_replayed in [condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS]
+        for trial in [own.replay if own and is_replayed else trials[condition]]
+    ]
+    rankings = [
+        compare_rankings(track, trials["nominal"].cases[track], cases)
+        for track, cases in (own.added_faults.cases if own else {}).items()
+        if track in MONITORING_TRACKS and track in trials["nominal"].cases
+    ]
+    provenance = {
+        "criteria": f"{path.name}, SHA-256 {file_digest(path)}",
+        "mill": f"{spec.name}: {spec.description}. Digest {digest(spec.model_dump_json())[:16]}",
+        "suite": f"{suite.name}, held-out split, seed {seed}",
+        **{f"method {each.name}": _identity(each) for each in entrants if each.name in names},
+    }
+    vetting = Vetting(wishes, names, verdicts, trials, own, rankings, provenance)
+    with staged_out_folder(out, FILES) as staged:
+        write_report(staged, vetting)
+    return vetting
+
+
+def _tracks_under(condition: Condition, wishes: Criteria, has_data: bool) -> set[str]:
+    return {each.track for each in wishes.criteria if condition in wishes.conditions_of(each, has_data)}
+
+
+def _at_period(suite: Suite, plant: DataSet) -> Suite:
+    """Simulated coils are recorded as often as the plant's, so that a method meets the same noise."""
+    period_s = round(float(np.clip(round(plant.line.sample_period_s / SCAN_S) * SCAN_S, SCAN_S, _LONGEST_PERIOD_S)), 2)
+    tables = {name: table for name in ("data", "cause") if (table := getattr(suite, name))}
+    changed = {name: table.model_copy(update={"sample_period_s": period_s}) for name, table in tables.items()}
+    return suite.model_copy(update=changed)
+
+
+def _entrants(
+    methods: Sequence[str],
+    references: Sequence[str],
+    suite: Suite,
+    tracks: Sequence[str],
+    parameters: Mapping[str, Mapping[str, Any]] | None,
+) -> tuple[list[Entrant], list[str]]:
+    """All who take part, and the names of those on trial."""
+    entered = {each.name: each for each in enter(methods, suite, tracks, parameters or {})}
+    names = list(dict.fromkeys(spec if spec in entered else spec.rpartition(":")[2] for spec in methods))
+    if references and (monitored := [track for track in MONITORING_TRACKS if track in entered[ORACLE].tracks]):
+        entered = {each.name: each for each in enter(references, suite, monitored, {})} | entered
+    return list(entered.values()), names
+
+
+def _on(entrants: Sequence[Entrant], tracks: set[str]) -> list[Entrant]:
+    narrowed = (replace(each, tracks=tuple(track for track in each.tracks if track in tracks)) for each in entrants)
+    return [each for each in narrowed if each.tracks]
+
+
+def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, on_progress: OnProgress) -> MillSpec:
+    if named is None and data is not None:
+        return calibrate(data, seed=seed, on_progress=partial(on_progress, "Fitting the mill")).mill
+    return load_mill(named or suite.mills[0])
+
+
+def _identity(entrant: Entrant) -> str:
+    source = "built in" if entrant.own is None else f"its file has the SHA-256 {entrant.own.source}"
+    return f"{source}; parameters {entrant.parameters}" if entrant.parameters else source
