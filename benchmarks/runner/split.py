@@ -51,6 +51,11 @@ class Split:
 def split(
     data: DataSet, seed: int, known_roles: tuple[str, ...] = ROLES, healthy_roles: tuple[str, ...] = ROLES[:2]
 ) -> Split:
+    if not data.has_signals:
+        raise InputError(
+            f"{data.folder}: is a table of coils without signals, which only the predict track scores, from a label "
+            "column. Import the coils' recordings with it."
+        )
     truth = Truth(data.folder)
     campaigns = campaigns_of(data, truth)
     labels, reasons = _labels(truth)

@@ -22,10 +22,7 @@ class ShapeTables:
     segments: pd.DataFrame  # the segment table of all usable coils, with each one's `role`
     training: LabelledSegments  # balanced
     validation: LabelledSegments  # balanced
-
-    @property
-    def features(self) -> list[str]:
-        return list(feature_stages(self.line))
+    features: list[str]
 
     @property
     def test(self) -> pd.DataFrame:
@@ -46,18 +43,21 @@ def shape_tables(data: DataSet, seed: int = 0, segments: int = SEGMENTS) -> Shap
     features, rng = list(feature_stages(data.line)), np.random.default_rng(seed)
     table = segment_table(data, segments=segments)
     table = table[table["complete"] & np.isfinite(table[features]).all(axis=1)].reset_index(drop=True)
-    table["role"] = _roles(data, table, rng)
+    return tables_by_role(data, table.assign(role=dealt_roles(data, table, rng)), features, rng)
+
+
+def tables_by_role(data: DataSet, table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> ShapeTables:
     for role, purpose in (("train", "training"), ("limits", "validation"), ("test", "test")):
         if table.loc[table["role"] == role, "defective"].nunique() < 2:
             raise InputError(
-                f"{data.folder}: its {purpose} campaigns need both sound segments and ones with a shape defect. "
+                f"{data.folder}: its {purpose} campaigns need both sound segments and defective ones. "
                 "Add campaigns with such coils."
             )
     training, validation = (_balanced(table[table["role"] == role], features, rng) for role in ("train", "limits"))
-    return ShapeTables(data.line, table.dropna(subset="role"), training, validation)
+    return ShapeTables(data.line, table.dropna(subset="role"), training, validation, features)
 
 
-def _roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+def dealt_roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
     truth = Truth(data.folder)
     if given := given_roles(truth, campaigns_of(data, truth)):
         return table["coil"].map(given)

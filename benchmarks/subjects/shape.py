@@ -16,6 +16,7 @@ from millbench.benchmarks.reports.wording import figure, headline_metrics
 from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.runner.exam import Exam
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
+from millbench.benchmarks.shape.coil_table import coil_tables
 from millbench.benchmarks.shape.exams import census, graph_exam, predict_exam
 from millbench.benchmarks.shape.rerolled_exams import rerolled_exams
 from millbench.benchmarks.shape.tables import shape_tables
@@ -30,7 +31,7 @@ from millbench.scenarios.suite import Suite
 
 def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
     assert suite.shape is not None
-    tables = shape_tables(data, seed, suite.shape.segments)
+    tables = shape_tables(data, seed, suite.shape.segments) if data.has_signals else coil_tables(data, seed)
     exams: dict[tuple[str, ...], partial[Exam]] = {("predict",): partial(predict_exam, tables, seed)}
     if data.line.origin == "simulated":  # nobody knows the graph of a real mill
         exams["graph",] = partial(graph_exam, tables, suite.shape, seed)
