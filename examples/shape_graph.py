@@ -29,9 +29,8 @@ def main(picture: str = "graph.png", campaigns: int = 20, steps: int = 100) -> N
     scored = [edge for edge in true.edges if tuple(sorted(edge)) in pairs]
     for name, criterion in CRITERIA.items():
         values = dict(zip(segments, criterion(segments.to_numpy()), strict=True))
-        print(
-            f"sortability by {name}: {sortability(values, scored):.2f} scored, {sortability(values, true.edges):.2f} all"
-        )
+        on_scored, on_all = sortability(values, scored), sortability(values, true.edges)
+        print(f"sortability by {name}: {on_scored:.2f} on the scored edges, {on_all:.2f} on all")
 
 
 if __name__ == "__main__":
