@@ -80,9 +80,9 @@ def test_no_fault_at_the_top_severity_crashes_even_with_a_history(reference, nam
             assert np.isfinite(coil.rolled.readings).all() and np.isfinite(coil.harm).all()
 
 
-def test_strip_breaks_under_twenty_times_its_tension(reference):
-    pull = Fault(name="tension_too_high", severity=10, start_s=25, shape="drift")
-    assert reference.roll(pull, pull).cobble == "the strip broke after F6"
+def test_strip_breaks_when_the_last_stand_runs_away_from_it(reference):
+    pull = Fault(name="drive_droop", severity=10, start_s=25, reverse=True)
+    assert reference.roll(pull, pull, pull).cobble == "the strip broke after F6"
 
 
 def test_a_stand_that_loses_its_grip_in_mid_bar_records_no_nan():
