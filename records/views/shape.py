@@ -30,7 +30,7 @@ STAND_QUANTITIES = ("shift_mm", "bending_kn", "force_kn", "speed_mps", "gap_mm",
 
 _Floats = NDArray[np.float64]
 _PAPER_TOLERANCES = {"crown_um": 20.0, "flatness_iu": 10.0}
-_FACTS = ("carbon_equivalent_pct", "width_mm", "thickness_mm", "crown_target_um")
+SEGMENT_FACTS = ("carbon_equivalent_pct", "width_mm", "thickness_mm", "crown_target_um")
 _SHAPE_GAUGES = ("crown_um", "flatness_iu", "quarter_wave_iu")
 _SHAPE = ("crown_error_um", "flatness_iu", "quarter_wave_iu")
 
@@ -105,7 +105,7 @@ class _Cut:
 def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
     if segments < 1:
         raise InputError(f"A coil cannot be cut into {segments} segments. Ask for 1 or more.")
-    channels = list(_channels(line))
+    channels = list(segment_channels(line))
     _check(line, coil, channels)
     tracking = Tracking(line, coil)
     fed = tracking.rows({"f1_force_kn": 1})
@@ -143,7 +143,7 @@ def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
     return _Cut(coil.id, coil.facts.get("campaign"), bool(complete), numbers, values[numbers])
 
 
-def _channels(line: Line) -> Iterator[str]:
+def segment_channels(line: Line) -> Iterator[str]:
     for stand in range(1, line.stand_count + 1):
         for quantity in STAND_QUANTITIES:
             yield f"f{stand}_{'entry_thickness_mm' if quantity == 'reduction_mm' else quantity}"
@@ -163,7 +163,7 @@ def _check(line: Line, coil: Coil, channels: list[str]) -> None:
         raise InputError(
             f"Coil {coil.id!r}: the segment table needs the channels {', '.join(missing)}. Add them to the signals."
         )
-    for fact in _FACTS:
+    for fact in SEGMENT_FACTS:
         if not (isinstance(value := coil.facts.get(fact), Real) and math.isfinite(value)):
             raise InputError(f"Coil {coil.id!r}: the segment table needs a number for {fact}. Add it to {COILS_FILE}.")
 
