@@ -10,6 +10,7 @@ from millbench.cli.blind import blind
 from millbench.cli.calibrate import calibrate
 from millbench.cli.check import check
 from millbench.cli.compare import compare
+from millbench.cli.diagnose import diagnose
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
@@ -37,6 +38,7 @@ app.command("list")(list_things)
 app.command("import")(import_files)
 app.command("calibrate")(calibrate)
 app.command("vet")(vet)
+app.command("diagnose")(diagnose)
 app.command("validate")(validate)
 app.command("speed")(speed)
 app.command("gallery")(gallery)

@@ -35,7 +35,12 @@ def write_export(path: Path, megabytes: float) -> int:
     )
     bars = max(2, round(megabytes * 1e6 / sum(len(row) + 34 for row in rows)))
     units = ("tf" if name.endswith("_kn") else "" for name in _NAMES)
-    head = (["Time", *(f"[0:{place}]" for place in range(len(_NAMES)))], ["time", *_NAMES], ["sec", *units], [])
+    head: tuple[list[str], ...] = (
+        ["Time", *(f"[0:{place}]" for place in range(len(_NAMES)))],
+        ["time", *_NAMES],
+        ["sec", *units],
+        [],
+    )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(";".join(row) + "\n" for row in head)
         for bar in range(bars):

@@ -1,0 +1,139 @@
+"""The three parts, fitted on reference coils."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted
+from millbench.benchmarks.diagnosis.shape import ShapePart
+from millbench.benchmarks.diagnosis.temperature import TemperaturePart
+from millbench.benchmarks.diagnosis.thickness import ThicknessPart
+from millbench.benchmarks.plant.page import Block, Heading, Marked, Table, page
+from millbench.benchmarks.reports.markup import legal
+from millbench.methods.catalogue import METHODS
+from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.temperature.graph_file import load_graph
+from millbench.records.coil import Coil
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError, did_you_mean
+from millbench.records.line import Line
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.healthy import healthy_coils
+from millbench.simulator.spec import MillSpec
+
+DEFAULT_MONITOR = "pls-all"
+PAGE_TITLE = "Diagnosis of coil "
+_SHOWN_FACTS = ("start", "product", "grade", "thickness_mm", "width_mm", "fdt_target_c", "crown_target_um")
+
+
+@dataclass(frozen=True)
+class CoilDiagnosis:
+    """``print`` gives a line for each part."""
+
+    coil: Coil
+    findings: dict[str, Finding]  # thickness, temperature and shape
+    basis: str
+
+    def __str__(self) -> str:
+        return "\n".join([f"Coil {self.coil.id}", *(f"  {self._line(name)}" for name in self.findings)])
+
+    def html(self) -> bytes:
+        facts = {name: self.coil.facts[name] for name in _SHOWN_FACTS if name in self.coil.facts}
+        cells = [f"{value:g}" if isinstance(value, float) else str(value) for value in facts.values()]
+        blocks: list[Block] = [Table(list(facts), [cells])] if facts else []
+        blocks += [*(Marked(self._line(name), each.tone) for name, each in self.findings.items()), self.basis]
+        for name, finding in self.findings.items():
+            blocks += [Heading(name.capitalize()), *finding.blocks] if finding.blocks else []
+        return legal(page(f"{PAGE_TITLE}{self.coil.id}", blocks).decode()).encode()
+
+    def _line(self, name: str) -> str:
+        return f"{name.capitalize()}: {self.findings[name].summary}"
+
+
+class Diagnoser:
+    """Fits on the reference's coils, less those in ``without``. A part that lacks something keeps the reason.
+
+    ``mill`` supplies what the reference may lack: a ledger, and influence coefficients for ``wkpls``.
+    """
+
+    def __init__(
+        self,
+        reference: DataSet,
+        *,
+        without: Collection[str] = (),
+        mill: str | Path | None = None,
+        monitor: str = DEFAULT_MONITOR,
+        graph: Path | None = None,
+        seed: int = 0,
+    ) -> None:
+        if not reference.has_signals:
+            raise InputError(
+                f"{reference.folder}: is a table of coils without signals. Import their recordings with it."
+            )
+        line_monitor, spec = _monitor(monitor, seed), None if mill is None else load_mill(mill)
+        if graph is not None:
+            load_graph(graph, reference.line)  # a slip in it is the user's to mend, and no reason to skip a part
+        self.coils = [coil for coil in reference.coils.index if coil not in without][-MOST_REFERENCE_COILS:]
+        if not self.coils:
+            raise InputError(f"{reference.folder}: has no other coils to compare with. Give some with --reference.")
+        healthy = set(healthy_coils(reference))
+        own = Reference(reference, self.coils, [coil for coil in self.coils if coil in healthy])
+        self.line, self._source = reference.line, reference.folder.resolve().name
+        self._healthy_count = len(own.healthy)
+        weighted = _with_influence(reference, spec) if line_monitor.monitor == "wkpls" else self.line
+        self._parts = {
+            "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor)),
+            "temperature": _fitted(lambda: TemperaturePart(own, spec, graph, seed)),
+            "shape": _fitted(lambda: ShapePart(own, seed)),
+        }
+
+    def check_line(self, data: DataSet) -> None:
+        theirs, ours = ((line.stand_count, line.sample_period_s) for line in (data.line, self.line))
+        if theirs[0] != ours[0] or abs(theirs[1] - ours[1]) > 0.1 * ours[1]:
+            raise InputError(
+                f"{data.folder}: has {theirs[0]} stands sampled every {theirs[1]:g} s, and the reference {ours[0]} "
+                f"every {ours[1]:g} s. Give a reference from the same mill, exported in the same way."
+            )
+
+    def diagnose(self, coil: Coil) -> CoilDiagnosis:
+        findings = {}
+        for name, part in self._parts.items():
+            try:
+                findings[name] = part.diagnose(coil)
+            except InputError as error:
+                findings[name] = Finding("open", f"Not judged. {error}")
+        basis = (
+            f"The reference is {len(self.coils):,} coils of {self._source}. Of those, {self._healthy_count:,} are taken "
+            "for healthy, as no label or ledger says otherwise."
+        )
+        if coil.id in self.coils:
+            basis += " One of them has this coil's id. If it is this coil, it will look more ordinary than it is."
+        return CoilDiagnosis(coil, findings, basis)
+
+
+def _fitted(fit: Callable[[], Part]) -> Part:
+    try:
+        return fit()
+    except InputError as error:
+        return Unfitted(str(error))
+
+
+def _monitor(name: str, seed: int) -> LineMonitor:
+    entries = {each.name: each for each in METHODS.values() if each.target.endswith(f":{LineMonitor.__name__}")}
+    if name not in entries:
+        raise InputError(f"{name!r} is no monitor. {did_you_mean(name, entries)}")
+    return LineMonitor(**entries[name].parameters, random_state=seed)
+
+
+def _with_influence(reference: DataSet, mill: MillSpec | None) -> Line:
+    """Of those of the reference's products that the mill can roll."""
+    if mill is None or reference.line.influence or "product" not in reference.coils:
+        return reference.line
+    from millbench.simulator.mill import Mill
+
+    prepared, influence = Mill(mill), {}
+    for product in reference.coils["product"].dropna().unique():
+        with suppress(InputError):
+            influence[product] = prepared.nominal(product).response.influence
+    return reference.line.model_copy(update={"influence": influence})

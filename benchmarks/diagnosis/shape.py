@@ -1,0 +1,162 @@
+"""Shape defects along the coil, the process values that they are attributed to, and advice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_auc_score
+
+from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, require
+from millbench.benchmarks.plant.page import Block, Plot, Table
+from millbench.benchmarks.plots.attributions import plot_waterfalls
+from millbench.methods.advice.steps import PiecewiseSteps
+from millbench.methods.explanation.explainers import CausalShap
+from millbench.methods.explanation.usual import Usual
+from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR
+from millbench.methods.prediction.boosting import BoostedTrees
+from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.views import shape as view
+from millbench.simulator.spec import Tolerances
+
+LEAST_DEFECTIVE_COILS = 4
+VALIDATION_EVERY = 4  # campaigns
+ADVICE_ROWS = 100
+_MOST_SHOWN = 8
+_SETTABLE = r"^f\d_(bending_kn|shift_mm)$"  # force, gap and speed are tied to the ordered thickness and temperature
+_GAUGES = {
+    "crown_error_um": "crown_um",
+    "flatness_iu": "flatness_iu",
+    "quarter_wave_iu": "flatness_iu",
+}  # and tolerance
+
+
+class ShapePart:
+    """The gauges alone say whether a coil is defective. Explaining it takes reference coils with defects."""
+
+    def __init__(self, reference: Reference, seed: int) -> None:
+        self._line = line = reference.data.line
+        require("The reference has", line.channels, view.segment_channels(line))
+        require("The reference's table of coils has", known_facts(reference.data.coils), view.SEGMENT_FACTS)
+        self._features, self._lacking = list(view.feature_stages(line)), ""
+        described = reference.data.coils.loc[reference.coils, list(view.SEGMENT_FACTS)].dropna().index
+        table = view.segment_table(reference.data, described)
+        table = table[table["complete"] & np.isfinite(table[self._features]).all(axis=1)]
+        held_out = _held_out(table)
+        defective_coils = table.loc[table["defective"], "coil"].nunique()
+        if defective_coils < LEAST_DEFECTIVE_COILS or any(
+            table["defective"][each].nunique() < 2 for each in (held_out, ~held_out)
+        ):
+            self._lacking = (
+                f"They are not explained, as that takes at least {LEAST_DEFECTIVE_COILS} reference coils with shape "
+                f"defects, from two campaigns or more, and sound ones. The reference has {defective_coils} with defects."
+            )
+            return
+        training, validation = (self._balanced(table[each], seed) for each in (~held_out, held_out))
+        self._predictor, self._usual = BoostedTrees(seed), Usual(training)
+        self._predictor.fit_segments(line, training, validation)
+        # A graph that is learned from a few defective coils changes with the last digit of the data.
+        self._explainer = CausalShap("line", random_state=seed)
+        self._explainer.fit_to_predictor(line, training, self._predictor)
+        rows = training.features[:ADVICE_ROWS]
+        self._steps = PiecewiseSteps(limits=line.limits, random_state=seed)
+        self._steps.fit(rows, self._explainer.explain(rows), training.defective[:ADVICE_ROWS])
+        auc = roc_auc_score(validation.defective, self._predictor.predict(validation.features))
+        self._basis = (
+            f"Attributions are causal Shapley values over the line's order, of a LightGBM model that learned from "
+            f"{len(table):,} segments; {defective_coils} of their coils had defects. Its ROC AUC is {auc:.2f} on the "
+            "campaigns that it was stopped on, which flatters it."
+        )
+
+    def diagnose(self, coil: Coil) -> Finding:
+        segments = view.coil_segments(self._line, coil)
+        if not len(segments):
+            raise InputError("No strip of this coil reached the shape gauges, or they have no readings.")
+        counts = {name: count for name in view.DEFECTS if (count := int(segments[name].sum()))}
+        blocks: list[Block] = [Plot(_gauges(self._line, segments), "Crown and flatness along the strip")]
+        if not counts:
+            return Finding("good", f"No shape defect in {len(segments)} segments.", {"defects": {}}, blocks)
+        kinds = ", ".join(f"{name.replace('_', ' ')} in {count}" for name, count in counts.items())
+        summary = f"{segments['defective'].sum()} of {len(segments)} segments are defective: {kinds}."
+        rows = segments.loc[segments["defective"], self._features].dropna()
+        if self._lacking or not len(rows):
+            lacking = self._lacking or "They are not explained, as some of their channels have no readings."
+            return Finding("bad", f"{summary} {lacking}", {"defects": counts}, blocks)
+
+        attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
+        chance = float(self._predictor.predict(rows).mean())
+        changes = self._steps.changes(rows).mean().filter(regex=_SETTABLE)
+        advice = changes[changes.abs() >= 1]
+        if chance > 0.5:
+            summary += f" They are attributed most to {attributions.idxmax()}."
+        else:
+            summary += f" The model gives them a probability of only {chance:.2f}, so it does not explain them."
+            advice = advice[:0]
+        blocks += [
+            Plot(
+                plot_waterfalls(rows.mean(), chance, {"Mean of the defective segments": attributions.to_numpy()}),
+                "Attributions",
+            ),
+            *self._tables(rows, attributions, advice),
+            self._basis,
+        ]
+        ranked = attributions.sort_values(ascending=False, kind="stable").to_dict()
+        answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice.to_dict()}
+        return Finding("bad", summary, answer, blocks)
+
+    def _tables(self, rows: pd.DataFrame, attributions: pd.Series, advice: pd.Series) -> Iterator[Block]:
+        values = rows.mean()
+        usual = values - self._usual.departures(rows).mean()
+
+        def cells(name: str, last: str) -> list[str]:
+            return [name, f"{values[name]:,.5g}", f"{usual[name]:,.5g}", last]
+
+        head = ["This coil", "Sound strip"]
+        shown = attributions[attributions >= 0.0005].nlargest(_MOST_SHOWN)
+        yield Table(
+            ["Toward a defect", *head, "Attribution"], [cells(name, f"{size:+.3f}") for name, size in shown.items()]
+        )
+        if not len(advice):
+            yield "There is no advice on bending or shift."
+            return
+        yield Table(["Advice", *head, "Change by"], [cells(name, f"{change:+,.0f}") for name, change in advice.items()])
+        claimed = self._predictor.predict(rows + advice.reindex(self._features, fill_value=0.0)).mean()
+        yield (
+            f"With these changes the model gives a probability of {claimed:.2f}. That is its own claim: when the bench "
+            "rolls coils again, such advice cures far fewer than are claimed. Look first for the fault that moved the "
+            "values above."
+        )
+
+    def _balanced(self, table: pd.DataFrame, seed: int) -> LabelledSegments:
+        """In an order that does not depend on the coils' ids."""
+        shuffled = table.sample(frac=1, random_state=seed)
+        kept = (
+            shuffled.groupby("defective")
+            .head(table["defective"].value_counts().min())
+            .sample(frac=1, random_state=seed)
+        )
+        codes = [pd.factorize(kept[name])[0] for name in ("coil", "campaign")]
+        return LabelledSegments(kept[self._features].reset_index(drop=True), kept["defective"].to_numpy(), *codes)
+
+
+def _held_out(table: pd.DataFrame) -> pd.Series:
+    """Campaigns with defects and those without are dealt apart, so that both sides get some of each."""
+    has_defects = table.groupby("campaign", sort=False)["defective"].any()
+    turns = has_defects.groupby(has_defects).cumcount()
+    return table["campaign"].map(turns % VALIDATION_EVERY == 1).eq(True)
+
+
+def _gauges(line: Line, segments: pd.DataFrame) -> Figure:
+    figure, tolerances = Figure(figsize=(10, 2.6), layout="constrained"), Tolerances().model_dump() | line.tolerances
+    for axes, (name, tolerance) in zip(figure.subplots(1, len(_GAUGES)), _GAUGES.items(), strict=True):
+        outside = segments[segments[name].abs() > tolerances[tolerance]]
+        axes.axhspan(-tolerances[tolerance], tolerances[tolerance], color="green", alpha=0.12, linewidth=0)
+        axes.plot(segments["position_m"], segments[name], ".-", color=PLAIN_COLOUR, linewidth=0.9)
+        axes.plot(outside["position_m"], outside[name], "o", color=PRIMARY_COLOUR, markersize=4)
+        axes.set_title(name, loc="left", fontsize="medium")
+        axes.set_xlabel("from the head (m)")
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure

@@ -1,0 +1,137 @@
+"""Whether the finishing temperature is off specification, and the path to its cause."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
+from millbench.benchmarks.plant.page import Block, Plot, Table
+from millbench.methods import KGBayes
+from millbench.methods.causes import PastCase
+from millbench.methods.temperature.diagnosis import TemperatureDiagnosis
+from millbench.methods.temperature.graph_file import load_graph
+from millbench.methods.temperature.plots import plot_curves, plot_graph
+from millbench.methods.temperature.references import TooFewReferencesError, profile_of
+from millbench.methods.temperature.risks import RISK_LIMIT
+from millbench.records import truth
+from millbench.records.coil import Coil
+from millbench.records.data_set import TRUTH_FOLDER, DataSet
+from millbench.records.errors import InputError
+from millbench.simulator.spec import MillSpec
+
+SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
+_FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
+_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
+
+
+class TemperaturePart:
+    """It learns from the reference's ledger; or else from one that is rolled on the mill; or else from none."""
+
+    def __init__(self, reference: Reference, mill: MillSpec | None, graph: Path | None, seed: int) -> None:
+        data = reference.data
+        require("The reference has", data.line.channels, ["fdt_c"])
+        require("The reference's table of coils has", known_facts(data.coils), _FACTS)
+        described = data.coils.index[data.coils[list(_FACTS)].notna().all(axis=1)]
+        known = load_graph(graph, data.line).causes
+        entries = _ledger(data, described.intersection(reference.coils))
+        causes = {coil: kept for coil, own in entries.items() if (kept := tuple(filter(known.__contains__, own)))}
+        cases = (PastCase(coil, causes[coil.id]) for coil in data.read(causes))
+        self._method = method = KGBayes(graph, random_state=seed)
+        method.fit_cases(data.line, data.read(described.intersection(reference.healthy)), cases)
+        if used := len(causes) - len(method.skipped_):
+            self._ledger, self._basis = "plant", f"The probabilities are learned from {used} cases of the ledger."
+        elif mill is not None:
+            self._ledger, self._basis = "mill", self._learn_from(mill, data, known, seed)
+        else:
+            self._ledger = "none"
+            self._basis = (
+                "The reference has no ledger of temperature faults, and no mill was given to simulate one, so the "
+                "probabilities are the graph's prior beliefs. Import a ledger, or give a calibrated mill with --mill."
+            )
+        if unknown := sorted({cause for own in entries.values() for cause in own} - set(known)):
+            self._basis += f" The graph lacks these causes of the ledger, which are passed over: {', '.join(unknown)}."
+
+    def diagnose(self, coil: Coil) -> Finding:
+        require("This coil has", recorded(coil), ["fdt_c"])
+        try:
+            diagnosis = self._method.diagnose(coil)
+        except TooFewReferencesError as error:
+            symptoms = profile_of(self._method.line_, coil).symptoms
+            summary = f"FDT is off specification ({', '.join(symptoms)}), but its cause cannot be traced. {error}"
+            answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger}
+            return (
+                Finding("bad", summary, answer) if symptoms else Finding("good", "FDT is within its tolerance.", answer)
+            )
+        symptoms, summary = diagnosis.profile.symptoms, f"{diagnosis.sentence}."
+        answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
+        blocks: list[Block] = [Plot(plot_curves(diagnosis), "FDT and its related curves over those of good coils")]
+        if diagnosis.path:
+            learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
+            summary += f" Probability {_chance(next(iter(diagnosis.posteriors.values())))}{learned}."
+            blocks = [*_causes(diagnosis), self._basis, Plot(plot_graph(diagnosis), "The path in the graph"), *blocks]
+        return Finding("bad" if symptoms else "good", summary, answer, blocks)
+
+    def _learn_from(self, mill: MillSpec, plant: DataSet, known: Sequence[str], seed: int) -> str:
+        """Simulated cases are held against simulated good coils, so that the model's own error is not taken for a sign."""
+        from millbench.scenarios.cause_study import CauseStudy, simulate_causes
+
+        if len(mill.stands) != plant.line.stand_count:
+            raise InputError(
+                f"The mill {mill.name} has {len(mill.stands)} stands, and the reference {plant.line.stand_count}. "
+                "Give a mill that was calibrated to it."
+            )
+        study = CauseStudy(
+            training_campaigns=SIMULATED_GOOD_CAMPAIGNS, ledger_coils=SIMULATED_CASES, test_campaigns=1, products=1
+        )
+        facts, bank = known_facts(plant.coils), self._method.bank_
+
+        def as_recorded(coil: Coil) -> Coil:
+            signals = coil.signals[coil.signals.columns.intersection(["time_s", *plant.line.channels])]
+            return replace(coil, signals=signals, facts={name: coil.facts.get(name) for name in facts})
+
+        with tempfile.TemporaryDirectory() as scratch:
+            data = simulate_causes(study, mill, scratch, seed)
+            roles = truth.Truth(scratch).coils["role"]
+            entries = _ledger(data, roles.index[roles == "ledger"])
+            causes = {coil: own for coil, own in entries.items() if set(own) <= set(known)}
+            cases = (PastCase(as_recorded(coil), causes[coil.id]) for coil in data.read(causes))
+            self._method.fit_cases(plant.line, map(as_recorded, data.read(roles.index[roles == "train"])), cases)
+        self._method.bank_ = bank
+        return (
+            f"The reference has no ledger of temperature faults, so the probabilities are learned from "
+            f"{len(causes) - len(self._method.skipped_)} cases simulated on the mill {mill.name}. They do not know "
+            "how often each cause occurs at your plant."
+        )
+
+
+def _ledger(data: DataSet, coils: pd.Index) -> dict[str, tuple[str, ...]]:
+    """An imported ledger's causes are among the faults, as a simulation's are."""
+    if not (data.folder / TRUTH_FOLDER / truth.FAULTS).exists():
+        return {}
+    faults = truth.Truth(data.folder).faults
+    own = faults["coil"].isin(coils) & faults["inherited"].ne(True) & faults["severity"].ne(0)
+    return dict(faults[own & faults["fault"].ne("defective")].groupby("coil")["fault"].agg(tuple))
+
+
+def _chance(chance: float) -> str:
+    return f"{chance:.2f}" if chance < 1 - _LEAST_CHANCE else "over 0.99"
+
+
+def _causes(diagnosis: TemperatureDiagnosis) -> Iterator[Block]:
+    steps = (name if diagnosis.seen.get(name, name == diagnosis.path[0]) else f"({name})" for name in diagnosis.path)
+    yield f"Path: {' → '.join(steps)}. A step in brackets was not seen, or not measured."
+    likely = [(cause, chance) for cause, chance in diagnosis.posteriors.items() if chance >= _LEAST_CHANCE]
+    rows = [[cause, diagnosis.graph.nodes[cause].text, _chance(chance)] for cause, chance in likely[:_MOST_CAUSES]]
+    yield Table(["Cause", "Meaning", "Probability"], rows)
+    risks = sorted(diagnosis.risks.items(), key=lambda item: -item[1].risk)
+    yield Table(
+        ["Evidence", "Is", "This coil", f"{len(diagnosis.references.profiles)} good coils", "Risk"],
+        [
+            [str(variable), risk.direction, f"{risk.value:.4g}", f"{risk.usual:.4g}", f"{risk.risk:.2f}"]
+            for variable, risk in risks
+            if risk.risk > RISK_LIMIT
+        ],
+    )

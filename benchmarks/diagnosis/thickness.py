@@ -1,0 +1,154 @@
+"""Alarms along the coil, and the variables to blame for them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
+from millbench.benchmarks.plant.page import Block, Plot, Table
+from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
+from millbench.benchmarks.tracks.episodes import episode_starts
+from millbench.methods.answers import Detection
+from millbench.methods.catalogue import DoesNotApplyError
+from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.line_monitoring.plots import (
+    PLAIN_COLOUR,
+    PRIMARY_COLOUR,
+    plot_contributions,
+    plot_control_charts,
+)
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.views.temperature import number_fact
+from millbench.simulator.spec import Tolerances
+
+LEAST_COILS = 8
+LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
+_USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
+
+
+class ThicknessPart:
+    def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor) -> None:
+        require("The reference has", line.channels, [line.quality_channel] * monitor.uses_quality)
+        coils = _latest(reference)
+        counts = Counter(channel for coil in coils for channel in recorded(coil))
+        # On a mill, an unmapped column may be anything, such as a counter that never reads the same twice.
+        stages = [stage for stage in line.stages if stage.name != "other" or not line.stand_count]
+        usual = {channel for channel, count in counts.items() if count >= _USUALLY_RECORDED * len(coils)}
+        kept = [
+            stage.model_copy(update={"channels": tuple(filter(usual.__contains__, stage.channels))}) for stage in stages
+        ]
+        self._line, self._name, self._monitor = line.model_copy(update={"stages": tuple(kept)}), name, monitor
+        coils = [self._filled(coil) for coil in coils if set(self._line.channels) <= set(recorded(coil))]
+        if len(coils) < LEAST_COILS:
+            raise InputError(
+                f"The reference has {len(coils)} healthy coils with all channels. Give at least {LEAST_COILS}."
+            )
+        campaigns = pd.factorize(pd.Series([coil.facts.get("campaign") for coil in coils]))[0]
+        groups = campaigns if campaigns.max() + 1 >= LIMITS_EVERY else np.arange(len(coils))
+        training, limits = (
+            [coil for coil, group in zip(coils, groups, strict=True) if (group % LIMITS_EVERY == 1) == for_limits]
+            for for_limits in (False, True)
+        )
+        try:
+            monitor.fit(self._line, training, limits)
+        except DoesNotApplyError as error:
+            raise InputError(f"{name} does not apply: {error}. Choose another monitor, or give a mill.") from None
+        alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
+        self._basis = (
+            f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for 1 % "
+            f"false alarms. {alarmed} of those {len(limits)} raise an alarm too; new healthy coils will do so more often."
+        )
+
+    def diagnose(self, coil: Coil) -> Finding:
+        watched = [name for each in self._monitor.sections_ for name in each.section.places]
+        require("This coil has", recorded(coil), dict.fromkeys(watched))
+        filled_count = int(coil.signals[list(dict.fromkeys(watched))].isna().to_numpy().sum())
+        coil, time_s = self._filled(coil), coil.signals["time_s"].to_numpy()
+        detection, diagnosis = self._monitor.detect(coil), self._monitor.diagnose(coil)
+        starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
+        outside = self._share_outside(coil)
+        gauge = "" if outside is None else f" The gauge reads {outside:.1%} of its samples out of tolerance."
+        blocks: list[Block] = [Plot(self._overview(coil, detection), "Thickness and the alarm score against time")]
+        answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
+        if starts_s:
+            origin = diagnosis.origin
+            answer |= {
+                "stand": origin.stand,
+                "channel": origin.primary,
+                "path": [each.stand for each in diagnosis.path],
+            }
+            summary = (
+                f"Alarm from {starts_s[0]:.1f} s, on {detection.alarm.mean():.0%} of the samples. "
+                f"It points to {origin.primary} at {origin.place}."
+            )
+            rows = [
+                [each.place, f"{each.start_s:.1f}", f"{each.score:,.1f}", each.primary, ", ".join(each.secondary)]
+                for each in diagnosis.path
+            ]
+            blocks += [
+                Table(["Path", "From (s)", "Times the limit", "Primary variable", "Secondary variables"], rows),
+                Plot(plot_contributions(diagnosis), "Each stand's contributions"),
+                Plot(plot_control_charts(self._monitor, coil), "Each stand's statistics over their limits"),
+            ]
+        else:
+            summary = "No alarm."
+        blocks.append(self._basis)
+        if not self._monitor.sections_[0].profiles.knows(coil.facts):
+            blocks.append(
+                "Too few reference coils are of this product, so only large changes within the coil can show."
+            )
+            summary += " Its product is new to the monitor."
+        if filled_count:
+            blocks.append(f"{filled_count:,} missing readings were taken to equal the one before.")
+        return Finding("bad" if starts_s else "good", summary + gauge, answer, blocks)
+
+    def _filled(self, coil: Coil) -> Coil:
+        signals = coil.signals[["time_s", *(name for name in self._line.channels if name in coil.signals)]]
+        return replace(coil, signals=signals.ffill().bfill() if signals.isna().to_numpy().any() else signals)
+
+    def _band_mm(self, coil: Coil) -> tuple[float, float]:
+        """NaN without an ordered thickness."""
+        ordered_mm, tolerances = number_fact(coil, "thickness_mm"), Tolerances().model_dump() | self._line.tolerances
+        half_mm = max(tolerances["thickness_um"] / 1000, tolerances["thickness_share"] * ordered_mm)
+        return ordered_mm - half_mm, ordered_mm + half_mm
+
+    def _share_outside(self, coil: Coil) -> float | None:
+        (low_mm, high_mm), read_mm = self._band_mm(coil), _gauge(coil).dropna()
+        return float(1 - read_mm.between(low_mm, high_mm).mean()) if len(read_mm) and np.isfinite(low_mm) else None
+
+    def _overview(self, coil: Coil, detection: Detection) -> Figure:
+        figure, time_s = Figure(figsize=(10, 4.2), layout="constrained"), coil.signals["time_s"].to_numpy()
+        gauge, score = figure.subplots(2, sharex=True)
+        gauge.plot(time_s, _gauge(coil), color=PLAIN_COLOUR, linewidth=0.9)
+        if np.isfinite(band_mm := self._band_mm(coil)).all():
+            gauge.axhspan(*band_mm, color="green", alpha=0.12, linewidth=0)
+        gauge.set_ylabel("thickness (mm)")
+        score.semilogy(
+            time_s, np.where(detection.score > 0, detection.score, np.nan), color=PLAIN_COLOUR, linewidth=0.9
+        )
+        score.plot(time_s[detection.alarm], detection.score[detection.alarm], ".", color=PRIMARY_COLOUR, markersize=3)
+        score.axhline(1, color="black", linewidth=0.7, linestyle="--")
+        score.set(xlabel="time since the first bite (s)", ylabel="score over its limit")
+        for axes in (gauge, score):
+            axes.spines[["top", "right"]].set_visible(False)
+        return figure
+
+
+def _gauge(coil: Coil) -> pd.Series:
+    """NaN with no strip under it."""
+    read_mm = coil.signals.reindex(columns=["thickness_mm"])["thickness_mm"]
+    return read_mm.where(read_mm > 0.5 * read_mm.quantile(0.9))
+
+
+def _latest(reference: Reference) -> Sequence[Coil]:
+    """As many of the last healthy coils as a method is given on the bench."""
+    if not reference.healthy:
+        return []
+    values = reference.data.coil(reference.healthy[-1]).signals.size
+    return list(reference.data.read(reference.healthy[-max(LEAST_COILS, MOST_LEARNING_VALUES // values) :]))
