@@ -15,7 +15,7 @@ from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_
 from millbench.benchmarks.scoring.jackknife import TAIL, Estimate, Interval
 from millbench.benchmarks.scoring.metric import Metric
 
-POWER = 0.8
+_POWER = 0.8  # by the normal formula; the scatter of the interval's own length costs a few points of it
 _ROUNDING = 1e-9
 _WIDEST = {"share": 1.0, "correlation": 2.0}  # difference
 
@@ -105,7 +105,7 @@ def _gate(contest: Contest, pair: Paired, tail: float) -> Gate:
     verdict = _verdict(pair.loss, losses, margin) if contest.changed else "unchanged"
     detectable = None
     if losses and (standard_error := pair.difference.standard_error()):
-        detectable = margin + pair.loss - losses[0] + float(ndtri(POWER)) * standard_error
+        detectable = margin + pair.loss - losses[0] + float(ndtri(_POWER)) * standard_error
     return Gate(
         track=contest.track,
         method=contest.method,

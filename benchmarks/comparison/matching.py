@@ -42,6 +42,8 @@ def _differences(base: SavedRun, new: SavedRun, tracks: Sequence[str]) -> Iterat
     was, now = base.scorecard, new.scorecard
     if was.seed != now.seed:
         yield f"its seed is {was.seed}, and the new run's is {now.seed}"
+    if was.split != now.split:
+        yield f"its split is {was.split}, and the new run's is {now.split}"
     if was.show_gauges != now.show_gauges:
         yield "only one of the runs shows the exit gauges"
     for track in tracks:
@@ -51,7 +53,7 @@ def _differences(base: SavedRun, new: SavedRun, tracks: Sequence[str]) -> Iterat
         for mill, census in before.items():
             if census.definition != after[mill].definition:
                 suites = "" if was.suite == now.suite else f" ({was.suite} and {now.suite})"
-                yield f"the suite{suites}, its split, the mill or the data set behind {track} on {mill} differs"
+                yield f"the suite{suites}, the mill or the data set behind {track} on {mill} differs"
             simulators = was.versions.get("simulator"), now.versions.get("simulator")
             if census.origin == "simulated" and simulators[0] != simulators[1]:
                 yield f"its simulator is {simulators[0]}, and the new run's is {simulators[1]}"
@@ -64,7 +66,7 @@ def _data_sets(run: SavedRun, track: str) -> dict[str, Census]:
 def _refusal(base: SavedRun, new: SavedRun, difference: str) -> InputError:
     return InputError(
         f"{base.folder}: was not scored on the same cases as {new.folder}: {difference}.\n"
-        f"To make a new baseline, go back to the old version of your method, keep this millbench and this suite, and "
-        f"repeat the `millbench run` command that wrote {new.folder} with `--seed {new.scorecard.seed} "
-        f"--out {quote(str(base.folder))}`."
+        "To make a new baseline, go back to the old version of your method, keep this millbench and this suite, and "
+        f"repeat the `millbench run` command that wrote {new.folder} with "
+        f"`--out {quote(str(base.folder))}`."
     )

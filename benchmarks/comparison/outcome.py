@@ -30,7 +30,7 @@ class Gate(Change):
     metric: str
     margin: float  # the loss that is tolerated, in the metric's unit
     verdict: Verdict
-    detectable: float | None  # the true loss that would be called worse 4 times in 5, at this scatter
+    detectable: float | None  # the true loss that would be called worse about 3 times in 4, at this scatter
     worse_faults: list[FaultChange]  # the largest loss first
 
 

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import expit, logit, ndtri, stdtrit
 
 LEAST_BLOCKS, MOST_BLOCKS = 5, 50
 TAIL = 0.025
@@ -48,11 +48,11 @@ class Estimate:
             return max(-1.0, value - t_below * sqrt(variance)), min(1.0, value + t_above * sqrt(variance))
         if scale == "share":
             if variance and 0 < value < 1:
-                trials = value * (1 - value) / variance
+                low = min(_wilson(value, value * (1 - value) / variance, -t_below), _logit(value, variance, -t_below))
+                high = max(_wilson(value, value * (1 - value) / variance, t_above), _logit(value, variance, t_above))
             else:  # all that is known is that each block gave this share
-                trials, t_below = self.blocks, float(stdtrit(self.blocks - 1, 1 - tail))
-                t_above = t_below
-            low, high = _wilson(value, trials, -t_below), _wilson(value, trials, t_above)
+                t = float(stdtrit(self.blocks - 1, 1 - tail))
+                low, high = _wilson(value, self.blocks, -t), _wilson(value, self.blocks, t)
             return max(0.0, min(low, value)), min(1.0, max(high, value))
         if value == 0:
             return 0.0, -100 * log(tail) / self.cases if scale == "count" else 0.0  # Poisson's bound for no event
@@ -84,6 +84,13 @@ def _wilson(share: float, trials: float, t: float) -> float:
     """One end of Wilson's score interval, on as many independent trials as would give the jackknife's variance."""
     pull = t**2 / trials
     return (share + pull / 2 + copysign(sqrt(pull * share * (1 - share) + pull**2 / 4), t)) / (1 + pull)
+
+
+def _logit(share: float, variance: float, t: float) -> float:
+    """One end of the interval on the log odds. It reaches further than Wilson's for a rare share that differs many
+    times over between campaigns, where the spread grows with the share and not with its root.
+    """
+    return float(expit(logit(share) + t * sqrt(variance) / (share * (1 - share))))
 
 
 def _poisson(value: float, variance: float, t: float) -> float:

@@ -1,0 +1,62 @@
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from millbench.cli.app import app
+
+WORKFLOW = Path(__file__).parents[2] / "examples/ci/millbench.yml"
+SUITE = """
+mills = ["hsm1580"]
+methods = ["mine.py:Mine"]
+tracks = ["isolate"]
+[data]
+training_campaigns = 1
+limit_campaigns = 1
+test_campaigns = 8
+coils_per_campaign = 2
+faults = ["temperature_dip"]
+sample_period_s = 0.4
+products = 1
+"""
+METHOD = """
+from millbench.methods.answers import Isolation
+
+class Mine:
+    def fit(self, line, training, limits):
+        self.channels = ["{}"]
+
+    def isolate(self, coil):
+        return Isolation(self.channels, [])
+"""
+
+
+def test_actionlint_finds_nothing():
+    if not shutil.which("actionlint"):
+        pytest.skip("needs actionlint on the PATH")
+    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_its_commands_pass_the_same_method_and_block_a_broken_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MILLBENCH_CACHE_DIR", str(tmp_path / "cache"))
+    run, compare = map(shlex.split, re.findall(r"run: millbench (.*)", WORKFLOW.read_text()))
+    run += ["--jobs", "1"]
+    Path("suite.toml").write_text(SUITE)
+    Path("mine.py").write_text(METHOD.format("fet_c"))
+    assert CliRunner().invoke(app, run).exit_code == 0
+    Path("baseline").mkdir()
+    for name in ("scorecard.json", "cases.parquet"):
+        shutil.copy(Path("millbench-out", name), "baseline")
+    assert CliRunner().invoke(app, compare).exit_code == 0
+
+    Path("mine.py").write_text(METHOD.format("f1_speed_mps"))
+    assert CliRunner().invoke(app, run).exit_code == 0  # into the folder that compare has written to
+    blocked = CliRunner().invoke(app, compare)
+    assert blocked.exit_code == 1 and "got worse: temperature_dip" in blocked.stdout
+    assert all(Path(path).exists() for path in re.findall(r"millbench-out/[\w.]+", WORKFLOW.read_text()))
