@@ -102,7 +102,8 @@ class _Oddness:
     names: tuple[str, ...] = ("oddness",)
 
     def statistics(self, z: Floats) -> Floats:
-        oddness: Floats = np.maximum(self.most_usual - self.estimator.score_samples(z), 0.0)[:, None]
+        usual = self.estimator.score_samples(z) if len(z) else np.empty(0)  # a cobble may never reach a stand
+        oddness: Floats = np.maximum(self.most_usual - usual, 0.0)[:, None]
         return oddness
 
     def limits(self, training_statistics: Floats, confidence: float) -> Floats:
