@@ -51,6 +51,8 @@ def plugged_in() -> dict[str, str]:
 
 
 def _monitor(name: str, description: str, **parameters: Any) -> MethodEntry:
+    # All draw the same training rows and landmarks, so that a difference between two is not a difference in luck.
+    parameters |= {"random_state": 0}
     return MethodEntry(name, "millbench.methods.line_monitoring:LineMonitor", parameters, _MONITORING, description)
 
 

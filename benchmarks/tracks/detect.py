@@ -82,21 +82,16 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | N
                 healthy.add(np.full(case.samples, np.inf) if answer is None else answer.score.astype(float), case.block)
                 rows.append(_false_alarms(timeline, answer))
             else:
-                answer = answer or _worst_on_faulty(case, timeline)
+                verdicts = _quality_relatedness(case, timeline, answer)
+                answer = answer or Detection(np.full(case.samples, -np.inf), np.zeros(case.samples, bool))
                 active_scores.write(np.sort(answer.score[timeline.active]).astype(float).tobytes())
-                rows.append(_alarms(timeline, answer) | _quality_relatedness(case, timeline, answer))
+                rows.append(_alarms(timeline, answer) | verdicts)
         if healthy.samples:
             _add_misses([row for row in rows if "active_samples" in row], active_scores, healthy)
     if judges_quality == {False}:
         for row in rows:
             row.pop("quality_relatedness", None)
     return rows
-
-
-def _worst_on_faulty(case: Case, timeline: Timeline) -> Detection:
-    return Detection(
-        np.full(case.samples, -np.inf), np.zeros(case.samples, bool), np.full(case.samples, not case.harmful)
-    )
 
 
 def _false_alarms(timeline: Timeline, answer: Detection | None) -> dict[str, Any]:
@@ -120,11 +115,16 @@ def _alarms(timeline: Timeline, answer: Detection) -> dict[str, Any]:
     }
 
 
-def _quality_relatedness(case: Case, timeline: Timeline, answer: Detection) -> dict[str, Any]:
-    """The share of right verdicts: on the harmed samples of a harmed coil, or the active ones of an unharmed coil."""
-    judged = timeline.harmed if case.harmful else timeline.active
+def _quality_relatedness(case: Case, timeline: Timeline, answer: Detection | None) -> dict[str, Any]:
+    """The share of right verdicts: on the harmed samples of a harmed coil, or the active ones of an unharmed coil.
+
+    Only alarms are judged. Otherwise missing a harmless fault would count as knowing that it is harmless.
+    """
+    judged = (timeline.harmed if case.harmful else timeline.active) & (answer is None or answer.alarm)
     if case.harmful is None or not judged.any():
         return {}
+    if answer is None:
+        return {"quality_relatedness": 0.0}
     related = np.zeros(case.samples, bool) if answer.quality_related is None else answer.quality_related
     return {"quality_relatedness": (related[judged] == case.harmful).mean()}
 

@@ -1,5 +1,6 @@
 """Watching whole coils with one kind of monitor, per stand or for the whole line."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
@@ -29,6 +30,8 @@ LINEAR = {"zscore": ZScoreMonitor, "pca": PCAMonitor, "pls": PLSMonitor, "tpls":
 LANDMARKS_PER_INPUT = 8
 HELD_ROWS = 10  # the very last row before the tail already feels it coming
 LEAST_STRETCH_ROWS = 10
+LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before any row is complete
+NO_LOAD_RATIO = 1e6  # of a stand that shows no load though the strip has passed it
 BLAMED_ROWS = 24  # spread over a stretch, to keep kernel gradients cheap
 
 
@@ -84,7 +87,7 @@ class LineMonitor:
         self.line_ = line
         sections = divide(line, self.scope == "stand", self.inputs == "all", training)
         self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}
-        tracked = [(coil, Tracking(line, coil)) for coil in training]
+        tracked = [(coil, self._track(coil)) for coil in training]
         self.sections_ = [
             SectionMonitor(
                 section,
@@ -115,8 +118,14 @@ class LineMonitor:
     def diagnose(self, coil: Coil) -> Diagnosis:
         """Blames channels by their contributions over each section's worst stretch of the coil."""
         time_s = coil.signals["time_s"].to_numpy()
-        read = zip(self.sections_, self._read(coil), strict=True)
-        findings = [self._finding(section, rows, time_s) for section, rows in read if len(rows.arrival)]
+        read = self._read(coil)
+        skipped, findings = _skipped(read), []
+        for place, (section, rows) in enumerate(zip(self.sections_, read, strict=True)):
+            if place in skipped:
+                force = f"f{(stand := section.section.stand)}_force_kn"
+                findings.append(Finding(stand, float(time_s[skipped[place]]), NO_LOAD_RATIO, {force: NO_LOAD_RATIO}))
+            elif len(rows.arrival):
+                findings.append(self._finding(section, rows, time_s))
         if not findings:
             raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
         whole_line = findings[0].stand is None and self.line_.stand_count
@@ -153,9 +162,23 @@ class LineMonitor:
         scores = np.concatenate([each.max(axis=(0, 1)) for each in ratios])
         self.threshold_ = float(np.quantile(scores, self.confidence))
 
-    def _read(self, coil: Coil) -> list[Rows]:
+    def _track(self, coil: Coil) -> Tracking:
+        """A missing force would pass for an empty stand, which is not watched, so gaps are refused first."""
         tracking = Tracking(self.line_, coil)
-        return [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
+        for channel in self._stands:
+            if not (known := np.isfinite(tracking.recorded(channel))).all():
+                raise InputError(
+                    f"Coil {coil.id!r}: channel {channel!r} has missing values, the first at "
+                    f"{tracking.time_s[known.argmin()]:g} s. Fill them, or leave it out."
+                )
+        return tracking
+
+    def _read(self, coil: Coil) -> list[Rows]:
+        tracking = self._track(coil)
+        read = [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
+        if not any(len(rows.arrival) for rows in read) and np.ptp(tracking.time_s) > LONGEST_LEAD_IN_S:
+            raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+        return read
 
     def _held_ratios(self, read: Sequence[Rows], n_samples: int) -> Floats:
         """Sections x statistics x samples. A sample with no row gets the mean of the last few rows, or 0 before any."""
@@ -166,6 +189,8 @@ class LineMonitor:
             for row in np.flatnonzero(ends > rows.arrival + 1):
                 recent = ratios[max(row + 1 - HELD_ROWS, 0) : row + 1]
                 own[:, rows.arrival[row] + 1 : ends[row]] = recent.mean(axis=0)[:, None]
+        for place, passed_at in _skipped(read).items():
+            held[place, -1, passed_at : read[place].arrival[0] if len(read[place].arrival) else None] = NO_LOAD_RATIO
         return held / self.threshold_
 
     def _finding(self, section: SectionMonitor, rows: Rows, time_s: Floats) -> Finding:
@@ -186,3 +211,10 @@ class LineMonitor:
             if own := {name: size for name, size in whole.contributions.items() if self._stands[name] == stand}:
                 findings.append(Finding(stand, whole.start_s, whole.score * max(own.values()) / largest, own))
         return tuple(findings)
+
+
+def _skipped(read: Sequence[Rows]) -> dict[int, int]:
+    """The sections that had no row yet when a stand beyond them had, and the sample at which that was."""
+    firsts = [int(rows.arrival[0]) if len(rows.arrival) else math.inf for rows in read]
+    passed = {place: min(firsts[place + 2 :] or firsts[place + 1 :], default=math.inf) for place in range(len(read))}
+    return {place: int(sample) for place, sample in passed.items() if sample < firsts[place]}

@@ -25,7 +25,7 @@ from millbench.records.errors import InputError
 LEAST_ROWS = 10
 MOST_INPUTS = 5_000
 # With fewer rows per input than this, a model fits its own rows so well that limits from them are too tight.
-ROWS_PER_INPUT = 5
+ROWS_PER_INPUT = 15
 FLEXIBLE_ROWS_PER_INPUT = 100
 BLOCK_ROWS = 2048
 

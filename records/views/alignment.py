@@ -24,6 +24,7 @@ from millbench.records.line import Line
 
 LOADED_KN = 1000.0  # above an empty stand's reading, below the lightest pass
 _LOADED_SHARE = 0.25
+_PULLING_MPA = 4.0
 SLOWEST_MPS = 1e-3  # keeps positions rising through a stop
 
 _Floats = NDArray[np.float64]
@@ -74,6 +75,9 @@ class Tracking:
 
         loaded = self._loaded(1) if line.stand_count else None
         occupied = np.ones(len(steps_s), dtype=bool) if loaded is None else loaded
+        if loaded is not None and "f1_tension_mpa" in self._columns:
+            # Strip that pulls on the second stand has not left the first, whatever a failed load cell says.
+            occupied = loaded | (np.logical_or.accumulate(loaded) & (self.recorded("f1_tension_mpa") > _PULLING_MPA))
         travel_m = self._travel_m(1, occupied, steps_s)
         behind = _Passage(occupied, travel_m - travel_m[occupied.argmax()])
         self._passages = {1: behind}

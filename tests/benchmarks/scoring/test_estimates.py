@@ -42,7 +42,7 @@ def table(coils, transform=lambda scores: scores):
         answers = [
             (
                 Timeline(1.0, np.arange(len(scores)), None, e["active"], e["active"]),
-                Detection(scores, *[scores > LIMIT] * 2),
+                Detection(scores, scores > LIMIT, scores > LIMIT + 1),
             )
             for e in own
             for scores in [transform(e["scores"])]
@@ -76,8 +76,9 @@ def brute_force(coils, metric, chosen):
                 right = scores > LIMIT
             else:
                 key = coil["fault"] in ("c", "d")
-                right = (scores > LIMIT) == key
-            shares.setdefault(key, []).append(right.mean())
+                right = (scores[scores > LIMIT] > LIMIT + 1) == key
+            if len(right):
+                shares.setdefault(key, []).append(right.mean())
     return np.mean([np.mean(each) for each in shares.values()])
 
 

@@ -41,10 +41,17 @@ def test_alarms_outside_the_fault_catch_nothing_and_the_miss_counts_to_the_end()
 
 def test_quality_verdicts_are_judged_on_harmed_samples_or_on_those_of_a_harmless_fault():
     related = flags(30, slice(17, 30))
-    assert one_faulty(related, related)["quality_relatedness"] == 0.8
-    assert one_faulty(related, related, harmful=False)["quality_relatedness"] == 0.7
+    always = flags(30, slice(0, 30))
+    assert one_faulty(always, related)["quality_relatedness"] == 0.8
+    assert one_faulty(always, related, harmful=False)["quality_relatedness"] == 0.7
     assert "quality_relatedness" not in one_faulty(related, related, harmful=None)
     assert "quality_relatedness" not in one_faulty(related, None)
+
+
+def test_missing_a_harmless_fault_is_no_right_verdict():
+    late = flags(30, slice(17, 30))
+    assert [one_faulty(late, late, harmful)["quality_relatedness"] for harmful in (True, False)] == [1, 0]
+    assert "quality_relatedness" not in one_faulty(flags(30), flags(30), harmful=False)
 
 
 @pytest.mark.parametrize("harmful", [True, False])

@@ -23,7 +23,7 @@ def test_constant_column_is_idle_until_it_moves(any_monitor, process, level):
     assert (monitor.contributions(wider).argmax(axis=1) == 8).all()
 
 
-def test_duplicate_columns_alarm_when_they_part(any_monitor, process):
+def test_duplicate_columns_keep_the_false_alarm_rate_and_hide_no_shift(any_monitor, process):
     (X, y), (new, _) = process(600), process(2000, seed=1)
     X, new = X[:, [*range(8), 2]], new[:, [*range(8), 2]]
     monitor = any_monitor().fit(X, y)
