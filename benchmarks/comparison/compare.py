@@ -67,6 +67,9 @@ def compare(
         raise InputError(f"{before.folder}: has no figure to compare. Choose others with --metric or --track.")
     if added := _unmatched(after, pairs, methods, tracks):
         notes.append(f"Not compared, as they have no counterpart: {added}.")
+    held_against = {pair[:2] for pair in pairs}
+    for method in dict.fromkeys(e.method for e in before.scorecard.failures if (e.track, e.method) in held_against):
+        notes.append(f"{method} failed on some cases of the base run, which makes it easier to match.")
     comparison = Comparison(
         suite=after.scorecard.suite,
         seed=after.scorecard.seed,

@@ -46,9 +46,10 @@ class Gating:
 
     def groupings(self, track: str, cases: pd.DataFrame) -> Iterator[Grouping]:
         """By default ``all``, and any group that stands wholly apart from it, as nothing else would watch that."""
-        total = set(TRACKS[track].total(cases).index)
+        total = TRACKS[track].total(cases).index
         for part, groups in TRACKS[track].groupings(cases):
-            apart = [name for name, rows in groups.items() if rows.any() and total.isdisjoint(part.index[rows])]
+            counted = part.index.isin(total)
+            apart = [name for name, rows in groups.items() if rows.any() and not counted[rows].any()]
             yield part, {name: rows for name, rows in groups.items() if name in (self.groups or ["all", *apart])}
 
 

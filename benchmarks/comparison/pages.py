@@ -58,7 +58,8 @@ def findings(comparison: Comparison) -> Iterator[str]:
 
 
 def small_print(comparison: Comparison) -> Iterator[str]:
-    if count := comparison.corrected_for:
+    if any(gate.low is not None for gate in _changed(comparison)):
+        count = comparison.corrected_for
         yield (
             "Differences are new less base, on the same cases. Their brackets are 95 % intervals"
             f"{f', corrected for {count} comparisons' if count > 1 else ''}, and hold for the models as fitted. "
