@@ -16,12 +16,17 @@ def check(
 ) -> None:
     """Check that your method keeps the rules of its tracks."""
     from millbench.benchmarks.conformance import checks_for
+    from millbench.benchmarks.runner.child import as_method, check_parameters
     from millbench.benchmarks.runner.own_code import class_in, import_own, locate
+    from millbench.methods.catalogue import METHODS
 
     parameters = {key: value for table in parameter_tables(param).values() for key, value in table.items()}
+    if method in METHODS:
+        raise InputError(f"{method}: is built in. Give your own class, as file.py:Class or module:Class.")
     name, own = locate(method)
     try:
         method_class = class_in(import_own(own), name)
+        check_parameters(as_method(method_class), parameters)
     except Exception as error:
         raise InputError(f"{method}: cannot be loaded: {type(error).__name__}: {error}") from None
     failed = False

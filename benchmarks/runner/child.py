@@ -74,7 +74,7 @@ class Host:
 
     def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
         """The tracks that the class offers, and a digest of the file it came from."""
-        inspect.signature(self.method_class).bind(**_arguments(self.method_class, parameters, 0))
+        check_parameters(self.method_class, parameters)
         source = getattr(self.module, "__file__", None)
         return offered_tracks(self.method_class), source and file_digest(Path(source))
 
@@ -111,6 +111,11 @@ def offered_tracks(method_class: type) -> list[str]:
 def needed_functions(tracks: Iterable[str]) -> str:
     needs = "; or ".join(" and ".join(filter(None, (TRACKS[track].fit, track))) for track in tracks)
     return f"It needs a function {needs}."
+
+
+def check_parameters(method_class: type, parameters: dict[str, Any]) -> None:
+    """Raises ``TypeError`` unless the constructor takes them."""
+    inspect.signature(method_class).bind(**_arguments(method_class, parameters, 0))
 
 
 def construct(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> Any:
