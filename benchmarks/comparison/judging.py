@@ -75,8 +75,8 @@ class Contest:
 
     @cached_property
     def changed(self) -> bool:
-        values = (cases[self.metric.name].to_numpy(float)[self.members] for cases in (self.base, self.new))
-        return not np.allclose(*values, rtol=0, atol=_ROUNDING, equal_nan=True)  # type: ignore[call-arg]
+        before, after = (cases[self.metric.name].to_numpy(float)[self.members] for cases in (self.base, self.new))
+        return not np.allclose(before, after, rtol=0, atol=_ROUNDING, equal_nan=True)
 
     def pairs(self, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Paired]:
         before, after = (estimates(cases, self.metric, groups) for cases in (self.base, self.new))

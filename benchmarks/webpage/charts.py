@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 WIDTH, HEIGHT = 280, 110  # of the plotting area
 
@@ -16,9 +16,9 @@ class Axis:
     length: float
     upward: bool = False
 
-    def place(self, values: ArrayLike) -> np.ndarray:
+    def place(self, values: ArrayLike) -> NDArray[np.float64]:
         shares = (np.asarray(values, float) - self.low) / (self.high - self.low)
-        return np.round(self.length * np.clip(1 - shares if self.upward else shares, -1, 2), 1)
+        return np.asarray(self.length * np.clip(1 - shares if self.upward else shares, -1, 2)).round(1)
 
     def ticks(self) -> list[tuple[float, str]]:
         values = [each for each in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high) if self.low <= each <= self.high]
