@@ -33,6 +33,9 @@ class Paper:
         """A letter comes first, lest a spreadsheet take it for a number."""
         return f"c{digest(self.seed, self.name, case.coil, cut)[:15]}"
 
+    def aliases(self) -> set[str]:
+        return {self.alias(case) for case in self.exam.cases} | {self.alias(case, True) for case in self.cut_cases()}
+
     def questions(self) -> Iterator[tuple[str, Any]]:
         """Of all cases, even for isolate: to ask only about the faulty ones would give them away."""
         for case, (question, _) in zip(self.exam.cases, self.exam.questions(self.exam.cases), strict=True):

@@ -86,6 +86,4 @@ def _files(answers: Path, tracks: Sequence[str]) -> dict[str, Path]:
 
 
 def _aliases(papers: Sequence[Paper], track: str) -> set[str]:
-    own = [paper for paper in papers if track in paper.tracks]
-    whole = {paper.alias(case) for paper in own for case in paper.exam.cases}
-    return whole | {paper.alias(case, cut=True) for paper in own for case in paper.cut_cases()}
+    return {alias for paper in papers if track in paper.tracks for alias in paper.aliases()}

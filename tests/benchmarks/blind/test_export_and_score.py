@@ -1,7 +1,9 @@
 """A vendor who has only the exported files gets the figures that the same algorithm gets as a class."""
 
 import json
+import pickle
 import runpy
+import sys
 from pathlib import Path
 
 import lightgbm
@@ -10,8 +12,17 @@ import pandas as pd
 import pytest
 
 from millbench.benchmarks import blind
+from millbench.benchmarks.blind.forms import FORMS
 from millbench.benchmarks.blind.key import Key
+from millbench.benchmarks.blind.marking import mark
+from millbench.benchmarks.blind.papers import set_papers
+from millbench.benchmarks.blind.sheets import read_sheet
 from millbench.benchmarks.conformance.kit import SUITE
+from millbench.benchmarks.preparation import prepare
+from millbench.benchmarks.runner.child import teach
+from millbench.benchmarks.runner.result import Result
+from millbench.benchmarks.runner.task import score_track
+from millbench.benchmarks.tracks import TRACKS
 from millbench.methods.causes import Ledger, PastCase
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.data_set import DataSet
@@ -152,27 +163,39 @@ def vendors_rows(track, method, folder):
         yield table.assign(**{case: name})
 
 
-@pytest.mark.parametrize("tracks", [["detect", "isolate", "cause", "graph", "explain", "prescribe"], ["predict"]])
-def test_files_score_as_the_class_does(tracks, tmp_path):
-    suite = tmp_path / "suite.toml"
-    suite.write_text(
-        f"{SUITE.read_text()}\n[parameters.'Forest*']\nrandom_state = 0\n" if "predict" in tracks else SUITE.read_text()
+def example(track):
+    return runpy.run_path(EXAMPLES / f"own_methods/{track}.py")[CLASSES[track]]()
+
+
+def marked_as_a_class(paper, track):
+    method, result = example(track), Result("vendor", paper.exam.mill)
+    line, *lessons = pickle.loads(paper.exam.learning())
+    teach(method, TRACKS[track].fit, line, lessons)
+
+    def answer(case, question, truth):
+        return TRACKS[track].ask(method, pickle.loads(question), line)
+
+    score_track(result, TRACKS[track], paper.exam, answer, track)
+    return result
+
+
+def test_on_every_track_files_score_as_the_class_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.modules[blind.export.__module__], "_check_no_track_answers_another", lambda *_: None)
+    blind.export(SUITE, tmp_path / "tasks", tmp_path / "key", tracks=list(TRACKS))
+    key = Key.read(tmp_path / "key")
+    seed = int(key.seed, 16)
+    papers = set_papers(
+        prepare(key.sources(tmp_path / "key"), key.suite, seed, key.tracks)[0], key.tracks, seed, tmp_path
     )
-    folders = blind.export(suite, tmp_path / "tasks", tmp_path / "key", tracks=tracks)
-    (answers := tmp_path / "answers").mkdir()
-    for track in tracks:
+    assert {paper.name: paper.fingerprint() for paper in papers} == key.papers
+    for track in TRACKS:
+        [paper], path = [paper for paper in papers if track in paper.tracks], tmp_path / f"{track}.csv"
         if track == "detect":
-            runpy.run_path(EXAMPLES / "blind_vendor.py")["main"](tmp_path / "tasks", answers / "detect.csv")
-            continue
-        method = runpy.run_path(EXAMPLES / f"own_methods/{track}.py")[CLASSES[track]]()
-        folder = next(folder for folder in folders if track in folder.name)
-        pd.concat(vendors_rows(track, method, folder)).to_csv(answers / f"{track}.csv", index=False)
-    methods = [f"{EXAMPLES}/own_methods/{track}.py:{CLASSES[track]}" for track in tracks]
-    scorecard = blind.score(answers, tmp_path / "key", tmp_path / "out", methods=methods).scorecard
-    assert not scorecard.failures
-    for track in tracks:
-        from_files, from_class = (
-            {(row.group, row.metric): row.value for row in scorecard.rows if (row.track, row.method) == (track, name)}
-            for name in ("vendor", CLASSES[track])
-        )
-        assert from_files and from_files == pytest.approx(from_class), track
+            runpy.run_path(EXAMPLES / "blind_vendor.py")["main"](tmp_path / "tasks", path)
+        else:
+            pd.concat(vendors_rows(track, example(track), tmp_path / "tasks" / paper.name)).to_csv(path, index=False)
+        sheet = read_sheet(path, FORMS[track], paper.aliases())
+        from_files, from_class = mark(paper, {track: sheet}, "vendor"), marked_as_a_class(paper, track)
+        assert not from_files.failures
+        metrics = [metric.name for metric in TRACKS[track].metrics if metric.name in from_class.cases[track]]
+        pd.testing.assert_frame_equal(from_files.cases[track][metrics], from_class.cases[track][metrics])
