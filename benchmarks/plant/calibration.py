@@ -32,7 +32,7 @@ class Calibrated:
         if self.check_errors is not None:
             yield _fit_finding("On the second data set", self.check_errors)
         if open_names := [each.name for each in found.constants if not each.determined]:
-            yield Marked(f"The coils determine all but {len(open_names)} of {len(found.constants)} constants.", "open")
+            yield Marked(f"The coils cannot determine: {', '.join(open_names)}.", "open")
         if (likeness := found.realism) is None:
             yield Marked("Too few simulated coils to compare them with the plant's.", "open")
         else:
@@ -44,6 +44,10 @@ class Calibrated:
             )
 
     def omissions(self) -> Iterator[str]:
+        if planned := self.calibration.planned:
+            yield f"Not measured, so the fit and its errors are against set-up values or targets: {', '.join(planned)}."
+        if assumed := self.calibration.assumed:
+            yield f"Not given, so taken from {self.calibration.start}: {', '.join(assumed)}."
         for reason, count in self.calibration.left_out.items():
             yield f"Left out: coils that {reason} ({count})."
         for reason in self.calibration.refused_products:
@@ -77,6 +81,8 @@ def calibrate_to_folder(
         "constants": list(map(asdict, found.constants)),
         "noise": list(map(asdict, found.noise)),
         "realism": found.realism and asdict(found.realism),
+        "planned": found.planned,
+        "assumed": found.assumed,
         "left_out": found.left_out,
         "refused_products": found.refused_products,
     }
@@ -99,9 +105,9 @@ def _fit_finding(where: str, errors: pd.DataFrame) -> Marked:
         return Marked(f"{where}, nothing could be predicted: no grade occurs in two runs of coils.", "open")
     rms = _sizes(errors)["rms"]
     force_pct, fdt_k = rms.filter(like="force").max(), rms.get("fdt_k", np.nan)
-    fdt = "FDT is not recorded" if np.isnan(fdt_k) else f"FDT to {fdt_k:.1f} K"
+    fdt = "FDT is not recorded" if np.isnan(fdt_k) else f"FDT to {fdt_k:.1f} K rms"
     return Marked(
-        f"{where}, the mill predicts force to {force_pct:.1f} % at the worst stand, and {fdt} (rms).",
+        f"{where}, the mill predicts force to {force_pct:.1f} % rms at the worst stand, and {fdt}.",
         "bad" if force_pct > GOOD_FORCE_PCT or fdt_k > GOOD_FDT_K else "good",
     )
 
@@ -132,7 +138,7 @@ def _blocks(done: Calibrated) -> Iterator[Block]:
         yield Table(
             ("", *shown.drop(columns="coils"), "coils"),
             [
-                (_title(reading), *(f"{value:.2f}" for value in row.drop("coils")), f"{row['coils']:.0f}")
+                (_title(reading), *(f"{value:z.2f}" for value in row.drop("coils")), f"{row['coils']:.0f}")
                 for reading, row in shown.iterrows()
             ],
         )

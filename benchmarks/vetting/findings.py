@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.vetting.criteria import Condition, Criteria
 from millbench.benchmarks.vetting.judging import Outcome, Verdict, overall
 from millbench.benchmarks.vetting.own_coils import OwnCoils
@@ -24,13 +23,11 @@ class Vetting:
         return overall(verdict for verdict in self.verdicts if verdict.method == method)
 
     def sentence(self, method: str) -> str:
-        outcomes = [verdict.outcome for verdict in self.verdicts if verdict.method == method]
+        outcomes: list[str] = [verdict.outcome for verdict in self.verdicts if verdict.method == method]
         word = {"pass": "passes", "fail": "fails", "undecided": "is undecided"}[self.outcome(method)]
         passed, failed, open_ = map(outcomes.count, ("pass", "fail", "undecided"))
         return f"{method} {word}. Of {len(outcomes)} checks: {passed} passed, {failed} failed, {open_} need more coils."
 
     @property
-    def results(self) -> list[tuple[str, Result]]:
-        """Each with the name of its trial."""
-        trials = {**self.trials, **({"replay": self.own_coils.replay} if self.own_coils else {})}
-        return [(name, result) for name, trial in trials.items() for result in trial.results]
+    def every_trial(self) -> list[tuple[str, Trial]]:
+        return [*self.trials.items(), *([("replay", self.own_coils.replay)] if self.own_coils else [])]

@@ -30,8 +30,6 @@ _LOUDEST_COILS = 3
 
 
 def write_report(folder: Path, vetting: Vetting) -> None:
-    own = vetting.own_coils
-    scorecards = {**vetting.trials, **({"replay": own.replay} if own else {})}
     content = {
         "format": 1,
         "outcomes": {method: vetting.outcome(method) for method in vetting.methods},
@@ -39,7 +37,7 @@ def write_report(folder: Path, vetting: Vetting) -> None:
         "criteria": [criterion.model_dump(exclude_none=True) for criterion in vetting.criteria.criteria],
         "verdicts": list(map(asdict, vetting.verdicts)),
         "rankings": [asdict(ranking) | {"outcome": ranking.outcome} for ranking in vetting.rankings],
-        "scorecards": {name: trial.scorecard.model_dump() for name, trial in scorecards.items()},
+        "scorecards": {name: trial.scorecard.model_dump() for name, trial in vetting.every_trial},
     }
     (folder / FILES[0]).write_bytes(page(vetting.criteria.title, _blocks(vetting)))
     (folder / FILES[1]).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
@@ -64,8 +62,8 @@ def ranking_sentence(ranking: Ranking) -> str:
 
 
 def troubles(vetting: Vetting) -> Iterator[str]:
-    for trial, result in vetting.results:
-        yield from (f"{trial}: {summary}" for summary, _ in failure_notes([result]))
+    for name, trial in vetting.every_trial:
+        yield from (f"{name}: {summary}" for summary, _ in failure_notes(trial.results))
 
 
 def _blocks(vetting: Vetting) -> Iterator[Block]:
@@ -184,13 +182,13 @@ def _rankings(vetting: Vetting) -> Iterator[Block]:
     yield "Differences are paired, and their intervals are widened for the number of pairs."
     for ranking in vetting.rankings:
         metric = TRACKS[ranking.track].metrics[0]
-        orders = (("nominal", ranking.simulated), ("own_coils", ranking.real))
+        orders = ((vetting.trials["nominal"], ranking.simulated), (vetting.trials["own_coils"], ranking.real))
         yield Marked(ranking_sentence(ranking), _TONES[ranking.outcome])
         rows = []
         for name in ranking.simulated:
             rows.append([name])
-            for condition, order in orders:
-                row = vetting.trials[condition].scorecard.row(ranking.track, name, "all", metric.name)
+            for trial, order in orders:
+                row = trial.scorecard.row(ranking.track, name, "all", metric.name)
                 rows[-1] += [str(order.index(name) + 1), figure(row, metric)]
         yield Table(("method", "place", f"{metric.title}, simulated", "place", "with faults on real coils"), rows)
 
@@ -219,9 +217,9 @@ def _conditions(vetting: Vetting) -> Iterator[Block]:
 def _limits(vetting: Vetting) -> Iterator[Block]:
     yield Heading("What this does not show")
     yield (
-        "Every fault here is simulated. The plant may meet other faults, in another mix, and a pass is no promise about "
-        "those. The intervals cover the luck of the test coils. They do not cover training on other coils, nor errors "
-        "in the mill model."
+        "Every fault here is simulated. The plant may meet other faults, in another mix, and a pass is no promise "
+        "about those. The intervals cover the luck of the test coils. They do not cover training on other coils, nor "
+        "errors in the mill model."
     )
     if vetting.own_coils is None:
         yield "None of the plant's own coils was used. Real noise is richer, and usually raises the false alarms."

@@ -1,5 +1,6 @@
 """Fitting a mill file to a plant's healthy coils."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,6 +40,8 @@ class Calibration:
     realism: Realism | None
     left_out: dict[str, int]  # coils, by reason
     refused_products: list[str]  # why each is not in the mill's mix
+    planned: list[str]  # readings that the plant does not record, and for which its set-up or target stood in
+    assumed: list[str]  # inputs that it does not give at all, and that are the starting mill's
 
 
 def calibrate(
@@ -83,7 +86,7 @@ def calibrate(
 
     orders = table[product_names(table).isin(mill.products)]
     some = orders.loc[evenly_spaced(orders.index, _TUNING_LOOK_ALIKES)]
-    before, noise = mill.sensors, []
+    before, noise = mill.sensors, list[Noise]()
     for attempt in range(_TUNING_ROUNDS):
         if len(simulated := look_alikes(mill, plant, some, seed + attempt + 1)):
             mill, noise = with_noise(with_ground_rolls(mill, some, simulated), some.loc[simulated.index], simulated)
@@ -92,9 +95,31 @@ def calibrate(
     likeness = realism(compared, look_alikes(mill, plant, compared, seed), seed)
     on_progress(steps, steps)
     start_errors = prediction_errors(first, table).loc[held_out_errors.index]
+    planned, assumed = _unmeasured(plant, table)
     return Calibration(
-        mill, template.name, constants, noise, start_errors, held_out_errors, likeness, +left_out, refused
+        mill,
+        template.name,
+        constants,
+        noise,
+        start_errors,
+        held_out_errors,
+        likeness,
+        +left_out,
+        refused,
+        planned,
+        assumed,
     )
+
+
+def _unmeasured(plant: DataSet, table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    measured = {*plant.line.channels, *plant.coils}
+    readings, inputs = ("fet_c", "fdt_c", "f1_force_kn", "f1_gap_mm"), ("f1_tension_mpa", "isc1_flow_m3h", "carbon_pct")
+    kinds = (
+        [name for name in readings if name in table and name not in measured],
+        [name for name in inputs if name not in table],
+    )
+    planned, assumed = ([re.sub(r"^\w+1_", "", name) for name in names] for names in kinds)
+    return planned, assumed
 
 
 def prediction_errors(mill: MillSpec, table: pd.DataFrame) -> pd.DataFrame:

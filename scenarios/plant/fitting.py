@@ -52,7 +52,7 @@ def fit_constants(mill: MillSpec, coils: SteadyCoils) -> tuple[MillSpec, list[Fi
         return np.where(np.isnan(predicted.fdt_c)[:, None], _UNROLLABLE, np.column_stack(errors))
 
     def gap_errors(trial: MillSpec) -> Floats:
-        return (coils.gaps_mm(trial) - coils.gap_mm) / _GAP_BIAS_MM
+        return np.asarray((coils.gaps_mm(trial) - coils.gap_mm) / _GAP_BIAS_MM)
 
     grades = coils.table["grade"].to_numpy()
     constants = force_and_heat_constants(mill, dict.fromkeys(grades))

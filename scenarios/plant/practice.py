@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.records.errors import InputError
 from millbench.scenarios.plant.steady_coils import SteadyCoils
-from millbench.scenarios.plant.summaries import by_stand, product_names
+from millbench.scenarios.plant.summaries import by_stand, ordered_thickness_mm, product_names
 from millbench.simulator.mill import Mill
 from millbench.simulator.product import schedule_from_shares
 from millbench.simulator.spec import MillSpec
@@ -36,10 +36,12 @@ def with_practice(mill: MillSpec, coils: SteadyCoils) -> tuple[MillSpec, list[st
 
     rolled = table.assign(spray_level=passes["spray_level"][:, :-1].mean(axis=1).clip(0.0, 1.0))
     rolled["product"] = product_names(table)
+    rolled["fdt_c"] = np.where(np.isnan(coils.fdt_c), coils.predict(mill).fdt_c, coils.fdt_c)
+    rolled["thickness_mm"] = ordered_thickness_mm(table)
     gauges = rolled.groupby((2 * rolled["thickness_mm"]).round())[["thickness_mm", "bar_mm", "fet_c", "spray_level"]]
     content["practice"] = gauges.median().to_dict("records")
     content["products"] = {
-        name: _product(name, rolled[own], np.median(shares[own], axis=0))
+        name: _product(rolled[own], np.median(shares[own], axis=0))
         for name in rolled["product"].value_counts().index[:MOST_PRODUCTS]
         for own in [(rolled["product"] == name).to_numpy()]
     }
@@ -62,9 +64,9 @@ def _fit_bending_ranges(stands: list[dict[str, Any]], bending_kn: np.ndarray) ->
             stand["bending_max_kn"] = max(stand["bending_max_kn"], _most(seen_kn))
 
 
-def _product(name: str, coils: pd.DataFrame, shares: np.ndarray) -> dict[str, Any]:
+def _product(coils: pd.DataFrame, shares: np.ndarray) -> dict[str, Any]:
     usual = coils.drop(columns=["grade", "product"]).median().dropna()
-    thickness_mm, bar_mm = float(name.rpartition("-")[2].partition("x")[0]), usual["bar_mm"]
+    thickness_mm, bar_mm = float(usual["thickness_mm"]), usual["bar_mm"]
     product = {
         "bar_mm": bar_mm,
         "fet_c": usual["fet_c"],

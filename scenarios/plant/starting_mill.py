@@ -68,5 +68,5 @@ def adapted_to_plant(mill: MillSpec, table: pd.DataFrame, stand_count: int) -> M
 
 def _grade(usual: dict[str, Any], coils: pd.DataFrame) -> dict[str, Any]:
     medians = coils.reindex(columns=["carbon_pct", "carbon_equivalent_pct", "fdt_c"]).median().dropna()
-    grade = usual | medians.to_dict()
+    grade: dict[str, Any] = usual | medians.to_dict()
     return grade | {"fdt_c": max(grade["fdt_c"], 750.0)}

@@ -1,6 +1,7 @@
 """A plant's coils on the steady model. It is told what went in, and predicts forces, gaps and exit temperature."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ class SteadyCoils:
         self._speed_mps = by_stand(table, "f{}_speed_mps", count)
         self._grades, self._grade_names = pd.factorize(table["grade"])
         self._trains = blank_rows(Train, len(table))
-        self.passes = columns(blank_rows(Pass, len(table) * count)).reshape(len(table), count)
+        self.passes: Any = columns(blank_rows(Pass, len(table) * count)).reshape(len(table), count)
 
         trains, passes = columns(self._trains), self.passes
         trains["bar_mm"], trains["fet_c"] = table["bar_mm"], table["fet_c"]
@@ -72,8 +73,8 @@ class SteadyCoils:
         passes["roll_radius_mm"] = columns(stands)["work_roll_mm"] / 2.0
         passes["friction_factor"] = columns(stands)["friction_factor"]
         passes["hardness"] = np.array([mill.grades[name].hardness for name in self._grade_names])[self._grades, None]
-        rolled = (np.diff(passes["exit_mm"], prepend=trains["bar_mm"][:, None]) < 0).all(axis=1)
-        for index in np.flatnonzero(rolled):
+        rolled = np.diff(passes["exit_mm"], prepend=trains["bar_mm"][:, None]).max(axis=1) < 0
+        for index in np.flatnonzero(rolled).tolist():
             rolled[index] = roll_steady(line, stands, self._trains[index], passes[index])
         # Each solve starts from the last one, and must not start from a failure.
         passes["force_kn"][~rolled] = passes["forward_slip"][~rolled] = 0.0
@@ -85,7 +86,7 @@ class SteadyCoils:
         """By the gaugemeter equation, at the measured forces. Coils x stands."""
         line, stands, passes = packed(mill.line), packed_rows(mill.stands), self.passes.copy()
         passes["force_kn"] = self.force_kn
-        for train, own in zip(self._trains, passes, strict=True):
-            follow_forces(line, stands, train, own)
+        for index, train in enumerate(self._trains):
+            follow_forces(line, stands, train, passes[index])
         gaps_mm: Floats = passes["gap_mm"]
         return gaps_mm

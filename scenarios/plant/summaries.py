@@ -86,8 +86,11 @@ def by_stand(table: pd.DataFrame, pattern: str, count: int) -> np.ndarray:
     return values
 
 
-def product_names(table: pd.DataFrame) -> pd.Series:
-    """By the order where the coil table gives one, and else by the gauge's reading, to the nearest 0.05 mm."""
+def ordered_thickness_mm(table: pd.DataFrame) -> pd.Series:
+    """As the coil table gives it, or else the gauge's reading to the nearest 0.05 mm."""
     read_mm = (table["thickness_mm"] * 20).round() / 20
-    thickness_mm = table["ordered_mm"].fillna(read_mm) if "ordered_mm" in table else read_mm
-    return table["grade"] + thickness_mm.map("-{:.2f}".format) + table["width_mm"].map("x{:.0f}".format)
+    return table.get("ordered_mm", read_mm).fillna(read_mm).round(2)
+
+
+def product_names(table: pd.DataFrame) -> pd.Series:
+    return table["grade"] + ordered_thickness_mm(table).map("-{:.2f}".format) + table["width_mm"].map("x{:.0f}".format)

@@ -1,0 +1,120 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.calibration import calibrate, errors_on
+from millbench.scenarios.plant.constants import force_and_heat_constants, housing_constants
+from millbench.scenarios.plant.mill_file import mill_file_text
+from millbench.scenarios.plant.realism import realism
+from millbench.scenarios.plant.summaries import summarised
+
+
+def rms(errors, kind):
+    return np.sqrt((errors.filter(like=kind) ** 2).mean()).max()
+
+
+@pytest.fixture(scope="module")
+def summaries(plant):
+    data = DataSet(plant)
+    return summarised(data.line, data.read())
+
+
+@pytest.fixture
+def coil_table(plant, summaries, tmp_path):
+    """The plant as a Level-2 table, with a value for each stand and no signals."""
+
+    def write(edit=lambda table: table, stand_count=7):
+        wanted = r"^(grade|width_mm|bar_mm|f[ed]t_c|isc\d_flow_m3h|f\d_(force_kn|gap_mm|speed_mps))$"
+        table = edit(summaries.filter(regex=wanted).assign(thickness_mm=summaries["ordered_mm"], campaign="one"))
+        table.rename_axis("coil").reset_index().to_parquet(tmp_path / "coils.parquet")
+        line = DataSet(plant).line.model_copy(update={"stages": (), "sample_period_s": 0.0, "stand_count": stand_count})
+        (tmp_path / "line.json").write_text(line.model_dump_json())
+        return tmp_path
+
+    return write
+
+
+def test_fifty_coils_of_a_hidden_mill_predict_other_coils_within_3_percent_and_5_kelvin(calibration, record, tmp_path):
+    (tmp_path / "mill.toml").write_text(mill_file_text(calibration.mill))
+    errors = errors_on(load_mill(tmp_path / "mill.toml"), record(seed=2))
+    assert errors.notna().sum().min() == 50
+    for each in (errors, calibration.held_out_errors):
+        assert rms(each, "force") < 3 and rms(each, "fdt") < 5
+    assert rms(calibration.start_errors, "force") > 9 and rms(calibration.start_errors, "fdt") > 5
+
+
+def test_intervals_hold_the_hidden_constants(calibration, hidden_mill):
+    constants = force_and_heat_constants(hidden_mill, hidden_mill.grades) + housing_constants(hidden_mill)
+    true = {constant.name: constant.of(hidden_mill) for constant in constants}
+    fitted = {each.name: each for each in calibration.constants}
+    assert sum(abs(np.log(each.value / true[name])) > np.log1p(each.uncertainty) for name, each in fitted.items()) <= 2
+    for name in ("line spray_w_mk", *(f"F{stand} modulus_kn_per_mm" for stand in range(1, 8))):
+        assert fitted[name].determined and fitted[name].value == pytest.approx(true[name], rel=0.06)
+    assert not fitted["line emissivity"].determined
+
+
+def test_sensor_noise_is_recovered(calibration, hidden_mill):
+    for key in ("fdt_k", "fet_k", "tension", "gap_mm", "thickness"):
+        assert getattr(calibration.mill.sensors, key) == pytest.approx(getattr(hidden_mill.sensors, key), rel=0.15)
+
+
+def test_the_classifier_guesses_on_one_mill_and_finds_what_differs(summaries, record):
+    data = DataSet(record(seed=3))
+    same = summarised(data.line, data.read()).set_axis(summaries.index)
+    assert realism(summaries, same, 0).roc_auc < 0.75
+    told = realism(summaries, same.assign(**{"f3_gap_mm noise": 3 * same["f3_gap_mm noise"]}), 0)
+    assert told.low > 0.75 and told.giveaways[0].feature == "f3_gap_mm noise"
+
+
+def test_a_coil_table_is_enough_and_a_few_wrong_rows_do_not_bend_the_fit(coil_table, plant):
+    def spoil(table):
+        table.loc[table.index[3::12], "f4_force_kn"] *= 1.6
+        table.loc[table.index[5], "fet_c"] = 0.0
+        table.loc[table.index[6], "f2_speed_mps"] *= 3
+        table.loc[table.index[7], "fdt_c"] = 0.0
+        return table
+
+    found = calibrate(coil_table(spoil))
+    assert found.left_out == {
+        "have no fet_c from 750 to 1150": 1,
+        "have speeds or thicknesses that no pass schedule fits": 1,
+    }
+    errors = errors_on(found.mill, plant)
+    assert rms(errors, "force") < 3 and rms(errors, "fdt") < 5
+    assert not any(each.determined for each in found.noise)
+
+
+def test_set_up_values_of_one_product_leave_the_moduli_undetermined(record):
+    folder = record(seed=4, campaigns=2, bare=False, product="q345b-3.00x866", sample_period_s=2.0)
+    shutil.rmtree(folder / "truth")
+    (folder / "line.json").write_text(DataSet(folder).line.model_copy(update={"stages": ()}).model_dump_json())
+    found = calibrate(folder)
+    assert rms(found.held_out_errors, "force") < 3
+    assert found.planned == ["fet_c", "fdt_c", "force_kn", "gap_mm"] and found.assumed == ["tension_mpa"]
+    assert not any(each.determined for each in found.constants if "modulus" in each.name)
+
+
+def test_coils_that_are_labelled_faulty_are_left_out(record):
+    faults = [{"name": "wrong_grade", "coils": [2, 3]}]
+    found = calibrate(record(seed=5, campaigns=2, coils=8, bare=False, faults=faults, product="q345b-3.00x866"))
+    assert found.left_out == {"are labelled faulty": 4}
+    assert rms(found.held_out_errors, "force") < 3
+
+
+@pytest.mark.parametrize(
+    ("edit", "stands", "message"),
+    [
+        (lambda table: table.drop(columns=["width_mm", "f3_force_kn"]), 7, "needs width_mm, f3_force_kn"),
+        (lambda table: table.assign(f1_force_kn=table["f1_force_kn"] / 1000), 7, "50 have no f1_force_kn.*units"),
+        (lambda table: table[:6], 7, "has 6 usable healthy coils, and 10 are needed"),
+        (lambda table: pd.DataFrame({"X1": table["fet_c"]}), 0, "has 0 stands"),
+    ],
+)
+def test_bad_input_names_its_cause(coil_table, edit, stands, message):
+    with pytest.raises(InputError, match=message):
+        calibrate(coil_table(edit, stands))
