@@ -3,6 +3,7 @@
 import signal
 import sys
 from concurrent.futures import BrokenExecutor
+from concurrent.futures.process import BrokenProcessPool
 
 import typer
 
@@ -53,6 +54,7 @@ def main() -> None:
     except (InputError, OSError) as error:
         complain(str(error))
         sys.exit(2)
-    except BrokenExecutor:
-        complain("A worker process was killed, perhaps for lack of memory. Run again to resume, with fewer --jobs.")
+    except BrokenExecutor as error:
+        killed = "A worker process was killed, perhaps for lack of memory. Run again to resume, with fewer --jobs."
+        complain(killed if isinstance(error, BrokenProcessPool) else str(error))
         sys.exit(1)

@@ -86,8 +86,8 @@ FORMS = {
         _detection,
         "Learn from the healthy coils in `training` and `limits`. Give a row for each sample of each coil in `test` "
         "and in `cut`. A higher score is worse. Judge a sample from that sample and earlier ones of its coil only, "
-        "with nothing drawn at random or carried from coil to coil. `cut` holds the starts of some test coils: if one is "
-        "answered otherwise than the whole coil, the track counts as failed.",
+        "with nothing drawn at random or carried from coil to coil. `cut` holds the starts of some test coils: if "
+        "one is answered otherwise than the whole coil, the track counts as failed.",
         optional=("quality_related",),
         whole_coils=True,
     ),

@@ -1,5 +1,6 @@
 """A Dask cluster as an ordinary executor."""
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -40,7 +41,10 @@ class Cluster(ThreadPoolExecutor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait=False, cancel_futures=cancel_futures)
+        log = logging.getLogger("distributed.client")  # it would print a traceback if the scheduler is gone
+        was_disabled, log.disabled = log.disabled, True
         self._client.close()  # which cancels what is left, and frees the files
+        log.disabled = was_disabled
         super().shutdown(wait)
 
     def _call(self, parcel: Parcel) -> Any:
@@ -48,7 +52,7 @@ class Cluster(ThreadPoolExecutor):
         try:
             return unpack(*self._client.submit(_on_worker, parcel, contents, pure=False).result())
         except (KilledWorker, FutureCancelledError, pebble.ProcessExpired) as error:
-            raise BrokenExecutor(f"The cluster lost a task: {error}") from None
+            raise BrokenExecutor(f"The cluster lost a task: {error}\nRun again to resume.") from None
 
     def _sent(self, place: Place) -> list[object]:
         """As tasks, which the scheduler keeps. Scattered data would be lost with the worker that held it."""
