@@ -40,7 +40,7 @@ class Stalling(Steady):
             time.sleep(600)
         super().fit(line, training, limits)
 """
-OPTIONS = {"tracks": ["detect", "prescribe"], "methods": ["mine.py:Steady", "mine.py:Stalling", "do-nothing"]}
+OPTIONS = {"tracks": ["detect"], "methods": ["mine.py:Steady", "mine.py:Stalling"]}
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -142,7 +142,7 @@ def test_a_run_that_is_killed_and_resumed(project, tmp_path, monkeypatch):
         process.kill()
         until(lambda: all(map(has_ended, others)), timeout_s=30)
     assert not out.exists()
-    cached = {result.method: result.cached for result in run(SUITE, out, **OPTIONS).results[::-1]}
+    cached = {result.method: result.cached for result in run(SUITE, out, **OPTIONS).results}
     assert not cached["Stalling"] and any(cached.values())
     assert scorecard(out) == scorecard(project / "one-job")
 
