@@ -1,0 +1,92 @@
+import json
+
+import pandas as pd
+import pytest
+
+from millbench.benchmarks.vetting.vet import vet
+from millbench.records.data_set import DataSet
+from millbench.scenarios import Scenario, simulate
+
+SMALL = """
+title = "<script>alert(1)</script>"
+mill = "hsm1580"
+references = []
+[data]
+training_campaigns = 1
+limit_campaigns = 1
+test_campaigns = 5
+coils_per_campaign = 2
+products = 1
+faults = ["bearing_drag"]
+sample_period_s = 0.4
+"""
+QUIET = '[[criteria]]\ntrack = "detect"\nmetric = "false_alarm_rate"\nat_most = 0.7\n'
+# It never alarms, and notes what it is shown.
+SPY = """
+import json
+import numpy as np
+from millbench.methods.answers import Detection
+
+def note(kind, line, coil):
+    body = coil.signals.iloc[50:80]
+    with open({log!r}, "a") as file:
+        seen = dict(kind=kind, mill=line.name, product=coil.facts["product"], stay=coil.facts["furnace_time_min"])
+        seen |= dict(noise=body["fet_c"].diff().std(), dead=int((coil.signals.nunique() == 1).sum()))
+        seen |= dict(channels=len(body.columns), force=body["f1_force_kn"].mean())
+        print(json.dumps(seen, default=float), file=file)
+
+class Spy:
+    def fit(self, line, training, limits):
+        self.line = line
+        note("fit", line, training[0])
+
+    def detect(self, coil):
+        if coil.signals["f7_force_kn"].iloc[-1] < 1000 and coil.signals["time_s"].iloc[-1] > 40:
+            note("test", self.line, coil)
+        return Detection(np.zeros(len(coil.signals)), np.zeros(len(coil.signals), bool))
+"""
+
+
+@pytest.fixture
+def spied(tmp_path):
+    def call(criteria, **options):
+        (tmp_path / "spy.py").write_text(SPY.format(log=str(tmp_path / "log")))
+        (tmp_path / "criteria.toml").write_text(criteria)
+        found = vet(tmp_path / "criteria.toml", [f"{tmp_path / 'spy.py'}:Spy"], tmp_path / "out", **options)
+        log = pd.read_json(tmp_path / "log", lines=True)
+        return found, [each for _, each in log.groupby((log["kind"] == "fit").cumsum())]
+
+    return call
+
+
+def test_each_condition_changes_the_test_coils_and_only_another_mill_the_training(spied, tmp_path):
+    cause = '[[criteria]]\ntrack = "cause"\nmetric = "top1"\nat_least = 0.9\nconditions = ["nominal"]\n'
+    found, logs = spied(SMALL + QUIET + cause)
+    learnt, (nominal, noisy, dead, worn, unseen, other) = [log.iloc[0] for log in logs], [log[1:] for log in logs]
+    assert all(each.equals(learnt[0]) for each in learnt[:5]) and learnt[5]["mill"] == "hsm2250"
+    assert noisy["noise"].mean() == pytest.approx(2 * nominal["noise"].mean(), rel=0.15)
+    assert (dead["dead"] == 2).all() and (nominal["dead"] == 0).all()
+    assert worn["force"].mean() < 0.98 * nominal["force"].mean()
+    assert learnt[0]["product"] in set(nominal["product"]) - set(unseen["product"])
+    assert set(other["mill"]) == {"hsm2250"}
+
+    assert [each.outcome for each in found.verdicts] == ["pass"] * 6 + ["fail"]
+    assert found.verdicts[-1].reason == "fail: it gives no such answer"
+    assert json.loads((tmp_path / "out" / "vetting.json").read_text())["outcomes"] == {"Spy": "fail"}
+    page = (tmp_path / "out" / "vetting.html").read_text(encoding="utf-8")
+    assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
+
+
+def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(spied, tmp_path):
+    scenario = Scenario(mill="hsm1580", product="q345b-3.00x866", campaigns=10, coils=2, sample_period_s=0.4)
+    folder = simulate(scenario, tmp_path / "plant", 3).folder
+    line = DataSet(folder).line
+    stages = [s.model_copy(update={"channels": tuple(c for c in s.channels if "torque" not in c)}) for s in line.stages]
+    (folder / "line.json").write_text(line.model_copy(update={"stages": tuple(stages)}).model_dump_json())
+
+    criteria = SMALL.replace("bearing_drag", "gap_zero_error") + QUIET + 'conditions = ["own_coils"]'
+    found, (added, replay, simulated) = spied(criteria, data=folder)
+    assert replay["stay"][1:].tolist() == pytest.approx(DataSet(folder).coils["furnace_time_min"][10:].tolist())
+    assert replay.iloc[0].equals(added.iloc[0])
+    assert simulated["channels"].iloc[0] == replay["channels"].iloc[0] == 1 + len(line.channels) - 7
+    assert (found.outcome("Spy"), found.verdicts[0].test_coils) == ("pass", 10)
