@@ -39,7 +39,7 @@ def summary_page(scorecard: Scorecard) -> str:
         for e in scorecard.failures
     ]
     blocks = [
-        f"### millbench: {plain(scorecard.suite)}, seed {scorecard.seed}",
+        f"### millbench: {plain(scorecard.suite)}, {scorecard.split} split, seed {scorecard.seed}",
         *(["\n".join(failures)] if failures else []),
         table(("track", "headline", "method", "score", "place", "best baseline"), rows),
         "Brackets are 95 % intervals, and arrows show the better way. `report.html` has every method and fault.",

@@ -47,12 +47,13 @@ class Estimate:
         if scale == "correlation":
             return max(-1.0, value - t_below * sqrt(variance)), min(1.0, value + t_above * sqrt(variance))
         if scale == "share":
-            if variance and 0 < value < 1:
-                low = min(_wilson(value, value * (1 - value) / variance, -t_below), _logit(value, variance, -t_below))
-                high = max(_wilson(value, value * (1 - value) / variance, t_above), _logit(value, variance, t_above))
-            else:  # all that is known is that each block gave this share
-                t = float(stdtrit(self.blocks - 1, 1 - tail))
-                low, high = _wilson(value, self.blocks, -t), _wilson(value, self.blocks, t)
+            # With no variance, all that is known is that each block gave this share: one trial a block.
+            t = float(stdtrit(self.blocks - 1, 1 - tail))
+            low, high = _wilson(value, self.blocks, -t), _wilson(value, self.blocks, t)
+            if variance and 0 < value < 1:  # the logit interval may go that far, and no further
+                trials = value * (1 - value) / variance
+                low = min(_wilson(value, trials, -t_below), max(low, _logit(value, variance, -t_below)))
+                high = max(_wilson(value, trials, t_above), min(high, _logit(value, variance, t_above)))
             return max(0.0, min(low, value)), min(1.0, max(high, value))
         if value == 0:
             return 0.0, -100 * log(tail) / self.cases if scale == "count" else 0.0  # Poisson's bound for no event

@@ -21,7 +21,11 @@ class Axis:
         return np.asarray(self.length * np.clip(1 - shares if self.upward else shares, -1, 2)).round(1)
 
     def ticks(self) -> list[tuple[float, str]]:
-        values = [each for each in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high) if self.low <= each <= self.high]
+        values = [
+            each
+            for each in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+            if self.low <= each <= self.high
+        ]
         return [(float(self.place(value)), f"{round(value, 9):z.7g}") for value in values]
 
 

@@ -155,3 +155,18 @@ def test_intervals_cover_the_truth_about_95_times_in_100(drift):
     assert coverage.drop("fixed").between(0.90, 0.995).all(), coverage
     # Taking the threshold as known is the mistake that the jackknife avoids.
     assert coverage["fixed"] < coverage["missed_rate"] - 0.02, coverage
+
+
+def mean_of(shares):
+    changes = (shares.sum() - shares) / (len(shares) - 1) - shares.mean()
+    return Estimate(shares.mean(), len(shares), len(shares), changes, np.zeros(len(shares), int))
+
+
+def test_a_rare_share_that_hangs_on_a_few_campaigns_is_still_covered():
+    """The last Gaussian model of docs/scoring.md, where Wilson's interval alone covers 86 %."""
+    rng = np.random.default_rng(0)
+    levels = rng.normal(scale=np.sqrt(2 / 3), size=(1000, 20, 1)) + rng.normal(scale=np.sqrt(1 / 6), size=(1000, 20, 4))
+    alarms = rng.binomial(100, stats.norm.sf((LIMIT - levels) * np.sqrt(6)))
+    intervals = [mean_of(shares).interval("share") for shares in alarms.mean(axis=2) / 100]
+    assert np.mean([low <= 0.01 <= high for low, high in intervals]) > 0.9
+    assert mean_of(np.append(np.zeros(19), 0.1)).interval("share")[1] < 0.25
