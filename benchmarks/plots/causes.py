@@ -16,7 +16,7 @@ def plot_confusion(cases: Mapping[str, pd.DataFrame]) -> Figure:
         counts = pd.crosstab(own["fault"], named).reindex(index=true, columns=[*true, "any other"], fill_value=0)
         shares = counts.div(counts.sum(axis=1), axis=0).to_numpy()
         axes = figure.add_subplot(1, len(cases), place)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
         for row, column in np.argwhere(shares):
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, str(counts.iat[row, column]), ha="center", va="center", size="small", color=colour)

@@ -124,7 +124,8 @@ def _by_kind_of_coil(scorecard: Scorecard) -> Iterator[str]:
         yield "## One cause, two causes and the whole catalogue"
         yield (
             "The temperature paper's 0.92 is agreement with one plant's staff on 50 coils. The catalogue group, where "
-            "a suite has one, has its own ledger and every kind of fault, and is no part of the figures above."
+            "a suite has one, has its own ledger and every kind of fault, and is no part of the figures above. "
+            "On this track, test coils always keep their exit gauges."
         )
         yield table(
             ("method", *(title for title, _, _ in columns)),

@@ -34,7 +34,7 @@ class KGBayes:
     """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` for each off-spec coil.
 
     ``graph`` is a plant's own TOML file. ``evidence`` chooses among ``head``, ``curve`` and ``balance``; the paper has
-    the first two. Without the ``network``, causes are ranked by the mean risk of the signs that they result in.
+    the first two. Without the ``network``, a cause ranks by its usual effects: those seen, less those absent.
     """
 
     def __init__(
@@ -96,12 +96,11 @@ class KGBayes:
         graph, profile = self.graph_, self._profile(coil)
         references = self.bank_.like(profile)
         risks = assess(profile, references, self.variables_)
-        sign_risks = graph.sign_risks(risks)
-        seen, subgraph = graph.settle(sign_risks, profile.symptoms), graph.subgraph(profile.symptoms)
+        seen, subgraph = graph.settle(graph.sign_risks(risks), profile.symptoms), graph.subgraph(profile.symptoms)
         roots = [root for root in graph.roots if root in subgraph]
         if not roots:
             return TemperatureDiagnosis(profile, references, graph, risks, seen, {}, [])
-        chances = self.network_.posterior(subgraph, seen) if self.network else self._by_risk(roots, sign_risks)
+        chances = self.network_.posterior(subgraph, seen) if self.network else self._by_counting(roots, seen)
         posteriors = _marginals(chances, graph.roots)
         first = next(iter(posteriors))
         root = next(root for root in _marginals(chances, {}) if graph.roots[root] == first)
@@ -152,15 +151,19 @@ class KGBayes:
         return max(self.graph_.members.get(cause, [cause]), key=lambda root: self._mean_risk(root, sign_risks))
 
     def _mean_risk(self, root: str, sign_risks: Mapping[str, float]) -> float:
-        causal = self.graph_.causal
-        certain = nx.subgraph_view(causal, filter_edge=lambda *edge: causal.edges[edge]["relation"] == "results_in")
-        risks = [sign_risks[name] for name in nx.descendants(certain, root) if name in sign_risks]
+        risks = [sign_risks[name] for name in self._usual_effects(root) if name in sign_risks]
         return fmean(risks) if risks else 0.0
 
-    def _by_risk(self, roots: Sequence[str], sign_risks: Mapping[str, float]) -> dict[Explanation, float]:
-        risks = {root: self._mean_risk(root, sign_risks) for root in roots}
-        total = sum(risks.values())
-        return {(root,): risk / total if total else 1 / len(roots) for root, risk in risks.items()}
+    def _usual_effects(self, root: str) -> set[str]:
+        causal = self.graph_.causal
+        usual = nx.subgraph_view(causal, filter_edge=lambda *edge: causal.edges[edge]["relation"] == "results_in")
+        return set(nx.descendants(usual, root))
+
+    def _by_counting(self, roots: Sequence[str], seen: Mapping[str, bool]) -> dict[Explanation, float]:
+        """Each usual effect that was seen doubles a cause's weight, and each that was found absent halves it."""
+        votes = {root: sum(2 * seen[name] - 1 for name in self._usual_effects(root) if name in seen) for root in roots}
+        total = sum(2.0**vote for vote in votes.values())
+        return {(root,): 2.0**vote / total for root, vote in votes.items()}
 
 
 def _marginals(chances: Mapping[Explanation, float], reported_as: Mapping[str, str]) -> dict[str, float]:
