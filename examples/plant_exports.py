@@ -29,9 +29,9 @@ SCENARIO = {
     "faults": [
         {"name": "bending_error", "severity": 1.5, "start_s": 20.0, "coils": [3], "campaigns": [1, 3, 5, 7, 8]},
         {"name": "bending_error", "severity": 2.0, "coils": [5], "campaigns": [2, 3, 4, 6, 7]},
-        {"name": "short_furnace_time", "severity": 1.1, "coils": [8], "campaigns": [2, 5, 8]},
+        {"name": "deep_skid_marks", "severity": 3.0, "coils": [8], "campaigns": [2, 5]},
         {"name": "fdt_pyrometer_steamed", "coils": [8], "campaigns": [1, 4]},
-        {"name": "temperature_dip", "severity": 2.0, "start_s": 25.0, "coils": [8], "campaigns": [3, 6]},
+        {"name": "temperature_dip", "severity": 2.0, "start_s": 25.0, "coils": [8], "campaigns": [3, 6, 8]},
     ],
 }
 PLANT_UNITS = {"kN": ("tf", 1 / 9.80665), "m/s": ("m/min", 60.0), "degC": ("°C", 1.0), "um": ("µm", 1.0)}

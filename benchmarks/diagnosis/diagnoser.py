@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted
 from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
@@ -40,7 +42,7 @@ class CoilDiagnosis:
 
     def html(self) -> bytes:
         facts = {name: self.coil.facts[name] for name in _SHOWN_FACTS if name in self.coil.facts}
-        cells = [f"{value:g}" if isinstance(value, float) else str(value) for value in facts.values()]
+        cells = list(map(_shown, facts.values()))
         blocks: list[Block] = [Table(list(facts), [cells])] if facts else []
         blocks += [*(Marked(self._line(name), each.tone) for name, each in self.findings.items()), self.basis]
         for name, finding in self.findings.items():
@@ -104,12 +106,20 @@ class Diagnoser:
             except InputError as error:
                 findings[name] = Finding("open", f"Not judged. {error}")
         basis = (
-            f"The reference is {len(self.coils):,} coils of {self._source}. Of those, {self._healthy_count:,} are taken "
-            "for healthy, as no label or ledger says otherwise."
+            f"The reference is {len(self.coils):,} coils of {self._source}. Of those, {self._healthy_count:,} are "
+            "taken for healthy, as no label or ledger says otherwise."
         )
         if coil.id in self.coils:
             basis += " One of them has this coil's id. If it is this coil, it will look more ordinary than it is."
         return CoilDiagnosis(coil, findings, basis)
+
+
+def _shown(fact: object) -> str:
+    if pd.isna(fact):
+        return ""
+    if isinstance(fact, pd.Timestamp):
+        return f"{fact:%Y-%m-%d %H:%M:%S %Z}"
+    return f"{fact:g}" if isinstance(fact, float) else str(fact)
 
 
 def _fitted(fit: Callable[[], Part]) -> Part:
@@ -123,7 +133,7 @@ def _monitor(name: str, seed: int) -> LineMonitor:
     entries = {each.name: each for each in METHODS.values() if each.target.endswith(f":{LineMonitor.__name__}")}
     if name not in entries:
         raise InputError(f"{name!r} is no monitor. {did_you_mean(name, entries)}")
-    return LineMonitor(**entries[name].parameters, random_state=seed)
+    return LineMonitor(**entries[name].parameters | {"random_state": seed})
 
 
 def _with_influence(reference: DataSet, mill: MillSpec | None) -> Line:

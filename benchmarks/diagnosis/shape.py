@@ -52,7 +52,7 @@ class ShapePart:
         ):
             self._lacking = (
                 f"They are not explained, as that takes at least {LEAST_DEFECTIVE_COILS} reference coils with shape "
-                f"defects, from two campaigns or more, and sound ones. The reference has {defective_coils} with defects."
+                f"defects, from two campaigns or more, beside sound ones. The reference has {defective_coils}."
             )
             return
         training, validation = (self._balanced(table[each], seed) for each in (~held_out, held_out))
@@ -95,14 +95,9 @@ class ShapePart:
         else:
             summary += f" The model gives them a probability of only {chance:.2f}, so it does not explain them."
             advice = advice[:0]
-        blocks += [
-            Plot(
-                plot_waterfalls(rows.mean(), chance, {"Mean of the defective segments": attributions.to_numpy()}),
-                "Attributions",
-            ),
-            *self._tables(rows, attributions, advice),
-            self._basis,
-        ]
+        waterfall = plot_waterfalls(rows.mean(), chance, {"Mean of the defective segments": attributions.to_numpy()})
+        waterfall.set_size_inches(10, 4)
+        blocks += [Plot(waterfall, "Attributions"), *self._tables(rows, attributions, advice), self._basis]
         ranked = attributions.sort_values(ascending=False, kind="stable").to_dict()
         answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice.to_dict()}
         return Finding("bad", summary, answer, blocks)

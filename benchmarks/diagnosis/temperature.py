@@ -24,7 +24,7 @@ from millbench.simulator.spec import MillSpec
 
 SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
 _FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
-_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
+_MOST_CAUSES, _MOST_UNUSUAL, _LEAST_CHANCE = 5, 3, 0.005
 
 
 class TemperaturePart:
@@ -67,7 +67,12 @@ class TemperaturePart:
             )
         symptoms, summary = diagnosis.profile.symptoms, f"{diagnosis.sentence}."
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
-        blocks: list[Block] = [Plot(plot_curves(diagnosis), "FDT and its related curves over those of good coils")]
+        blocks: list[Block] = [
+            evidence := _evidence(diagnosis),
+            Plot(plot_curves(diagnosis), "Curves over those of good coils"),
+        ]
+        if evidence.rows and not symptoms:
+            summary += f" Unusual all the same: {', '.join(str(row[0]) for row in evidence.rows[:_MOST_UNUSUAL])}."
         if diagnosis.path:
             learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
             summary += f" Probability {_chance(next(iter(diagnosis.posteriors.values())))}{learned}."
@@ -75,7 +80,7 @@ class TemperaturePart:
         return Finding("bad" if symptoms else "good", summary, answer, blocks)
 
     def _learn_from(self, mill: MillSpec, plant: DataSet, known: Sequence[str], seed: int) -> str:
-        """Simulated cases are held against simulated good coils, so that the model's own error is not taken for a sign."""
+        """Its cases are held against simulated good coils, so that the model's own error is not taken for a sign."""
         from millbench.scenarios.cause_study import CauseStudy, simulate_causes
 
         if len(mill.stands) != plant.line.stand_count:
@@ -126,8 +131,11 @@ def _causes(diagnosis: TemperatureDiagnosis) -> Iterator[Block]:
     likely = [(cause, chance) for cause, chance in diagnosis.posteriors.items() if chance >= _LEAST_CHANCE]
     rows = [[cause, diagnosis.graph.nodes[cause].text, _chance(chance)] for cause, chance in likely[:_MOST_CAUSES]]
     yield Table(["Cause", "Meaning", "Probability"], rows)
+
+
+def _evidence(diagnosis: TemperatureDiagnosis) -> Table:
     risks = sorted(diagnosis.risks.items(), key=lambda item: -item[1].risk)
-    yield Table(
+    return Table(
         ["Evidence", "Is", "This coil", f"{len(diagnosis.references.profiles)} good coils", "Risk"],
         [
             [str(variable), risk.direction, f"{risk.value:.4g}", f"{risk.usual:.4g}", f"{risk.risk:.2f}"]

@@ -15,6 +15,7 @@ from millbench.benchmarks.tracks.episodes import episode_starts
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.plots import (
     PLAIN_COLOUR,
     PRIMARY_COLOUR,
@@ -29,6 +30,7 @@ from millbench.simulator.spec import Tolerances
 
 LEAST_COILS = 8
 LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
+ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
 _USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
 
 
@@ -62,7 +64,7 @@ class ThicknessPart:
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for 1 % "
-            f"false alarms. {alarmed} of those {len(limits)} raise an alarm too; new healthy coils will do so more often."
+            f"false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
         )
 
     def diagnose(self, coil: Coil) -> Finding:
@@ -93,7 +95,7 @@ class ThicknessPart:
             ]
             blocks += [
                 Table(["Path", "From (s)", "Times the limit", "Primary variable", "Secondary variables"], rows),
-                Plot(plot_contributions(diagnosis), "Each stand's contributions"),
+                Plot(plot_contributions(Diagnosis(tuple(diagnosis.path) or (origin,))), "Each stand's contributions"),
                 Plot(plot_control_charts(self._monitor, coil), "Each stand's statistics over their limits"),
             ]
         else:
@@ -106,7 +108,7 @@ class ThicknessPart:
             summary += " Its product is new to the monitor."
         if filled_count:
             blocks.append(f"{filled_count:,} missing readings were taken to equal the one before.")
-        return Finding("bad" if starts_s else "good", summary + gauge, answer, blocks)
+        return Finding("bad" if starts_s or (outside or 0) > ENDS_SHARE else "good", summary + gauge, answer, blocks)
 
     def _filled(self, coil: Coil) -> Coil:
         signals = coil.signals[["time_s", *(name for name in self._line.channels if name in coil.signals)]]

@@ -15,14 +15,16 @@ from millbench.records.importing.numbers import Floats
 from millbench.records.importing.reader import ROW
 from millbench.records.importing.report import ImportReport
 from millbench.records.views.alignment import LOADED_KN
+from millbench.records.views.temperature import SEES_STRIP_C
 
 TABLE = " table"  # its place among the source's tables
 MOST_COIL_VALUES = 40_000_000
-RUN_OUT_S = 5.0  # after the last stand, for the tail to pass the gauges
+RUN_OUT_S = 5.0  # at most, after the last stand, for the tail to pass the gauges
 LEAST_PAUSE_S = 2.0  # a stand that is empty for less still has the same bar
 LEAST_LOAD_S = 5.0  # a shorter load is the rolls touching, not a bar
 LONGEST_TRANSIT_S = 60.0  # from one stand to the next that is recorded, and of the tail through all of them
 BREAK_S = 5.0  # a clock that jumps by more, and by more than ten samples, starts another recording
+_SHOWS_STRIP = {"fdt_c": SEES_STRIP_C, "thickness_mm": 0.3}
 
 _Run = tuple[int, int]  # the first sample, and the one after the last
 
@@ -115,8 +117,7 @@ class Cutter:
         if self.forces[0] == "f1_force_kn":
             empty = np.flatnonzero(rows[self.forces[0]].to_numpy()[: loaded[0].argmax()] <= LOADED_KN)
             first = empty.max(initial=-1) + 1
-        last_s = time_s[np.any(loaded, axis=0)][-1]
-        return rows[first : np.searchsorted(time_s, last_s + RUN_OUT_S, side="right")]
+        return rows[first : _end(rows, time_s, int(np.flatnonzero(np.any(loaded, axis=0))[-1]) + 1)]
 
     def _stretches(self, blocks: Iterable[pa.Table]) -> Iterator[tuple[int, pa.Table]]:
         """Numbers each stretch of unbroken recording."""
@@ -173,7 +174,7 @@ class Cutter:
             if (run := next((each for each in runs if each[0] >= behind[0]), None)) and time_s[run[0]] <= latest_s:
                 own[force] = behind = run
         tail = max(end for _, end in own.values())
-        end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
+        end = _end(rows, time_s, tail)
         coil, samples = rows[bar[0] : end], np.arange(bar[0], end)
         next_bite = next((start for start, _ in loads[0] if start > bar[0]), end)
         foreign = {}
@@ -191,6 +192,14 @@ class Cutter:
             values = pa.array(np.where(foreign[name], 0, coil[name].to_numpy()))
             coil = coil.set_column(coil.column_names.index(name), name, values)
         return coil, tail < len(rows)
+
+
+def _end(rows: pa.Table, time_s: Floats, tail: int) -> int:
+    """From the sample at which the last stand is empty, on until the exit instruments no longer see strip."""
+    end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
+    recorded = (name for name in _SHOWS_STRIP if name in rows.column_names)
+    seen = [rows[name][tail - 1 : end].to_numpy() > _SHOWS_STRIP[name] for name in recorded]
+    return max((tail + int(np.flatnonzero(each)[-1]) for each in seen if each[0]), default=end)
 
 
 def _loads(time_s: Floats, force_kn: Floats) -> list[_Run]:

@@ -62,7 +62,7 @@ def test_a_bar_may_run_from_one_file_into_the_next_and_survives_a_short_dropout(
     whole = recording([10, 110], 200)
     whole.loc[240:241, "f1_force_kn"] = 0
     result = imported({"pda_a.csv": text(whole[250:]), "pda_b.csv": text(whole[:250])})
-    assert [len(each) for each in result.values("time_s")] == [90, 90]
+    assert [len(each) for each in result.values("time_s")] == [82, 82]
 
 
 def test_a_file_with_one_bar_gives_it_its_name_and_starts_at_the_bite(imported):

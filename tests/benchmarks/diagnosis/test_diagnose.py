@@ -1,0 +1,191 @@
+"""The example exports, from import to a page."""
+
+import pickle
+import re
+import runpy
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from millbench.benchmarks.diagnosis import saving, temperature
+from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
+from millbench.benchmarks.diagnosis.pages import diagnose
+from millbench.cli import main
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.records.importing.exports import import_exports
+from millbench.scenarios import Scenario, simulate
+
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "plant_exports.py"))
+BENT, HEALTHY, CHILLED = "H26-0059", "H26-0060", "H26-0064"
+COILS = (BENT, HEALTHY, CHILLED)
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """The simulated data set, its ids by the plant's, and the same coils after export and import."""
+    folder = tmp_path_factory.mktemp("exports")
+    simulated = simulate(Scenario.model_validate(EXAMPLE["SCENARIO"]), folder / "simulated")
+    ids = EXAMPLE["write_exports"](simulated, folder)
+    assert not import_exports([folder / "exports"], folder / "plant", folder / "mapping.toml").unused
+    return simulated, {plant: own for own, plant in ids.items()}, DataSet(folder / "plant")
+
+
+@pytest.fixture(scope="module")
+def plant(exported):
+    return exported[2]
+
+
+@pytest.fixture(scope="module")
+def diagnoser(plant):
+    return Diagnoser(plant, without=COILS)
+
+
+@pytest.fixture(scope="module")
+def findings(plant, diagnoser):
+    return {coil.id: diagnoser.diagnose(coil).findings for coil in plant.read(COILS)}
+
+
+@pytest.fixture(autouse=True)
+def own_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "user_config_path", lambda *_, **__: tmp_path)
+
+
+def with_only(plant, folder, channels):
+    """The same coils with a few channels, and no ledger."""
+    folder.mkdir()
+    pd.read_parquet(plant.folder / "signals.parquet", columns=["coil", "time_s", *channels]).to_parquet(
+        folder / "s.parquet"
+    )
+    plant.coils[["grade", "width_mm", "thickness_mm", "fdt_target_c"]].to_csv(folder / "coils.csv")
+    import_exports([folder], folder / "data")
+    return DataSet(folder / "data")
+
+
+def test_an_iba_export_in_tonnes_force_reads_back_as_it_was_simulated(exported):
+    simulated, ids, plant = exported
+    assert plant.coils.index.tolist() == list(ids) and plant.line.stages == simulated.line.stages
+    for own, back in zip(simulated.read(), plant.read(), strict=True):
+        assert len(own.signals) - len(back.signals) in (0, 1)  # the last sample may show no strip
+        np.testing.assert_allclose(back.signals[own.signals.columns], own.signals[: len(back.signals)], rtol=1e-5)
+    back = plant.coils[simulated.coils.columns].rename(ids)
+    pd.testing.assert_frame_equal(back, simulated.coils, check_dtype=False, rtol=1e-5)
+
+
+def test_and_gives_the_same_diagnosis(exported, findings):
+    simulated, ids, plant = exported
+    original = Diagnoser(simulated, without=[ids[coil] for coil in COILS])
+    found = {coil: original.diagnose(simulated.coil(ids[coil])).findings for coil in COILS}
+    for coil in COILS:
+        for name, finding in found[coil].items():
+            back = findings[coil][name]
+            assert (back.tone, back.answer.keys()) == (finding.tone, finding.answer.keys())
+            for key, value in finding.answer.items():
+                if key == "attributions":  # trees that are grown on rounded values share the credit differently
+                    assert next(iter(back.answer[key])) == next(iter(value))
+                elif isinstance(value, float | dict):
+                    assert back.answer[key] == pytest.approx(value, rel=0.01, abs=0.01)
+                else:
+                    assert back.answer[key] == value
+    same_trees = original.diagnose(plant.coil(BENT)).findings["shape"].answer["attributions"]
+    assert same_trees == pytest.approx(found[BENT]["shape"].answer["attributions"], abs=0.005)
+
+
+def test_each_part_finds_what_was_injected(findings):
+    assert [each.tone for each in findings[HEALTHY].values()] == ["good"] * 3
+    thickness, fdt, shape = (each.answer for each in findings[BENT].values())
+    assert thickness["channel"] == "f7_bending_kn" and 20 < thickness["alarm_starts_s"][0] < 23
+    assert not fdt["symptoms"] and list(shape["defects"]) == ["edge_wave"]
+    assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_bending_kn"] > 0
+    fdt = findings[CHILLED]["temperature"].answer
+    assert (fdt["path"][0], fdt["ledger"]) == ("temperature_dip", "plant")
+
+
+def test_lost_readings_are_bridged_and_a_lost_channel_is_named(plant, diagnoser):
+    coil = plant.coil(BENT)
+    coil.signals.loc[50:52, "f2_force_kn"] = np.nan
+    thickness = diagnoser.diagnose(coil).findings["thickness"]
+    assert thickness.answer["channel"] == "f7_bending_kn" and "3 missing readings" in thickness.blocks[-1]
+    without_fdt = diagnoser.diagnose(replace(coil, signals=coil.signals.assign(fdt_c=np.nan))).findings
+    assert [each.tone for each in without_fdt.values()] == ["open", "open", "bad"]
+    assert "has no fdt_c" in without_fdt["temperature"].summary
+
+
+def test_without_a_ledger_it_simulates_one_on_the_mill_and_says_so(plant, tmp_path, monkeypatch):
+    monkeypatch.setattr(temperature, "SIMULATED_CASES", 12)
+    monkeypatch.setattr(temperature, "SIMULATED_GOOD_CAMPAIGNS", 7)
+    data = with_only(plant, tmp_path / "few", ["rdt_c", "fet_c", "fdt_c", "f1_force_kn", "f7_force_kn", "f7_speed_mps"])
+    for mill, words in ((None, "with no ledger"), ("hsm1580", "by a simulated ledger")):
+        thickness, fdt, shape = (
+            Diagnoser(data, without=[CHILLED], mill=mill).diagnose(data.coil(CHILLED)).findings.values()
+        )
+        assert words in fdt.summary and "temperature_dip" in list(fdt.answer["causes"])[:3]
+        assert "has no thickness_mm" in thickness.summary and "has no f1_shift_mm" in shape.summary
+    assert re.search(
+        r"from [1-9]\d* cases simulated on the mill hsm1580",
+        " ".join(each for each in fdt.blocks if isinstance(each, str)),
+    )
+
+
+def test_the_command_writes_a_page_that_needs_no_other_file_and_keeps_text_as_text(
+    plant, diagnoser, tmp_path, monkeypatch, capsys
+):
+    odd, coil = "../<script>$x$&", plant.coil(BENT)
+    coil.signals.assign(coil=odd).to_parquet(tmp_path / "s.parquet")
+    plant.coils.loc[[BENT]].rename({BENT: odd}).drop(columns="start").to_parquet(tmp_path / "c.parquet")
+    import_exports([tmp_path], tmp_path / "new")
+    saving.save(diagnoser, tmp_path / "fitted")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["millbench", "diagnose", "new", "--fitted", "fitted", "--out", "pages"])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == 0 and "It points to f7_bending_kn at F7" in capsys.readouterr().out
+    (path,) = (tmp_path / "pages").iterdir()
+    html = path.read_text(encoding="utf-8")
+    assert "<script" not in html and "&lt;script&gt;$x$&amp;" in html and "Change by" in html
+    assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
+    path.write_text("my notes")
+    with pytest.raises(InputError, match="not overwritten"):
+        diagnose("new", out="pages", fitted="fitted")
+
+
+class LeavesATrace:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_anothers_fitted_methods_are_not_loaded_unless_trusted(tmp_path):
+    saving.save(LeavesATrace(trace := tmp_path / "trace"), tmp_path / "fitted")
+    (tmp_path / "signing.key").unlink()
+    (tmp_path / "bare").write_bytes(pickle.dumps(LeavesATrace(trace)))
+    for name, complaint in (("fitted", "was not saved by this user"), ("bare", "is no file of fitted methods")):
+        with pytest.raises(InputError, match=complaint):
+            saving.load(tmp_path / name)
+    assert not trace.exists()
+    saving.load(tmp_path / "fitted", trust=True)
+    assert trace.exists()
+
+
+def test_bad_input_is_refused_before_anything_is_fitted(plant, diagnoser, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    for settings, complaint in (
+        ({"coils": ["H26-064"]}, "has no coil 'H26-064'. Did you mean"),
+        ({"monitor": "plss"}, "Did you mean 'pls'"),
+        ({"save": plant.folder / "fitted"}, "is in a data set"),
+        ({"save": tmp_path / "notes"}, "not overwritten"),
+        ({"fitted": "any", "mill": "hsm1580"}, "is fitted already"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            diagnose(plant.folder, out=tmp_path, **settings)
+    shutil.copy(plant.folder / "line.json", tmp_path)
+    (faster := DataSet(tmp_path)).line = plant.line.model_copy(update={"sample_period_s": 0.02})
+    with pytest.raises(InputError, match="exported in the same way"):
+        diagnoser.check_line(faster)
