@@ -47,7 +47,7 @@ class Trouble:
 class Host:
     """Holds one method between calls."""
 
-    module: Any = None
+    file: str | Path | None = None  # that the class comes from
     method: Any
     line: Line
     watcher: Watcher
@@ -68,15 +68,16 @@ class Host:
         source, _, name = target.rpartition(":")
         if own is not None:
             os.chdir(own.folder)
+            self.file = own.module  # in case the import itself fails
             self.watcher = Watcher(environment, own.home)
-        self.module = import_module(source) if own is None else import_own(own)
-        self.method_class = as_method(class_in(self.module, name))
+        module = import_module(source) if own is None else import_own(own)
+        self.file = getattr(module, "__file__", None)
+        self.method_class = as_method(class_in(module, name))
 
     def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
         """The tracks that the class offers, and a digest of the file it came from."""
         check_parameters(self.method_class, parameters)
-        source = getattr(self.module, "__file__", None)
-        return offered_tracks(self.method_class), source and file_digest(Path(source))
+        return offered_tracks(self.method_class), file_digest(Path(self.file)) if self.file else None
 
     def fit(self, parameters: dict[str, Any], random_state: int, function: str | None, learning: bytes) -> None:
         self.line, *lessons = pickle.loads(learning)
@@ -150,8 +151,7 @@ def serve(function: Callable[..., object], *arguments: object) -> object:
 
 def _message(error: BaseException) -> str:
     """With the last place in the method's own code that the error passed through."""
-    source = getattr(_HOST.module, "__file__", None)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(_HOST.file)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{str(error)[:LONGEST_MESSAGE]}{place}"
 
