@@ -19,8 +19,8 @@ def speed() -> None:
     for row in rows:
         say(
             f"{row.work}: {row.ratio:.1f}x for a target of {row.target_ratio:g}x, {'met' if row.met else 'MISSED'}\n"
-            f"  millbench  {1000 * row.ours_s:8.1f} ms\n"
-            f"  peer       {1000 * row.peer_s:8.1f} ms  {row.peer}\n"
+            f"  millbench  {1000 * row.ours_s:10.3f} ms\n"
+            f"  peer       {1000 * row.peer_s:10.3f} ms  {row.peer}\n"
             f"  accuracy   {row.accuracy}{'' if row.accurate else ', which is too much'}"
         )
     raise typer.Exit(0 if all(row.met for row in rows) else 1)
