@@ -63,12 +63,12 @@ def add_faults(
         with CoilWriter(staged / SIGNALS_FILE) as signals:
             for done, coil in enumerate(plant.read(roles), start=1):
                 on_progress(done, len(roles))
-                summary, grafted = summarised(line, [coil]), None
-                if roles[coil.id] == "test" and not _has_stand_in(quiet, line, coil, summary):
-                    left_out["are not whole, or of a product that the mill cannot roll"] += 1
-                    continue
-                if coil.id in chosen:
-                    grafted = _with_fault(quiet, line, coil, summary, cases, rng)
+                grafted = None
+                if roles[coil.id] == "test":
+                    if not _has_stand_in(quiet, line, coil, summary := summarised(line, [coil])):
+                        left_out["are not whole, or of a product that the mill cannot roll"] += 1
+                        continue
+                    grafted = _with_fault(quiet, line, coil, summary, cases, rng) if coil.id in chosen else None
                 coil = grafted.coil if grafted else coil
                 signals.add(coil.id, pa.Table.from_pandas(coil.signals, preserve_index=False))
                 facts.append({"coil": coil.id, **coil.facts})
