@@ -89,6 +89,6 @@ def _scores(truth: "DefectiveCoil", answer: Advice | Floats | None) -> dict[str,
     }
 
 
-PRESCRIBE = Track(
+PRESCRIBE: Track[Any] = Track(
     "prescribe", METRICS, lambda case: True, ask, oracle, score, "fit_to_predictor", ("random", "do-nothing")
 )

@@ -18,7 +18,7 @@ class RandomAttributions:
         self._rng = np.random.default_rng(self.random_state)
 
     def explain(self, segments: pd.DataFrame) -> Floats:
-        return self._rng.random(segments.shape)
+        return np.asarray(self._rng.random(segments.shape))
 
 
 class Deviation:
