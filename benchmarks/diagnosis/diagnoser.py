@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -133,7 +134,8 @@ def _monitor(name: str, seed: int) -> LineMonitor:
     entries = {each.name: each for each in METHODS.values() if each.target.endswith(f":{LineMonitor.__name__}")}
     if name not in entries:
         raise InputError(f"{name!r} is no monitor. {did_you_mean(name, entries)}")
-    return LineMonitor(**entries[name].parameters | {"random_state": seed})
+    parameters: dict[str, Any] = entries[name].parameters | {"random_state": seed}
+    return LineMonitor(**parameters)
 
 
 def _with_influence(reference: DataSet, mill: MillSpec | None) -> Line:

@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, require
 from millbench.benchmarks.plant.page import Block, Plot, Table
 from millbench.benchmarks.plots.attributions import plot_waterfalls
-from millbench.methods.advice.steps import PiecewiseSteps
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR
@@ -24,7 +23,7 @@ from millbench.simulator.spec import Tolerances
 
 LEAST_DEFECTIVE_COILS = 4
 VALIDATION_EVERY = 4  # campaigns
-ADVICE_ROWS = 100
+LEAST_ADVISED_ATTRIBUTION = 0.1
 _MOST_SHOWN = 8
 _SETTABLE = r"^f\d_(bending_kn|shift_mm)$"  # force, gap and speed are tied to the ordered thickness and temperature
 _GAUGES = {
@@ -61,9 +60,6 @@ class ShapePart:
         # A graph that is learned from a few defective coils changes with the last digit of the data.
         self._explainer = CausalShap("line", random_state=seed)
         self._explainer.fit_to_predictor(line, training, self._predictor)
-        rows = training.features[:ADVICE_ROWS]
-        self._steps = PiecewiseSteps(limits=line.limits, random_state=seed)
-        self._steps.fit(rows, self._explainer.explain(rows), training.defective[:ADVICE_ROWS])
         auc = roc_auc_score(validation.defective, self._predictor.predict(validation.features))
         self._basis = (
             f"Attributions are causal Shapley values over the line's order, of a LightGBM model that learned from "
@@ -88,8 +84,7 @@ class ShapePart:
 
         attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
         chance = float(self._predictor.predict(rows).mean())
-        changes = self._steps.changes(rows).mean().filter(regex=_SETTABLE)
-        advice = changes[changes.abs() >= 1]
+        advice = self._advice(rows, attributions)
         if chance > 0.5:
             summary += f" They are attributed most to {attributions.idxmax()}."
         else:
@@ -101,6 +96,13 @@ class ShapePart:
         ranked = attributions.sort_values(ascending=False, kind="stable").to_dict()
         answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice.to_dict()}
         return Finding("bad", summary, answer, blocks)
+
+    def _advice(self, rows: pd.DataFrame, attributions: pd.Series) -> pd.Series:
+        """What is blamed goes back to its value on sound strip. The paper's fitted steps are too unsteady for this."""
+        blamed = attributions[attributions >= LEAST_ADVISED_ATTRIBUTION].filter(regex=_SETTABLE).index
+        values, usual = rows.mean(), rows.mean() - self._usual.departures(rows).mean()
+        targets = {name: np.clip(usual[name], *self._line.limits.get(name, (-np.inf, np.inf))) for name in blamed}
+        return pd.Series(targets, dtype=float) - values[blamed]
 
     def _tables(self, rows: pd.DataFrame, attributions: pd.Series, advice: pd.Series) -> Iterator[Block]:
         values = rows.mean()
@@ -120,9 +122,8 @@ class ShapePart:
         yield Table(["Advice", *head, "Change by"], [cells(name, f"{change:+,.0f}") for name, change in advice.items()])
         claimed = self._predictor.predict(rows + advice.reindex(self._features, fill_value=0.0)).mean()
         yield (
-            f"With these changes the model gives a probability of {claimed:.2f}. That is its own claim: when the bench "
-            "rolls coils again, such advice cures far fewer than are claimed. Look first for the fault that moved the "
-            "values above."
+            f"With these changes the model gives a probability of {claimed:.2f}. That is its own claim, and "
+            "no trial. Look first for the fault that moved these values."
         )
 
     def _balanced(self, table: pd.DataFrame, seed: int) -> LabelledSegments:
