@@ -50,7 +50,7 @@ def _new_products(spec: MillSpec) -> dict[str, ProductOverrides]:
 def describe(condition: Condition, stress: Stress, mill_name: str) -> str:
     learnt = "Learns as in nominal. "
     return {
-        "nominal": f"Learns and is tested on {mill_name}.",
+        "nominal": f"Learns and is tested on the simulated mill {mill_name!r}.",
         "noisy": f"{learnt}Every sensor of the test coils is {stress.noise_factor:g} times as noisy, also for control.",
         "dead_sensors": (
             f"{learnt}In each test campaign {stress.dead_sensors} recorded channels, drawn by lot, are "
@@ -61,7 +61,7 @@ def describe(condition: Condition, stress: Stress, mill_name: str) -> str:
             f"{stress.wear_factor:g} times as fast."
         ),
         "unseen_products": f"{learnt}The test coils are of products that it has not met.",
-        "other_mill": f"Learns again and is tested on {mill_name}.",
+        "other_mill": f"Learns again and is tested on the simulated mill {mill_name!r}.",
         "own_coils": (
             "Learns from the earlier half of the plant's coils. False alarms are counted on the later half as "
             "recorded. For the other figures, every second one of those has a simulated fault added."
