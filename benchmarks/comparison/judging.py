@@ -147,7 +147,7 @@ def _worse_faults(contest: Contest, margin: float, verdict: Verdict) -> list[Fau
             return pair.loss > margin + _ROUNDING
         return (losses := pair.loss_interval(TAIL / len(pairs))) is not None and losses[0] > margin
 
-    worst_first = sorted(pairs.items(), key=lambda item: -item[1].loss)
+    worst_first = sorted(pairs.items(), key=lambda item: (-item[1].loss, -item[1].new.cases))
     return [
         FaultChange(fault=name.removeprefix("fault:"), **pair.fields(TAIL))
         for name, pair in worst_first

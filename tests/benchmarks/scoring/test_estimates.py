@@ -163,7 +163,7 @@ def mean_of(shares):
 
 
 def test_a_rare_share_that_hangs_on_a_few_campaigns_is_still_covered():
-    """The last Gaussian model of docs/scoring.md, where Wilson's interval alone covers 86 %."""
+    """Two thirds of the variance is the campaign's. Wilson's interval alone covers 86 % here."""
     rng = np.random.default_rng(0)
     levels = rng.normal(scale=np.sqrt(2 / 3), size=(1000, 20, 1)) + rng.normal(scale=np.sqrt(1 / 6), size=(1000, 20, 4))
     alarms = rng.binomial(100, stats.norm.sf((LIMIT - levels) * np.sqrt(6)))
