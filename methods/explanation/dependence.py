@@ -14,10 +14,11 @@ _FALSE_LINK_CHANCE = 0.01  # that any two of a set of independent inputs are tak
 _LEAST_SHRINKAGE = 1e-6  # keeps an input that copies another from making the matrix singular
 
 
-def correlation_of(standardised: Floats) -> Floats:
+def correlation_of(standardised: Floats, joined: Floats | float = 0.0) -> Floats:
     """The inputs' correlations, without those that chance would explain.
 
-    Inputs with no significant link, direct or through others, are independent. Within a linked group, correlations
+    Inputs with no link, direct or through others, are independent. A link is a significant correlation, or a pair
+    that is ``joined``, as a graph's adjacency matrix says. Within a linked group, correlations
     shrink by their estimated noise (Schäfer and Strimmer 2005), which matters when there are few rows.
     """
     rows, inputs = standardised.shape
@@ -26,7 +27,8 @@ def correlation_of(standardised: Floats) -> Floats:
     sample = standardised.T @ standardised / rows
     noise = ((standardised**2).T @ standardised**2 / rows - sample**2) / (rows - 1)
     critical_t = student.isf(_FALSE_LINK_CHANCE / (inputs * (inputs - 1)), rows - 2)
-    count, groups = connected_components(np.abs(sample) > critical_t / np.sqrt(rows - 2 + critical_t**2))
+    significant = np.abs(sample) > critical_t / np.sqrt(rows - 2 + critical_t**2)
+    count, groups = connected_components(significant | ((joined * sample) != 0), directed=False)
     correlation = np.eye(inputs)
     for group in range(count):
         links = np.outer(groups == group, groups == group) & ~np.eye(inputs, dtype=bool)

@@ -59,6 +59,8 @@ class CausalShapley:
 
     def fit(self, background: Table) -> Self:
         check_count("pairs", self.pairs, 3)
+        if not callable(self.predict):
+            raise InputError(f"predict must be a function of rows, such as model.predict, not {self.predict!r}.")
         if self.hidden not in ("conditional", "independent"):
             raise InputError(f"hidden must be 'conditional' or 'independent', not {self.hidden!r}.")
         rows = as_matrix(background, "background")
@@ -69,7 +71,7 @@ class CausalShapley:
         graph = _over_positions(self.graph, self.columns_ or range(inputs))
         rng = np.random.default_rng(self.random_state)
 
-        predictions = self._predictions(rows)
+        predictions = self._predictions(rows.copy())  # a pipeline may scale its input in place
         self.base_value_ = float(predictions.mean())
         pairs = self.pairs or max(_USUAL_LEAST_PAIRS, _USUAL_PREDICTIONS // (2 * inputs))
         self._repeats = ceil(pairs / len(rows)) if pairs >= len(rows) else 0
@@ -83,12 +85,13 @@ class CausalShapley:
 
         self._scale = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1.0)
         standardised = (rows - rows.mean(axis=0)) / self._scale
-        self._correlation = correlation_of(standardised) if self.hidden == "conditional" else np.eye(inputs)
+        joined = nx.to_numpy_array(graph, range(inputs))
+        self._correlation = correlation_of(standardised, joined) if self.hidden == "conditional" else np.eye(inputs)
         return self
 
     def explain(self, X: Table) -> Explanation:
         rows = self._as_rows(X)
-        predictions = self._predictions(rows) if len(rows) else np.empty(0)
+        predictions = self._predictions(rows.copy()) if len(rows) else np.empty(0)
         values, errors = np.empty_like(rows), np.empty_like(rows)
         for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
             for place, credits in enumerate(self._credits(rows[block], predictions[block]), block.start):

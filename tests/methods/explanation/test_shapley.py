@@ -144,3 +144,25 @@ def test_bad_input_is_named(change, message):
     arguments = {"predict": lambda rows: rows["a"], "X": frame[:1], "background": frame, "graph": None} | change
     with pytest.raises(InputError, match=message):
         causal_shapley(**arguments)
+
+
+def test_a_weak_cause_that_the_graph_names_gets_credit_on_a_small_background():
+    credits = []
+    for seed in range(20):
+        background = np.random.default_rng(seed).normal(size=(100, 10))
+        background[:, 1] = 0.3 * background[:, 0] + np.sqrt(0.91) * background[:, 1]
+        row = np.array([[2.0, 0.6, *[0.0] * 8]])
+        credits.append(causal_shapley(lambda rows: rows[:, 1], row, background, nx.DiGraph([(0, 1)]))[0, 0])
+    assert np.mean(credits) == pytest.approx(0.6, abs=0.15)
+
+
+def test_a_predictor_that_works_in_place_changes_nothing_of_the_callers():
+    def doubled(rows):
+        rows *= 2
+        return rows[:, 1]
+
+    background = np.random.default_rng(0).normal(size=(200, 2))
+    kept, row = background.copy(), np.array([[2.0, 1.8]])
+    values = causal_shapley(doubled, row, background, None)
+    assert (background == kept).all() and row[0, 1] == 1.8
+    assert values == pytest.approx(causal_shapley(lambda rows: 2 * rows[:, 1], row, background, None))
