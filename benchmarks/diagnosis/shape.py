@@ -25,6 +25,7 @@ LEAST_DEFECTIVE_COILS = 4
 VALIDATION_EVERY = 4  # campaigns
 LEAST_ADVISED_ATTRIBUTION = 0.1
 _MOST_SHOWN = 8
+_ORDER = ["ordered_width_mm", "ordered_thickness_mm"]
 _SETTABLE = r"^f\d_(bending_kn|shift_mm)$"  # force, gap and speed are tied to the ordered thickness and temperature
 _GAUGES = {
     "crown_error_um": "crown_um",
@@ -56,6 +57,7 @@ class ShapePart:
             return
         training, validation = (self._balanced(table[each], seed) for each in (~held_out, held_out))
         self._predictor, self._usual = BoostedTrees(seed), Usual(training)
+        self._sound_orders = set(training.features.loc[~training.defective, _ORDER].itertuples(index=False, name=None))
         self._predictor.fit_segments(line, training, validation)
         # A graph that is learned from a few defective coils changes with the last digit of the data.
         self._explainer = CausalShap("line", random_state=seed)
@@ -85,6 +87,9 @@ class ShapePart:
         attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
         chance = float(self._predictor.predict(rows).mean())
         advice = self._advice(rows, attributions)
+        if tuple(rows[_ORDER].iloc[0]) not in self._sound_orders:
+            summary += " The model learned from no sound strip of this size, so other sizes stand in, with no advice."
+            advice = advice[:0]
         if chance > 0.5:
             summary += f" They are attributed most to {attributions.idxmax()}."
         else:

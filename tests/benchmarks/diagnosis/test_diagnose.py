@@ -101,9 +101,15 @@ def test_each_part_finds_what_was_injected(findings):
     thickness, fdt, shape = (each.answer for each in findings[BENT].values())
     assert thickness["channel"] == "f7_bending_kn" and 20 < thickness["alarm_starts_s"][0] < 23
     assert not fdt["symptoms"] and list(shape["defects"]) == ["edge_wave"]
-    assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_bending_kn"] > 0
+    assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_bending_kn"] > 300
     fdt = findings[CHILLED]["temperature"].answer
     assert (fdt["path"][0], fdt["ledger"]) == ("temperature_dip", "plant")
+
+
+def test_a_size_with_no_sound_strip_gets_no_advice(plant, diagnoser):
+    coil = plant.coil(BENT)
+    shape = diagnoser.diagnose(replace(coil, facts={**coil.facts, "width_mm": 1200.0})).findings["shape"]
+    assert shape.answer["defects"] and not shape.answer["advice"] and "no sound strip of this size" in shape.summary
 
 
 def test_lost_readings_are_bridged_and_a_lost_channel_is_named(plant, diagnoser):
