@@ -82,6 +82,8 @@ class Host:
     def fit(self, parameters: dict[str, Any], random_state: int, function: str | None, learning: bytes) -> None:
         self.line, *lessons = pickle.loads(learning)
         threadpool_limits(1)
+        if hasattr(self, "watcher"):
+            self.watcher.note_parameters(parameters)
         self.method = construct(self.method_class, parameters, random_state)
         teach(self.method, function, self.line, lessons)
 

@@ -1,5 +1,6 @@
 """What a user's method read while it ran: modules, files and environment variables. Its result hangs on them all."""
 
+import ast
 import os
 import sys
 import time
@@ -47,6 +48,8 @@ class Watcher:
         self._start_ns = time.time_ns()
         self._modules = set(sys.modules)
         self._paths: set[Path] = set()
+        self._written: set[Path | None] = set()
+        self._texts: set[str] = set()
         self._looked_for: dict[Path, bool] = {}
         self._variables: set[str] = set()
         sys.addaudithook(self._note_event)
@@ -68,6 +71,8 @@ class Watcher:
         if event == "import" and "." not in arguments[0]:  # a helper that is missing today may be there tomorrow
             self._note_looked_for(self._home / f"{arguments[0]}.py")
             self._note_looked_for(self._home / arguments[0] / "__init__.py")
+        if event == "open" and arguments[2] & os.O_WRONLY:
+            self._written.add(_absolute(arguments[0]))
         read = (event == "open" and not arguments[2] & os.O_WRONLY) or event in ("os.listdir", "os.scandir")
         # The import system lists whole folders, and what it takes from them shows in sys.modules.
         if read and "importlib" not in sys._getframe(1).f_code.co_filename and (path := _absolute(arguments[0])):
@@ -77,11 +82,29 @@ class Watcher:
         if path := _absolute(given):
             self._looked_for.setdefault(path, os.access(path, os.F_OK))
 
+    def note_parameters(self, parameters: dict[str, Any]) -> None:
+        self._texts.update(value for value in parameters.values() if isinstance(value, str))
+
+    def _named_files(self, sources: set[Path]) -> set[Path]:
+        """A compiled library opens files unseen. So any file that the method's own text could mean counts as read."""
+        texts = self._texts | {self._environment.get(name, "") for name in self._variables - ONE_THREAD.keys()}
+        own = [path for path in sources if path.suffix == ".py" and "site-packages" not in path.parts]
+        for source in (path for path in own if path.is_relative_to(self._home)):
+            constants = (
+                node.value for node in ast.walk(ast.parse(source.read_bytes())) if isinstance(node, ast.Constant)
+            )
+            texts.update(value for value in constants if isinstance(value, str))
+        folders = {Path.cwd(), self._home}
+        folders |= {folder / text for folder in folders for text in texts if os.path.isdir(folder / text)}  # noqa: PTH112
+        named = {_absolute(folder / text) for folder in folders for text in texts} - self._written
+        return {path for path in named if path and os.path.isfile(path)}  # noqa: PTH113 (a long text is no error here)
+
     def footprint(self) -> Footprint | None:
         """None if a file changed during the run, so that it is unknown which content the method saw."""
         modules = [module for name, module in list(sys.modules.items()) if name not in self._modules]
-        sources = (_absolute(getattr(module, "__dict__", {}).get("__file__")) for module in modules)
-        paths = sorted(self._paths.union(filter(None, sources)))
+        sources = set(filter(None, (_absolute(getattr(module, "__dict__", {}).get("__file__")) for module in modules)))
+        named = self._named_files(sources)
+        paths = sorted(self._paths | sources | named)
         # What it has itself removed since, such as a temporary folder, need not be there next time.
         looked_for = {path: found and os.access(path, os.F_OK) for path, found in list(self._looked_for.items())}
         files = {path: _content(path) for path in paths}

@@ -261,3 +261,27 @@ def test_bad_input_is_refused_and_nothing_is_written(
     with pytest.raises(InputError, match=complaint):
         score(method, **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_file_that_a_compiled_library_reads_is_part_of_the_result(score, tmp_path):
+    (tmp_path / "weights").mkdir()
+    (tmp_path / "weighted.py").write_text(
+        "from pathlib import Path\n"
+        "import pyarrow.parquet as pq\n"
+        "from millbench.methods.answers import Detection\n"
+        "class Weighted:\n"
+        "    def fit(self, line, training, limits):\n"
+        "        self.sign = pq.read_table(str(Path(__file__).parent / 'weights' / 'w.parquet'))['w'][0].as_py()\n"
+        "    def detect(self, coil):\n"
+        "        score = self.sign * coil.signals['u'].to_numpy()\n"
+        "        return Detection(score, score > 3)\n"
+    )
+
+    def scored(sign=None):
+        if sign:
+            pd.DataFrame({"w": [sign]}).to_parquet(tmp_path / "weights" / "w.parquet")
+        return score(f"{tmp_path / 'weighted.py'}:Weighted", tracks=["detect"])
+
+    first, again, changed = scored(1), scored(), scored(-1)
+    assert (rerun(again), rerun(changed)) == (set(), {"Weighted"})
+    assert value(changed, "Weighted", "missed_rate") > value(first, "Weighted", "missed_rate")
