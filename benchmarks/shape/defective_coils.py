@@ -64,8 +64,9 @@ def to_explain(
         count, fault = min(rows_per_coil, len(caused)), faults.loc[coil]
         segments = caused[tables.features].iloc[(2 * np.arange(count) + 1) * len(caused) // (2 * count)]
         entry = () if fault["inherited"] else entry_features(fault["fault"], fault["channels"], tables.features)
-        effects = rerolled_effects(trial, segments, usual, entry)
-        yield coil, segments.reset_index(drop=True), Causes(tables.features, entry, effects)
+        if entry:  # no attribution to features can name a cause that no feature measures
+            effects = rerolled_effects(trial, segments, usual, entry)
+            yield coil, segments.reset_index(drop=True), Causes(tables.features, entry, effects)
 
 
 def to_prescribe_for(

@@ -26,6 +26,14 @@ _UNSCORED = {
     ("gap_mm", "speed_mps"): "feedback: a controller corrects the gap for the oil film",
     ("speed_mps", "temperature_c"): "feedback: speed sets the time to cool, and temperature control sets the speed",
     ("bending_kn", "shift_mm"): "hidden cause: the set-up works out both from the rolls' modelled crown",
+    **dict.fromkeys(
+        [("bending_kn", "gap_mm"), ("gap_mm", "shift_mm"), ("force_kn", "shift_mm")],
+        "hidden cause: both follow the force that the adapted set-up model expects",
+    ),
+    **dict.fromkeys(
+        [("gap_mm", "temperature_c"), *product(("bending_kn", "shift_mm"), ("speed_mps", "temperature_c"))],
+        "hidden cause: both follow the bar's entry temperature, which is no feature",
+    ),
 }
 _MONITORED_STANDS = 3  # the last ones, on every built-in mill
 

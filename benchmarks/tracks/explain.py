@@ -73,11 +73,10 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Causes, Floats | None]]
 
 def _scores(truth: Causes, values: Floats | None) -> dict[str, Any]:
     scores = {}
-    if truth.entry_features:
-        right = np.isin(truth.features, truth.entry_features)
-        for places in (1, 3):
-            hits = 0.0 if values is None else np.mean([_hit_chance(row, right, places) for row in values])
-            scores[f"top{places}"] = float(hits)
+    right = np.isin(truth.features, truth.entry_features)
+    for places in (1, 3):
+        hits = 0.0 if values is None else np.mean([_hit_chance(row, right, places) for row in values])
+        scores[f"top{places}"] = float(hits)
     effects = truth.effects.to_numpy()
     gaps = np.maximum(effects[:, :, None] - effects[:, None, :], 0.0)
     if gaps.max() >= _LEAST_EFFECT:

@@ -136,7 +136,7 @@ def test_invalid_answers_are_listed_and_score_the_worst(done):
         ("Invalid", "graph", "invalid"),
         ("Invalid", "predict", "invalid"),
     ]
-    assert (values(done, "graph", "Invalid")["shd"], values(done, "predict", "Invalid")["mcc"]) == (102, -1)
+    assert (values(done, "graph", "Invalid")["shd"], values(done, "predict", "Invalid")["mcc"]) == (46, -1)
 
 
 def test_one_track_rolls_only_its_own_data_and_repeats_to_the_byte(tmp_path):

@@ -38,10 +38,6 @@ def test_the_oracle_scores_the_best_and_a_failure_the_worst():
     assert scores(None) == {"top1": 0, "top3": 0, "effect_agreement": 0}
 
 
-def test_a_fault_with_no_entry_feature_is_not_ranked():
-    assert list(scores([0] * 5, explain.Causes(FEATURES, (), TRUTH.effects))) == ["effect_agreement"]
-
-
 class Answering:
     def __init__(self, answer):
         self.explain = lambda segments: answer
