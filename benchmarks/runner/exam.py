@@ -17,6 +17,7 @@ from millbench.benchmarks.tracks.track import Case, Timeline
 from millbench.records.coil import Coil
 from millbench.records.data_set import SIGNALS_FILE, DataSet
 from millbench.records.errors import InputError
+from millbench.records.importing.names import is_fact
 from millbench.records.line import Line
 
 # They tell a coil's place among the others, and a fault may run through a campaign or from its nth coil on.
@@ -98,8 +99,13 @@ def check_coil(coil: Coil, data: DataSet) -> None:
 
 
 def shown_coil(coil: Coil, alias: str, channels: Sequence[str]) -> Coil:
-    facts = {name: value for name, value in coil.facts.items() if name not in HIDDEN_FACTS}
+    facts = {name: value for name, value in coil.facts.items() if _is_shown(name)}
     return Coil(alias, facts, coil.signals[["time_s", *channels]])
+
+
+def _is_shown(fact: str) -> bool:
+    """Only the order, the furnace record and the set-up. A plant's other columns may tell how the rolling went."""
+    return (is_fact(fact) or fact == "thickness_mm") and fact not in HIDDEN_FACTS
 
 
 def labelled_case(case: Case, label: Label | None) -> Case:

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.runner.exam import write_exam
+from millbench.benchmarks.runner.exam import shown_coil, write_exam
 from millbench.benchmarks.runner.split import split
+from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
+from millbench.scenarios import Scenario, simulate
 
 
 def exam_of(folder):
@@ -56,3 +58,12 @@ def test_damaged_signals_are_refused(toy_data, damage, complaint):
     damage(pd.read_parquet(folder / "signals.parquet")).to_parquet(folder / "signals.parquet", index=False)
     with pytest.raises(InputError, match=complaint):
         exam_of(folder)
+
+
+def test_methods_get_the_facts_that_are_known_before_rolling_and_no_others(tmp_path):
+    scenario = Scenario(mill="hsm1580", product="q345b-3.00x866", campaigns=1, coils=1, sample_period_s=0.4)
+    coil = next(simulate(scenario, tmp_path / "data").read())
+    known = {name: value for name, value in coil.facts.items() if name not in ("campaign", "coils_on_rolls")}
+    later = dict.fromkeys(["start", "end", "crown_um", "flatness_iu", "fdt_c", "f1_force_kn", "Remark"], 1)
+    shown = shown_coil(Coil(coil.id, {**coil.facts, **later}, coil.signals), "alias", [])
+    assert list(shown.facts.items()) == list(known.items())
