@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.records.errors import InputError
-from millbench.records.importing.names import folded
+from millbench.records.importing.names import TRUTHS, folded
 from millbench.records.importing.reader import ROW, Reader
 from millbench.records.importing.report import ImportReport
 
@@ -134,6 +134,11 @@ class CoilTable:
         for name in rows.columns.drop([ROW, FILE, "coil", "start", "end"], errors="ignore"):
             generic = name.startswith(("fn_", "iscn_"))
             if generic or groups[name].nunique().max() > 1:
+                if name in TRUTHS:
+                    raise InputError(
+                        f"{self.name}: a coil's {name} differs from stand to stand. Give each coil one, or leave the "
+                        "column out in the mapping."
+                    )
                 by_stand = rows[name].set_axis([keys, stands]).unstack()
                 names = [name.replace("n_", f"{each}_", 1) if generic else f"F{each} {name}" for each in by_stand]
                 wide = wide.drop(columns=name).join(by_stand.set_axis(names, axis=1))

@@ -1,7 +1,7 @@
 """Deciding what each column of a table becomes: its name, and how its unit is converted."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from math import isclose
@@ -10,9 +10,9 @@ from millbench.records.channels import unit_of
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.importing.layout import Heading
 from millbench.records.importing.mapping import ColumnRule, Kind, Source
-from millbench.records.importing.names import KNOWN, TEXTS, TIMES, folded, generic, split_unit
+from millbench.records.importing.names import KNOWN, TEXTS, TIMES, TRUTHS, folded, generic, split_unit
 from millbench.records.importing.table import Table
-from millbench.records.importing.units import Conversion, conversion, is_unit, sure_conversion
+from millbench.records.importing.units import Conversion, conversion, is_unit, same_unit, sure_conversion
 
 UNKNOWN_UNIT = "?"
 # In a table of coils, these can only be zero if they were not measured.
@@ -62,9 +62,27 @@ def plan_columns(table: Table, source: Source) -> list[Column]:
         if rule is not None and rule.name:
             columns.append(_mapped(table, source, place, heading, rule))
         elif rule is None and place is not None and (heading.name or heading.numeric):
+            if source.kind != "ledger" and folded(heading.name) in (*TRUTHS, "defective"):
+                raise InputError(
+                    f"{table.path}, column {heading.name!r}: would show methods the answer. Leave it out in the "
+                    f'mapping, with "{heading.name}" = {{ name = "" }}. Labels belong in one column of a coil table.'
+                )
             name = f"{heading.name} (unmapped)" if own else heading.name or f"column_{place + 1}"
             columns.append(Column(heading, place, name, False, heading.unit, missing=source.missing or ()))
     return _distinct(table, columns)
+
+
+def check_units_agree(columns: Iterable[tuple[Table, Column]]) -> None:
+    """Columns of one name are merged, and those that are not converted keep each file's unit."""
+    firsts: dict[str, tuple[Table, Column]] = {}
+    for table, column in columns:
+        if column.unit and not (column.mapped and (column.name in TIMES or unit_of(column.name))):
+            first_table, first = firsts.setdefault(folded(column.name), (table, column))
+            if not same_unit(first.unit, column.unit):
+                raise InputError(
+                    f"{table.path}, column {column.heading.name!r}: is in {column.unit}, but in {first.unit} in "
+                    f'{first_table.name}. Map it to a name that ends in a unit, such as "oil_mpa", or leave it out.'
+                )
 
 
 def _rules(table: Table, source: Source, placed: list[tuple[int | None, Heading]]) -> Iterator[tuple[int, ColumnRule]]:

@@ -12,12 +12,13 @@ from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of, un
 from millbench.records.data_set import COILS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.importing.coil_table import CoilTable
+from millbench.records.importing.columns import check_units_agree
 from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
-from millbench.records.importing.files import Opener, find_tables
-from millbench.records.importing.labels import defective_labels, read_ledger, write_truth
+from millbench.records.importing.files import Opener, find_tables, passed_over
+from millbench.records.importing.labels import defective_labels, gather_ledger, ledger_rows, write_truth
 from millbench.records.importing.mapping import Kind, LineFacts, Mapping, read_mapping
-from millbench.records.importing.names import CHANNELS, generic
+from millbench.records.importing.names import CHANNELS, TRUTHS, generic
 from millbench.records.importing.reader import Reader
 from millbench.records.importing.recording import Recording, SideRecording
 from millbench.records.importing.report import ImportReport
@@ -47,6 +48,7 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
     with staged_folder(out, "imported") as folder:
         with (folder / IMPORT_UNUSED_FILE).open("w", encoding="utf-8-sig", newline="") as unused:
             report = ImportReport(unused)
+            report.files_not_read += [f"{path.name}: name it, if it is an export" for path in passed_over(paths)]
             _write(folder, rules, _sources(tables, rules, report), report)
         (folder / IMPORT_REPORT_FILE).write_text(report.text() + "\n", encoding="utf-8")
     return report
@@ -87,7 +89,7 @@ def _sources(tables: Sequence[tuple[str, Opener]], rules: Mapping, report: Impor
         if len(strays) == len(tables):
             raise InputError(f"{strays[0]}: fits the files of no source in the mapping. Add it to one.")
         for name in strays:
-            report.note(f"{name}: is NOT imported, as it fits the files of no source in the mapping.")
+            report.files_not_read.append(f"{name}: fits the files of no source in the mapping")
     sources: _Sources = {"signals": [], "coils": [], "ledger": []}
     for source in rules.source:
         if readers := [Reader(opener(source), source, report) for name, opener in tables if source.takes(name)]:
@@ -96,6 +98,8 @@ def _sources(tables: Sequence[tuple[str, Opener]], rules: Mapping, report: Impor
             report.note(f"No file fits the mapping's source of {source.kind}, {', '.join(source.files)}.")
     if not sources["signals"] and not sources["coils"]:
         raise InputError(f"{tables[0][0]}: a ledger needs the coils that it speaks of. Import their files with it.")
+    for kind in ("signals", "coils"):
+        check_units_agree((each.table, column) for own in sources[kind] for each in own for column in each.columns)
     return sources
 
 
@@ -123,7 +127,9 @@ def _write(folder: Path, rules: Mapping, sources: _Sources, report: ImportReport
     labels = (facts.pop("label") if "label" in facts else pd.Series(None, facts.index, object)).set_axis(facts["coil"])
     labelled = next((table for table in tables if "label" in table.rows), None)
     meanings = defective_labels(labels, labelled.source.sound, labelled.name) if labelled else {}
-    ledger = read_ledger(sources["ledger"], facts["coil"].tolist(), report)
+    sound = [str(coil) for coil, label in labels.items() if meanings.get(label) is False]
+    ledger = gather_ledger([ledger_rows(readers, report) for readers in sources["ledger"]], facts, sound, report)
+    facts = facts.drop(columns=list(TRUTHS), errors="ignore")
     others_are_sound = any(source.others_are_sound for source in rules.source)
     defective = write_truth(folder / TRUTH_FOLDER, labels, meanings, ledger, others_are_sound)
     facts.to_parquet(folder / COILS_FILE, index=False)

@@ -31,13 +31,23 @@ def find_tables(paths: Sequence[str | Path]) -> list[tuple[str, Opener]]:
     return [table for path in sorted(files.values(), key=_natural) for table in _tables(path)]
 
 
+def passed_over(paths: Sequence[str | Path]) -> list[Path]:
+    """The files in these folders that their suffix keeps out, other than mappings."""
+    named = {Path(path).resolve() for path in paths}
+    inside = (path for folder in named if folder.is_dir() for path in _shown(folder))
+    return sorted(path for path in inside if path.suffix.lower() not in (*SUFFIXES, ".toml") and path not in named)
+
+
+def _shown(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$"))]
+
+
 def _files(given: Path) -> list[Path]:
     if given.is_file():
         return [given]
     if not given.is_dir():
         raise InputError(f"{given}: there is no such file or folder.")
-    shown = (path for path in given.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
-    if files := [path for path in shown if path.suffix.lower() in SUFFIXES]:
+    if files := [path for path in _shown(given) if path.suffix.lower() in SUFFIXES]:
         return files
     raise InputError(f"{given}: holds no file that ends in {', '.join(SUFFIXES)}. Name the files themselves.")
 

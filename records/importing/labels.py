@@ -19,24 +19,40 @@ from millbench.records.importing.report import ImportReport
 SOUND = ("0", "false", "ok", "good", "sound", "normal", "healthy", "pass", "合格", "正常")
 DEFECTIVE = ("1", "true", "ng", "nok", "bad", "defect", "defective", "faulty", "fail", "不合格", "异常")
 _NO_LABEL = ("n_a", "na", "nan", "null", "-", "?")
+_NO_FAULT = (*_NO_LABEL, "", "none", "keine", "无")
 _COILS_SCHEMA = truth.COILS_SCHEMA.append(pa.field("label", pa.string())).append(pa.field("defective", pa.bool_()))
 
 Ledger = dict[str, dict[str, Any]]  # by coil: its row of ledger.parquet
 
 
-def read_ledger(sources: Sequence[Sequence[Reader]], coil_ids: Sequence[str], report: ImportReport) -> Ledger:
-    """A coil may have several rows, and a cell several causes."""
-    ids, entries = {id_key(coil): coil for coil in coil_ids}, dict[str, dict[str, list[str]]]()
-    for readers in sources:
-        if not (readers[0].has("coil") and readers[0].has("causes")):
-            raise InputError(f'{readers[0].table.path}: a ledger needs columns named "coil" and "causes". Map them.')
-        rows = read_rows(readers, report)
-        rows = without(rows, ~rows["coil"].map(id_key).isin(ids), "its coil is not among those imported", report)
-        for row in rows.reindex(columns=["coil", "symptom", "causes"]).astype("string").fillna("").itertuples():
-            entry = entries.setdefault(ids[id_key(row.coil)], {"symptoms": [], "causes": []})
+def ledger_rows(readers: Sequence[Reader], report: ImportReport) -> pd.DataFrame:
+    if not (readers[0].has("coil") and readers[0].has("causes")):
+        raise InputError(f'{readers[0].table.path}: a ledger needs columns named "coil" and "causes". Map them.')
+    rows = read_rows(readers, report)
+    return without(rows, ~_names_a_fault(rows), "no symptom or cause", report)
+
+
+def gather_ledger(
+    ledgers: Sequence[pd.DataFrame], facts: pd.DataFrame, sound: Sequence[str], report: ImportReport
+) -> Ledger:
+    """From ledgers' rows and the coil table's own columns. The label of a ``sound`` coil stands against them."""
+    ids, entries = {id_key(coil): coil for coil in facts["coil"]}, dict[str, dict[str, list[str]]]()
+    known = [
+        without(rows, ~rows["coil"].map(id_key).isin(ids), "its coil is not among those imported", report)
+        for rows in ledgers
+    ]
+    sound_keys = set(map(id_key, sound))
+    for rows in (*known, facts[_names_a_fault(facts)]):
+        for row in _entry_texts(rows).itertuples():
+            coil = ids[id_key(row.coil)]
+            if id_key(coil) in sound_keys:
+                report.note(f"Coil {coil!r} is labelled sound, but has a symptom or cause. The label stands.")
+                continue
+            entry = entries.setdefault(coil, {"symptoms": [], "causes": []})
             entry["symptoms"] += [row.symptom.casefold()] * bool(row.symptom)
-            causes = (folded(cause) for cause in re.split(r"[;,+|、]", row.causes))
-            entry["causes"] += [cause for cause in causes if cause and cause not in _NO_LABEL]
+            entry["causes"] += _causes(row.causes)
+    for rows in known:
+        without(rows, rows["coil"].map(id_key).isin(sound_keys), "its coil is labelled sound", report)
     return {
         coil: {
             "coil": coil,
@@ -45,6 +61,20 @@ def read_ledger(sources: Sequence[Sequence[Reader]], coil_ids: Sequence[str], re
         }
         for coil, entry in entries.items()
     }
+
+
+def _entry_texts(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.reindex(columns=["coil", "symptom", "causes"]).astype("string").fillna("")
+
+
+def _causes(cell: str) -> list[str]:
+    return [cause for cause in map(folded, re.split(r"[;,+|、]", cell)) if cause not in _NO_FAULT]
+
+
+def _names_a_fault(rows: pd.DataFrame) -> pd.Series:
+    """Some plants list every coil in their ledger, with "OK" or nothing beside the sound ones."""
+    words = ({folded(row.symptom), *_causes(row.causes)} for row in _entry_texts(rows).itertuples())
+    return pd.Series([bool(each.difference(_NO_FAULT, SOUND)) for each in words], rows.index, bool)
 
 
 def defective_labels(labels: pd.Series, sound: Sequence[str] | None, table_name: str) -> dict[str, bool | None]:
@@ -65,8 +95,11 @@ def defective_labels(labels: pd.Series, sound: Sequence[str] | None, table_name:
 
 
 def _label_key(label: str) -> str:
+    """A sign after a grade is part of it: A+, A and A- are three labels."""
     whole = re.fullmatch(r"(-?\d+)([.,]0*)?", label.strip())
-    return whole[1] if whole else folded(label)
+    signs = re.search(r"\w([-+*\u2212\u2013 ]*)$", label.strip())
+    ending = re.sub("[\u2212\u2013]", "-", signs[1].replace(" ", "")) if signs else ""
+    return whole[1] if whole else folded(label) + ending
 
 
 def write_truth(

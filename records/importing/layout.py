@@ -10,6 +10,7 @@ from millbench.records.importing.names import folded, split_unit, tidy
 from millbench.records.importing.units import is_unit
 
 MOST_COLUMNS = 5_000
+UNNAMED_INDEX = "unnamed index"  # how the heading starts of an index that pandas has saved with no name
 _BODY_ROWS = 20  # at the end of the sample, which show what a row of data looks like
 _HEADER_SHARE = 0.75  # of the columns, which a title does not fill
 _IBA_ID = re.compile(r"\[\d+[:.]\d+\](_text)?")
@@ -38,6 +39,7 @@ class Layout:
     keys: tuple[Heading, ...] = ()
     header: tuple[str, ...] = ()  # as written, to know it when it comes again
     skipped_rows: int = 0  # above the data
+    comments: tuple[tuple[int, str], ...] = ()  # the number and text of each among those rows that could be data
 
 
 def is_comment(row: Row) -> bool:
@@ -57,9 +59,8 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
     if top is None:
         first = next(number for number, row in rows.items() if _reach(row) >= width)
         names = [f"column_{place + 1}" for place in range(max(map(len, body)))]
-        return Layout(
-            tuple(Heading(each, numeric=_numeric(body, place)) for place, each in enumerate(names)), (), (), first
-        )
+        unnamed = (Heading(each, numeric=_numeric(body, place)) for place, each in enumerate(names))
+        return Layout(tuple(unnamed), (), (), first, _comments(sample, range(first), width))
 
     below = [number for number in rows if number >= top]
     ids = rows[below.pop(0)] if _is_ids(rows[top]) else []
@@ -81,7 +82,13 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
     headings = (_heading(place, header, units, ids, numeric[place]) for place in range(len(header)))
     pairs = [rows[number] for number in (*(each for each in rows if each < top), *keys) if _reach(rows[number]) == 2]
     constants = (Heading(tidy(row[0]), value=row[1]) for row in pairs)
-    return Layout(tuple(headings), tuple(constants), tuple(header), below[len(keys)])
+    first = below[len(keys)]
+    return Layout(tuple(headings), tuple(constants), tuple(header), first, _comments(sample, range(top, first), width))
+
+
+def _comments(sample: Sequence[Row], numbers: range, width: int) -> tuple[tuple[int, str], ...]:
+    wide = (number for number in numbers if _reach(sample[number]) >= min(width, 2))
+    return tuple((number + 1, " ".join(sample[number])) for number in wide if is_comment(sample[number]))
 
 
 def _top(name: str, rows: dict[int, Row], width: int, source: Source | None) -> int | None:

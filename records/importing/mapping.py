@@ -46,7 +46,7 @@ class Source(_Section):
     separator: Annotated[str, Field(pattern=r"^[ -~\t]$")] | None = None
     header_row: Annotated[int, Field(ge=1)] | None = None
     decimal: Literal[".", ","] | None = None
-    date_order: Annotated[Literal["dmy", "mdy"], _Lowered] | None = None
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"], _Lowered] | None = None
     time_zone: str | None = None
     cut: Annotated[Cut, _Lowered] | None = None
     sample_period_s: Positive | None = None

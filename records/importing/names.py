@@ -28,13 +28,14 @@ NUMBER_FACTS = (
 ORDERED_THICKNESS = "thickness_target_mm"  # the coil's thickness_mm, for where that name is taken by the gauge
 TEXT_FACTS = ("grade", "product", "campaign")
 TIMES = ("time", "date", "start", "end")
+TRUTHS = ("label", "symptom", "causes")  # no method may see them
 
 KNOWN = {
     "signals": ("coil", "time", "date", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS, ORDERED_THICKNESS),
-    "coils": ("coil", "start", "end", "date", "label", "stand", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS),
+    "coils": ("coil", "start", "end", "date", *TRUTHS, "stand", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS),
     "ledger": ("coil", "symptom", "causes"),
 }
-TEXTS = ("coil", "label", "stand", "symptom", "causes", *TEXT_FACTS)
+TEXTS = ("coil", "stand", *TRUTHS, *TEXT_FACTS)
 
 _NUMBERED = re.compile(r"^(f|isc)[1-9]_")
 _BRACKETED_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from millbench.records.channels import unit_of
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column, plan_columns
+from millbench.records.importing.layout import UNNAMED_INDEX
 from millbench.records.importing.mapping import Source
-from millbench.records.importing.names import TIMES, folded, tidy
+from millbench.records.importing.names import TIMES, folded, generic, tidy
 from millbench.records.importing.numbers import AmbiguousCellError, Floats, parse_numbers
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, Table
@@ -20,6 +21,9 @@ from millbench.records.importing.times import DAY_S, EARLIEST_S, Clock
 
 ROW = " row"  # no heading starts with a space
 _LARGEST = 1e30  # recorders mark a lost reading with the largest number that they have
+_MARKERS = (-99_999, -32_768, -32_767, -9_999, -999, 9_999, 32_767, 65_535, 99_999)  # or with one of these
+# Below these, the mark between thousands was taken for a decimal one, or the unit is wrong.
+_LEAST = {"width_mm": 10, "furnace_exit_c": 10, "fn_setup_temperature_c": 10, "fn_setup_force_kn": 100}
 _NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
 
 
@@ -54,6 +58,8 @@ class Reader:
     def blocks(self) -> Iterator[pa.Table]:
         """Each has the rows' numbers in ``ROW``."""
         rows = 0
+        for number, text in self.table.layout.comments:
+            self._report.not_used(self.table.name, number, "a comment", value=text)
         for block in self._raw_blocks():
             if len((block := self._without_padding(block)).rows):
                 if not rows:
@@ -98,6 +104,7 @@ class Reader:
                 numeric = _holds_numbers(block.cells[column.place], self.source.kind == "coils")
                 column = replace(column, heading=replace(column.heading, numeric=numeric))
             kept = column.mapped or self.source.kind == "coils" or (self.source.kind == "signals" and column.is_number)
+            kept &= column.mapped or not column.heading.name.startswith(UNNAMED_INDEX)  # it may only count rows
             columns += [column] * kept
             self._report.columns[f"{self.source.kind}: {_fate(column) if kept else f'{column.name!r} is left out'}"] = (
                 None
@@ -156,8 +163,23 @@ class Reader:
         if column.missing and not clock:
             refuse(unmeasured := np.isin(values, column.missing), "stands for not measured")
             values = np.where(unmeasured, np.nan, values)
+        if not clock:
+            for marker in (each for each in (np.fmin.reduce(values), np.fmax.reduce(values)) if each in _MARKERS):
+                report.note(
+                    f"Column {heading!r} holds {marker:g}, which is kept as a reading. If it stands for not measured, "
+                    f"set missing = [{marker:g}] in the mapping."
+                )
         factor, offset = column.conversion
-        return values if (factor, offset) == (1, 0) else values * factor + offset
+        values = values if (factor, offset) == (1, 0) else values * factor + offset
+        least = _LEAST.get(generic(column.name))
+        if least and len(small := np.flatnonzero((values > 1) & (values < least) & (values % 1 > 0))):
+            other = "." if self.table.decimal == "," else ","
+            raise InputError(
+                f"{self.table.path}, row {block.rows[small[0]]}, column {heading!r}: {values[small[0]]:g} is too small "
+                f'for {column.name}. If its mark parts thousands, set decimal = "{other}" '
+                "for this source in the mapping. Otherwise correct its unit, or list it in missing."
+            )
+        return values
 
 
 def _flags(flags: pa.Array) -> np.ndarray:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from millbench.records.errors import InputError
+from millbench.records.importing.coil_table import id_key
 from millbench.records.importing.cutting import TABLE
 from millbench.records.importing.names import TEXTS, TIMES, folded, is_fact
 from millbench.records.importing.numbers import Floats
@@ -29,7 +30,7 @@ class Recording:
                 f'{first.table.path}: has no time. In the mapping, name a column "time", or give sample_period_s.'
             )
         starts_s = {reader: reader.first_moment_s() for reader in readers}
-        self.readers = sorted(readers, key=lambda each: (starts_s[each], order.get(each.table.stem.casefold(), 0)))
+        self.readers = sorted(readers, key=lambda each: (starts_s[each], order.get(id_key(each.table.stem), 0)))
         self.has_moments = max(starts_s.values()) > EARLIEST_S
         self.table_names = [reader.table.name for reader in self.readers]
         self.schema: pa.Schema | None = None
@@ -86,7 +87,9 @@ class SideRecording:
         spool.mkdir()
         for number, block in enumerate(recording.blocks()):
             if self._by_id:
-                block = block.set_column(block.column_names.index("coil"), "coil", pc.utf8_lower(block["coil"]))
+                ids = block["coil"].combine_chunks().dictionary_encode()
+                keys = pa.array([id_key(each) for each in ids.dictionary.to_pylist()], pa.string())
+                block = block.set_column(block.column_names.index("coil"), "coil", keys.take(ids.indices))
             time_s = block["time"].to_numpy()
             self._spans.append(
                 (time_s.min(), time_s.max(), set(block["coil"].unique().to_pylist() if self._by_id else ()))
@@ -105,13 +108,13 @@ class SideRecording:
         wanted = [
             number
             for number, (first_s, last_s, ids) in enumerate(self._spans)
-            if first_s <= late_s and last_s >= early_s and (not self._by_id or coil_id.lower() in ids)
+            if first_s <= late_s and last_s >= early_s and (not self._by_id or id_key(coil_id) in ids)
         ]
         self._cached = {number: self._cached.get(number) or self._load(number) for number in wanted}
         if not wanted:
             return None
         near = (pc.field("time") >= early_s) & (pc.field("time") <= late_s)
-        near &= pc.field("coil") == coil_id.lower() if self._by_id else near
+        near &= pc.field("coil") == id_key(coil_id) if self._by_id else near
         rows = pa.concat_tables(self._cached.values()).filter(near).sort_by("time")
         if len(rows) < 2:
             return None

@@ -20,6 +20,7 @@ class ImportReport:
     def __init__(self, unused_file: TextIO) -> None:
         self.outcome = ""
         self.tables: list[str] = []  # a line on each table that was read
+        self.files_not_read: list[str] = []
         self.columns: dict[str, None] = {}  # a line on what became of each column
         self.notes: dict[str, None] = {}
         self.unused: Counter[str] = Counter()  # cells or rows, by reason
@@ -57,6 +58,7 @@ class ImportReport:
         empty = [f"{count:,} in {column!r}" for column, count in self.empty_cells.most_common()]
         sections = {
             "Read": self.tables,
+            "Files NOT read": self.files_not_read,
             "Columns": [] if most else list(self.columns),
             "Notes": list(self.notes),
             "Empty cells": empty,
@@ -67,7 +69,7 @@ class ImportReport:
             rest = len(entries[most:]) if most else 0
             shown = entries[:most] + [f"and {rest:,} more, in {IMPORT_REPORT_FILE}"] * bool(rest)
             lines += [f"{title}:", *(f"  {entry}" for entry in shown)] if entries else []
-        return "\n".join(lines + ["Every row was used."] * (not self.unused))
+        return "\n".join(lines + ["Every row was used."] * (not self.unused and not self.files_not_read))
 
     def __str__(self) -> str:
         return self.text(_MOST_SHOWN)

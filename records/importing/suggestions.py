@@ -29,7 +29,7 @@ _OF_STAND = {
     "fn_temperature_c": r"temp|温度",
 }
 _OF_LINE = {
-    "coil": r"^(coil|bund|strip|slab|piece)_?(id|no|nr|number|nummer)?$|^id$|卷号",
+    "coil": r"^(coil|bund|strip|slab|piece)_?(id|no|nr|number|nummer)?$|^id$|^unnamed_index_of_text$|卷号",
     "time": r"^(date_?)?time(_?stamp)?(_m?s|_sec)?$|^zeit|^uhrzeit|^t$|^时间$",
     "date": r"^(date|datum|日期)$",
     "furnace_time_min": r"furnace_time|liegezeit|在炉时间",

@@ -51,9 +51,11 @@ class Table(ABC):
         """Passes over empty rows, and over those that would put a value in the wrong column."""
         headings, kept = self.layout.headings, {}
         for number, row in rows:
-            if not any(map(str.strip, row)) or is_comment(row):
+            if not any(map(str.strip, row)):
                 continue
-            if any(map(str.strip, row[len(headings) :])):
+            if is_comment(row):
+                report.not_used(self.name, number, "a comment", value=" ".join(row))
+            elif any(map(str.strip, row[len(headings) :])):
                 report.not_used(self.name, number, "more cells than the header", value=" ".join(row))
             elif any(heading.numeric for heading in headings[len(row) :]):
                 report.not_used(self.name, number, "fewer cells than the header", value=" ".join(row))

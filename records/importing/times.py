@@ -19,7 +19,9 @@ _SPREADSHEET_1970 = 25_569  # days
 _DATE = r"^(\d{1,4}[-./ ]\w{1,9}[-./ ]\d{1,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})($|[T ])"
 _YEAR_LAST = r"^(\d{1,2})([-./])(\d{1,2})[-./]\d{2}"
 _ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
-_CLOCK = r"^\d+:\d\d(:\d\d(\.\d+)?)?$"
+_SHORT_YEAR = r"^(\d{1,2})([-./ ]\w{1,9}[-./ ])(\d{1,2})($|[T ])"
+_CLOCK = r"^\d+:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$"
+_HOUR_S = 3_600.0
 
 
 class Clock:
@@ -27,7 +29,7 @@ class Clock:
 
     def __init__(self, source: Source, unit: str, decimal: str | None) -> None:
         self._source, self._unit, self._decimal = source, unit, decimal
-        self._order: str | None = source.date_order
+        self._order: str | None = None if source.date_order == "ymd" else source.date_order
         self._latest_clock_s: float | None = None
         self.zoned: bool | None = None  # whether its moments are in UTC; None until it has read one
 
@@ -81,7 +83,7 @@ class Clock:
         zoned = text.str.contains(_ZONED, na=False)
         if zoned.any() and (bare := text.notna() & ~zoned).any():
             raise AmbiguousCellError(int(bare.argmax()), "this time has no offset from UTC, as others have. Add it.")
-        first = int(text.notna().argmax())
+        text, first = self._with_centuries(text), int(text.notna().argmax())
         year_last = re.match(_YEAR_LAST, text[first]) is not None
         settings = {"errors": "coerce", "utc": zoned.any(), "dayfirst": year_last and self._day_first(text, first)}
         with warnings.catch_warnings(action="ignore"):  # that no one format fits all
@@ -89,6 +91,24 @@ class Clock:
             # Exports drop a fraction of zero, so some cells may not fit the format of the first.
             moments = moments.fillna(pd.to_datetime(text.where(moments.isna()), format="mixed", **settings))
         return self._moments(moments)
+
+    def _with_centuries(self, text: pd.Series) -> pd.Series:
+        """No file shows which end of 26-03-14 is the year."""
+        if not len(short := np.flatnonzero(pc.match_substring_regex(pa.array(text.fillna("")), _SHORT_YEAR))):
+            return text
+        if self._source.date_order is None:
+            raise AmbiguousCellError(
+                int(short[0]),
+                f"{text[short[0]]!r} may start or end with its year. "
+                'Set date_order = "ymd", "dmy" or "mdy" for this source in the mapping.',
+            )
+
+        def in_full(date: re.Match[str]) -> str:
+            parts, place = list(date.groups()), 0 if self._source.date_order == "ymd" else 2
+            parts[place] = str(1970 + (int(parts[place]) - 70) % 100)
+            return "".join(parts)
+
+        return text.str.replace(_SHORT_YEAR, in_full, regex=True)
 
     def _day_first(self, text: pd.Series, first: int) -> bool:
         if self._order is None:
@@ -105,11 +125,24 @@ class Clock:
 
     def _of_day(self, text: pd.Series) -> Floats:
         """In a recording it counts on through midnight."""
-        whole = text.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
+        in_minutes = self._unit.lower() == "mm:ss"
+        is_short = text.dropna().str.fullmatch(r"\d+:\d\d(\.\d+)?").all()
+        if is_short and self._source.kind == "signals" and self._unit.lower() not in ("hh:mm", "mm:ss"):
+            raise AmbiguousCellError(
+                first := int(text.notna().argmax()),
+                f"{text[first]!r} may be hours and minutes, or minutes and seconds. "
+                'Give its unit in the mapping: unit = "hh:mm" or "mm:ss".',
+            )
+        half = text.str.extract(r"(?i)([ap])m$")[0].str.lower() if text.str.contains("[Mm]", na=False).any() else None
+        whole = text if half is None else text.str.rstrip("AaPpMm ")
+        short, full = (r"^(\d+:[\d.]+)$", r"0:\1") if in_minutes else (r"^(\d+:\d\d)$", r"\1:00")
+        whole = whole.str.replace(short, full, regex=True)
         seconds = np.array(pd.to_timedelta(whole, errors="coerce").dt.total_seconds())
+        if half is not None:
+            seconds = np.where(half.isna(), seconds, seconds % (DAY_S / 2) + (half == "p").to_numpy() * DAY_S / 2)
         if self._source.kind == "signals" and (known := np.isfinite(seconds)).any():
             before = seconds[known][0] if self._latest_clock_s is None else self._latest_clock_s
-            seconds[known] = np.unwrap([before, *seconds[known]], period=DAY_S)[1:]
+            seconds[known] = np.unwrap([before, *seconds[known]], period=_HOUR_S if in_minutes else DAY_S)[1:]
             self._latest_clock_s = seconds[known][-1]
         return seconds
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from millbench.records.errors import InputError
-from millbench.records.importing.layout import MOST_COLUMNS, Heading, Layout, Row, find_layout
+from millbench.records.importing.layout import MOST_COLUMNS, UNNAMED_INDEX, Heading, Layout, Row, find_layout
 from millbench.records.importing.mapping import Source
 from millbench.records.importing.names import split_unit, tidy
 from millbench.records.importing.numbers import EITHER_WAY
@@ -96,7 +96,7 @@ class ParquetTable(Table):
         super().__init__(path, path.name)
         self.decimal = source.decimal if source else None
         with self._opened() as file:
-            self._fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
+            self._fields = list(file.schema_arrow)
         if len(self._fields) > MOST_COLUMNS:
             raise InputError(f"{path}: has more than {MOST_COLUMNS:,} columns. Export fewer.")
         if nested := [field.name for field in self._fields if pa.types.is_nested(field.type)]:
@@ -127,6 +127,9 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _heading(field: pa.Field) -> Heading:
+    if field.name.startswith("__index_level_"):
+        is_text = not (_is_number(field.type) or pa.types.is_temporal(field.type))
+        return Heading(UNNAMED_INDEX + " of text" * is_text)
     name, unit = split_unit(tidy(field.name))
     return Heading(*((name, unit) if is_unit(unit) else (tidy(field.name), "")), numeric=_is_number(field.type))
 

@@ -60,6 +60,10 @@ def is_unit(text: str) -> bool:
     return _key(text) in _PINT_NAMES or _key(text) in _WEIGHTS
 
 
+def same_unit(one: str, other: str) -> bool:
+    return _PINT_NAMES.get(_key(one), _key(one)) == _PINT_NAMES.get(_key(other), _key(other))
+
+
 @cache
 def conversion(unit: str, wanted: str) -> Conversion:
     """Raises ``ValueError``, with the remedy, unless the first unit is sure to mean an amount of the second."""

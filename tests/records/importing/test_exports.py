@@ -210,3 +210,37 @@ def test_a_new_import_replaces_all_of_an_earlier_one_and_a_failed_one_nothing(im
     table.write_text("coil,X1\nA,1\n")
     import_exports([table], out)
     assert not (out / "signals.parquet").exists()
+
+
+@pytest.mark.parametrize(("kind", "key"), [("signals", "time_s"), ("coils", "coil")])
+def test_an_unmapped_column_in_two_units_is_refused_until_it_is_converted(imported, kind, key):
+    files = {"a.csv": f"{key},Oil [bar]\n1,250\n2,250\n", "b.csv": f"{key},Oil [MPa]\n3,25\n4,25\n"}
+    with pytest.raises(InputError, match=r"is in MPa, but in bar in a\.csv"):
+        imported(files, source := f'[[source]]\nkind = "{kind}"\n')
+    result = imported(files, source + 'columns = { Oil = "oil_mpa" }')
+    assert np.ravel(result.values("oil_mpa") if kind == "signals" else result.data.coils["oil_mpa"]) == pytest.approx(
+        25
+    )
+
+
+def test_sources_of_signals_join_whatever_the_leading_zeros(imported):
+    files = {"pda.csv": "coil,time_s,fdt_c\n0012,0,880\n0012,1,880\n", "gauge.csv": "coil,time_s,X1\n12,0,5\n12,1,6\n"}
+    assert imported(files, SIGNALS + SIGNALS.replace("pda", "gauge")).values("X1") == [[5, 6]]
+
+
+def test_files_that_a_folder_holds_in_vain_are_named(tmp_path):
+    for name in ("a.csv", "b.dat", "mapping.toml"):
+        (tmp_path / name).write_text("time_s,fdt_c\n0,880\n1,881\n")
+    report = import_exports([tmp_path], tmp_path / "out")
+    assert [line[:5] for line in report.files_not_read] == ["b.dat"]
+    assert "b.dat" in str(report) and "Every row" not in str(report)
+
+
+def test_an_unnamed_pandas_index_is_offered_as_ids_or_said_to_be_left_out(imported, tmp_path):
+    files = {"t.parquet": pd.DataFrame({"X1": [1, 2]}, ["H1", "H2"]).to_parquet()}
+    with pytest.raises(MappingNeededError):
+        imported(files)
+    draft = (tmp_path / "run0" / "out" / "mapping.toml").read_text().replace("format = 1", "")
+    assert imported(files, draft).data.coils["X1"].to_dict() == {"H1": 1, "H2": 2}
+    result = imported({"t.parquet": pd.DataFrame({"X1": [1, 2, 3]}, [7, 3, 4]).to_parquet()})
+    assert result.data.coils.columns.tolist() == ["campaign", "X1"] and "'unnamed index'" in str(result.report)

@@ -151,6 +151,9 @@ def test_every_unusable_cell_and_row_is_listed_with_its_place(imported, monkeypa
     [
         ("coil;X1\nA;1,234\nB;2,500\n", "row 2, column 'X1': '1,234' may have decimals or thousands"),
         ("coil,start\nA,01/02/2026 08:00\n", "may start with the day or the month"),
+        ("coil,start\nA,26-03-14 08:00\n", "may start or end with its year"),
+        ("time,fdt_c\n12:00,880\n12:01,881\n", "or minutes and seconds"),
+        ("coil;width_mm;X1\nA;1.250;3.5\nB;980;3\n", 'too small for width_mm.*decimal = ","'),
         ("time,fdt_c\n0,880\n1,881\n", "the time 0 has no unit"),
         ("time,fdt_c\nnoon,880\nlater,881\n", "holds no time that can be read"),
         ("time_s,fdt_c\n0,0,880,5\n0,1,881,5\n", "save it with semicolons"),
@@ -222,3 +225,44 @@ def test_units_convert_by_their_definitions_or_not_at_all(unit, wanted, value, e
     else:
         factor, offset = conversion(unit, wanted)
         assert value * factor + offset == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("written", "order"),
+    [("26-03-04", "ymd"), ("26/3/4", "ymd"), ("04.03.26", "dmy"), ("4-Mar-26", "dmy"), ("3/4/26", "mdy")],
+)
+def test_a_year_of_two_digits_is_where_the_mapping_says(imported, written, order):
+    mapping = f'[[source]]\nkind = "coils"\ndate_order = "{order}"'
+    coils = imported({"t.csv": f"coil,start\n1,{written} 08:00\n"}, mapping).data.coils
+    assert coils["start"].item() == pd.Timestamp("2026-03-04 08:00")
+
+
+@pytest.mark.parametrize(("unit", "times", "step_s"), [("hh:mm", "12:00 12:01", 60), ("mm:ss", "59:59.5 00:00.5", 1)])
+def test_a_clock_of_two_parts_is_read_in_its_unit(imported, unit, times, step_s):
+    mapping = f'[[source]]\nkind = "signals"\ncolumns = {{ time = {{ name = "time", unit = "{unit}" }} }}'
+    content = "time,fdt_c\n" + "".join(f"{time},880\n" for time in times.split())
+    assert imported({"t.csv": content}, mapping).values("time_s") == [[0, step_s]]
+
+
+def test_a_twelve_hour_clock_beside_a_date(imported):
+    rows = "1,3/14/2026,12:10:00 AM\n2,3/14/2026,12:10 pm\n3,3/14/2026,1:30:00 PM\n"
+    starts = imported({"t.csv": "coil,date,start\n" + rows}).data.coils["start"]
+    assert starts.dt.strftime("%d %H:%M").tolist() == ["14 00:10", "14 12:10", "14 13:30"]
+
+
+def test_the_remedy_for_thousands_among_decimal_points_works(imported):
+    result = imported(
+        {"t.csv": "coil;width_mm;X1\nA;1.250;3.5\nB;980;3\n"}, '[[source]]\nkind = "coils"\ndecimal = ","'
+    )
+    assert result.data.coils[["width_mm", "X1"]].to_numpy().tolist() == [[1250, 3.5], [980, 3]]
+
+
+def test_a_recorders_marks_for_a_lost_reading_are_noted_unless_they_are_listed(imported):
+    files = {"t.csv": "time_s,fdt_c\n0,880\n1,-9999\n2,32767\n"}
+    assert all(f"missing = [{marker}]" in str(imported(files).report) for marker in (-9999, 32767))
+    assert "kept as a" not in str(imported(files, '[[source]]\nkind = "signals"\nmissing = [-9999, 32767]').report)
+
+
+def test_rows_that_look_like_comments_are_listed(imported):
+    result = imported({"t.csv": "coil,X1\n# 1,5\n2,5\n# remark\n3,5\n4,5\n"})
+    assert result.unused == ["t.csv,2,2,,# 1 5,a comment", "t.csv,4,4,,# remark,a comment"]
