@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from millbench.benchmarks.diagnosis.coverage import qualified
+from millbench.benchmarks.diagnosis.gauge_segments import SHAPE_GAUGES
 from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted
 from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
@@ -101,9 +103,10 @@ class Diagnoser:
 
     def diagnose(self, coil: Coil) -> CoilDiagnosis:
         findings = {}
+        gauges = {"thickness": [self.line.quality_channel], "temperature": ["fdt_c"], "shape": list(SHAPE_GAUGES)}
         for name, part in self._parts.items():
             try:
-                findings[name] = part.diagnose(coil)
+                findings[name] = qualified(part.diagnose(coil), self.line, coil, gauges[name])
             except InputError as error:
                 findings[name] = Finding("open", f"Not judged. {error}")
         basis = (

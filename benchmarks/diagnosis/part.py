@@ -17,7 +17,7 @@ _MOST_NAMED = 8
 
 @dataclass(frozen=True)
 class Finding:
-    tone: Tone  # good, bad, or open if the part could not run
+    tone: Tone  # good, bad, or open if the part could not run, or too little was measured
     summary: str
     answer: Mapping[str, Any] = field(default_factory=dict)  # the same for a script, in plain numbers and text
     blocks: Sequence[Block] = field(default=(), repr=False)

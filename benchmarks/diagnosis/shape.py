@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 
-from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, require
+from millbench.benchmarks.diagnosis.gauge_segments import gauge_segments
+from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
 from millbench.benchmarks.plant.page import Block, Plot, Table
 from millbench.benchmarks.plots.attributions import plot_waterfalls
 from millbench.methods.explanation.explainers import CausalShap
@@ -38,10 +39,17 @@ class ShapePart:
     """The gauges alone say whether a coil is defective. Explaining it takes reference coils with defects."""
 
     def __init__(self, reference: Reference, seed: int) -> None:
-        self._line = line = reference.data.line
+        self._line, self._lacking = reference.data.line, ""
+        try:
+            self._fit(reference, seed)
+        except InputError as error:
+            self._lacking = f"They are not explained. {error}"
+
+    def _fit(self, reference: Reference, seed: int) -> None:
+        line = self._line
         require("The reference has", line.channels, view.segment_channels(line))
         require("The reference's table of coils has", known_facts(reference.data.coils), view.SEGMENT_FACTS)
-        self._features, self._lacking = list(view.feature_stages(line)), ""
+        self._features = list(view.feature_stages(line))
         described = reference.data.coils.loc[reference.coils, list(view.SEGMENT_FACTS)].dropna().index
         table = view.segment_table(reference.data, described)
         table = table[table["complete"] & np.isfinite(table[self._features]).all(axis=1)]
@@ -70,18 +78,16 @@ class ShapePart:
         )
 
     def diagnose(self, coil: Coil) -> Finding:
-        segments = view.coil_segments(self._line, coil)
-        if not len(segments):
-            raise InputError("No strip of this coil reached the shape gauges, or they have no readings.")
+        segments, unjudged, lacking = self._segments(coil)
+        caveat = f" Not judged, for lack of readings or a target: {', '.join(unjudged)}." if unjudged else ""
         counts = {name: count for name in view.DEFECTS if (count := int(segments[name].sum()))}
         blocks: list[Block] = [Plot(_gauges(self._line, segments), "Crown and flatness along the strip")]
         if not counts:
-            return Finding("good", f"No shape defect in {len(segments)} segments.", {"defects": {}}, blocks)
+            return Finding("good", f"No shape defect in {len(segments)} segments.{caveat}", {"defects": {}}, blocks)
         kinds = ", ".join(f"{name.replace('_', ' ')} in {count}" for name, count in counts.items())
-        summary = f"{segments['defective'].sum()} of {len(segments)} segments are defective: {kinds}."
-        rows = segments.loc[segments["defective"], self._features].dropna()
-        if self._lacking or not len(rows):
-            lacking = self._lacking or "They are not explained, as some of their channels have no readings."
+        summary = f"{segments['defective'].sum()} of {len(segments)} segments are defective: {kinds}.{caveat}"
+        if lacking or not len(rows := segments.loc[segments["defective"], self._features].dropna()):
+            lacking = lacking or "They are not explained, as some of their channels have no readings."
             return Finding("bad", f"{summary} {lacking}", {"defects": counts}, blocks)
 
         attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
@@ -101,6 +107,16 @@ class ShapePart:
         ranked = attributions.sort_values(ascending=False, kind="stable").to_dict()
         answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice.to_dict()}
         return Finding("bad", summary, answer, blocks)
+
+    def _segments(self, coil: Coil) -> tuple[pd.DataFrame, list[str], str]:
+        """With the gauges that are not judged, and the reason if defects cannot be explained."""
+        try:
+            require("This coil has", recorded(coil), view.segment_channels(self._line))
+            if not len(segments := view.coil_segments(self._line, coil)):
+                raise InputError("No segment has readings of all the shape gauges.")
+        except InputError as error:
+            return *gauge_segments(self._line, coil), self._lacking or f"They are not explained. {error}"
+        return segments, [], self._lacking
 
     def _advice(self, rows: pd.DataFrame, attributions: pd.Series) -> pd.Series:
         """What is blamed goes back to its value on sound strip. The paper's fitted steps are too unsteady for this."""
@@ -152,12 +168,13 @@ def _held_out(table: pd.DataFrame) -> pd.Series:
 
 def _gauges(line: Line, segments: pd.DataFrame) -> Figure:
     figure, tolerances = Figure(figsize=(10, 2.6), layout="constrained"), Tolerances().model_dump() | line.tolerances
+    along, label = ("position_m", "from the head (m)") if "position_m" in segments else ("segment", "segment")
     for axes, (name, tolerance) in zip(figure.subplots(1, len(_GAUGES)), _GAUGES.items(), strict=True):
         outside = segments[segments[name].abs() > tolerances[tolerance]]
         axes.axhspan(-tolerances[tolerance], tolerances[tolerance], color="green", alpha=0.12, linewidth=0)
-        axes.plot(segments["position_m"], segments[name], ".-", color=PLAIN_COLOUR, linewidth=0.9)
-        axes.plot(outside["position_m"], outside[name], "o", color=PRIMARY_COLOUR, markersize=4)
+        axes.plot(segments[along], segments[name], ".-", color=PLAIN_COLOUR, linewidth=0.9)
+        axes.plot(outside[along], outside[name], "o", color=PRIMARY_COLOUR, markersize=4)
         axes.set_title(name, loc="left", fontsize="medium")
-        axes.set_xlabel("from the head (m)")
+        axes.set_xlabel(label)
         axes.spines[["top", "right"]].set_visible(False)
     return figure

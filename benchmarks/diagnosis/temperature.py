@@ -34,6 +34,8 @@ class TemperaturePart:
         data = reference.data
         require("The reference has", data.line.channels, ["fdt_c"])
         require("The reference's table of coils has", known_facts(data.coils), _FACTS)
+        if not data.line.stand_count:
+            raise InputError("The reference has no stands. Map their channels, or give stand_count, and import again.")
         described = data.coils.index[data.coils[list(_FACTS)].notna().all(axis=1)]
         known = load_graph(graph, data.line).causes
         entries = _ledger(data, described.intersection(reference.coils))

@@ -71,12 +71,12 @@ class ThicknessPart:
         watched = [name for each in self._monitor.sections_ for name in each.section.places]
         require("This coil has", recorded(coil), dict.fromkeys(watched))
         filled_count = int(coil.signals[list(dict.fromkeys(watched))].isna().to_numpy().sum())
-        coil, time_s = self._filled(coil), coil.signals["time_s"].to_numpy()
+        as_read, coil, time_s = coil, self._filled(coil), coil.signals["time_s"].to_numpy()
         detection, diagnosis = self._monitor.detect(coil), self._monitor.diagnose(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
-        outside = self._share_outside(coil)
+        outside = self._share_outside(as_read)
         gauge = "" if outside is None else f" The gauge reads {outside:.1%} of its samples out of tolerance."
-        blocks: list[Block] = [Plot(self._overview(coil, detection), "Thickness and the alarm score against time")]
+        blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
         if starts_s:
             origin = diagnosis.origin

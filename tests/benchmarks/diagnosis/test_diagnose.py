@@ -122,6 +122,34 @@ def test_lost_readings_are_bridged_and_a_lost_channel_is_named(plant, diagnoser)
     assert "has no fdt_c" in without_fdt["temperature"].summary
 
 
+@pytest.mark.parametrize("lost", [["thickness_mm", "fdt_c", "crown_um", "flatness_iu"], slice("rdt_c", None)])
+def test_a_coil_that_went_mostly_unmeasured_gets_no_clean_verdict(plant, diagnoser, findings, lost):
+    assert all(each.answer["unmeasured_share"] < 0.02 for each in findings[HEALTHY].values())
+    coil = plant.coil(HEALTHY)
+    passing = coil.signals.index[coil.signals["fdt_c"] > 400]
+    coil.signals.loc[passing[round(0.3 * len(passing))] :, lost] = np.nan
+    for finding in diagnoser.diagnose(coil).findings.values():
+        assert finding.tone != "good" and "% of the strip went unmeasured" in finding.summary
+        assert finding.answer["unmeasured_share"] == pytest.approx(0.7, abs=0.02)
+
+
+@pytest.mark.parametrize("witness", ["fdt_c", "f7_force_kn"])
+def test_shape_defects_are_found_from_the_gauges_alone(plant, findings, tmp_path, witness):
+    data = with_only(plant, tmp_path / "few", [witness, "crown_um", "flatness_iu"])
+    diagnoser = Diagnoser(data, without=COILS)
+    bent, healthy = (diagnoser.diagnose(data.coil(coil)).findings["shape"] for coil in (BENT, HEALTHY))
+    assert (bent.tone, healthy.tone) == ("bad", "good") and "not explained. The reference has no" in bent.summary
+    assert bent.answer["defects"] == pytest.approx(findings[BENT]["shape"].answer["defects"], abs=2)
+    assert "lack of readings or a target: crown_um, quarter_wave_iu" in healthy.summary
+
+
+def test_crown_is_judged_on_a_coil_that_lacks_a_feature(plant, diagnoser):
+    coil = plant.coil(HEALTHY)
+    signals = coil.signals.drop(columns="f3_shift_mm").assign(crown_um=coil.signals["crown_um"] + 60)
+    shape = diagnoser.diagnose(replace(coil, signals=signals)).findings["shape"]
+    assert shape.answer["defects"] == {"crown_deviation": 20} and "has no f3_shift_mm" in shape.summary
+
+
 def test_without_a_ledger_it_simulates_one_on_the_mill_and_says_so(plant, tmp_path, monkeypatch):
     monkeypatch.setattr(temperature, "SIMULATED_CASES", 12)
     monkeypatch.setattr(temperature, "SIMULATED_GOOD_CAMPAIGNS", 7)
@@ -131,7 +159,7 @@ def test_without_a_ledger_it_simulates_one_on_the_mill_and_says_so(plant, tmp_pa
             Diagnoser(data, without=[CHILLED], mill=mill).diagnose(data.coil(CHILLED)).findings.values()
         )
         assert words in fdt.summary and "temperature_dip" in list(fdt.answer["causes"])[:3]
-        assert "has no thickness_mm" in thickness.summary and "has no f1_shift_mm" in shape.summary
+        assert "has no thickness_mm" in thickness.summary and "has no flatness_iu" in shape.summary
     assert re.search(
         r"from [1-9]\d* cases simulated on the mill hsm1580",
         " ".join(each for each in fdt.blocks if isinstance(each, str)),
