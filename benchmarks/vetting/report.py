@@ -221,11 +221,18 @@ def _limits(vetting: Vetting) -> Iterator[Block]:
         "about those. The intervals cover the luck of the test coils. They do not cover training on other coils, nor "
         "errors in the mill model."
     )
+    yield (
+        "The simulator is public, and so are the cases of the default seed, 0: a vendor could have tuned on them. "
+        "For a decision, take delivery of the method first, and then give --seed a random number of nine digits that "
+        "nobody else knows. This report shows the seed, so draw a new one for the next version."
+    )
     if vetting.own_coils is None:
         yield "None of the plant's own coils was used. Real noise is richer, and usually raises the false alarms."
     else:
         yield (
-            "Simulated coils had only the plant's channels, at its sample period. A fault on a real coil is the "
+            "For detect, isolate and cause, simulated coils had only the plant's channels, at the nearest sample "
+            "period. For graph, predict, explain and prescribe they had every simulated feature, which the plant may "
+            "not record. A fault on a real coil is the "
             "change that it makes to a simulated stand-in, added to the recording. That is least true where the fault "
             "changes how the mill answers to the coil's own disturbances, and where a controller is at its limit."
         )

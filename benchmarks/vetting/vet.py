@@ -162,5 +162,7 @@ def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, o
 
 
 def _identity(entrant: Entrant) -> str:
-    source = "built in" if entrant.own is None else f"its file has the SHA-256 {entrant.own.source}"
+    source = "built in"
+    if entrant.own is not None:
+        source = f"its main file has the SHA-256 {entrant.own.source}, which covers nothing that it imports or loads"
     return f"{source}; parameters {entrant.parameters}" if entrant.parameters else source

@@ -75,6 +75,7 @@ def test_each_condition_changes_the_test_coils_and_only_another_mill_the_trainin
     assert json.loads((tmp_path / "out" / "vetting.json").read_text())["outcomes"] == {"Spy": "fail"}
     page = (tmp_path / "out" / "vetting.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
+    assert "could have tuned on them" in page and "its main file" in found.provenance["method Spy"]
 
 
 def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(spied, tmp_path):
@@ -90,3 +91,4 @@ def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_the
     assert replay.iloc[0].equals(added.iloc[0])
     assert simulated["channels"].iloc[0] == replay["channels"].iloc[0] == 1 + len(line.channels) - 7
     assert (found.outcome("Spy"), found.verdicts[0].test_coils) == ("pass", 10)
+    assert "prescribe they had every simulated feature" in (tmp_path / "out" / "vetting.html").read_text("utf-8")
