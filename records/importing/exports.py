@@ -97,7 +97,10 @@ def _sources(tables: Sequence[tuple[str, Opener]], rules: Mapping, report: Impor
         else:
             report.note(f"No file fits the mapping's source of {source.kind}, {', '.join(source.files)}.")
     if not sources["signals"] and not sources["coils"]:
-        raise InputError(f"{tables[0][0]}: a ledger needs the coils that it speaks of. Import their files with it.")
+        raise InputError(
+            f"{tables[0][0]}: a ledger needs the coils that it speaks of. Import their files with it; or, if it lists "
+            'every coil, set kind = "coils" in a mapping.'
+        )
     for kind in ("signals", "coils"):
         check_units_agree((each.table, column) for own in sources[kind] for each in own for column in each.columns)
     return sources
