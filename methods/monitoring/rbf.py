@@ -1,5 +1,6 @@
 """The Gaussian kernel exp(-|a - b|^2 / (2 sigma^2)) (Eq. 3), evaluated in blocks that fit the cache."""
 
+import numba
 import numpy as np
 
 from millbench.methods.monitoring.arrays import Floats, blocks, map_blocks, squared_norms
@@ -53,22 +54,45 @@ class Gram:
         row_blocks = list(blocks(len(landmarks.rows), LEAST_BLOCK_ROWS))
         ends = np.cumsum([(block.stop - block.start) * block.stop for block in row_blocks])
         stores = np.split(np.empty(ends[-1]), ends[:-1])  # one allocation gets huge pages, and far fewer page faults
-        self._panels: list[tuple[slice, Floats]] = []
-        self.row_means = np.empty(len(landmarks.rows))
+        self._panels: list[Floats] = []
+        self.row_means = np.zeros(len(landmarks.rows))
         average = np.full(len(landmarks.rows), 1 / len(landmarks.rows))
         for block, store in zip(row_blocks, stores, strict=True):
             panel = landmarks.kernel(landmarks.rows[block], out=store.reshape(-1, block.stop))
-            _add_panel(self.row_means, block, panel, average)  # while the panel is still in the cache
-            self._panels.append((block, panel))
+            _add_panel(self.row_means, panel, average)  # while the panel is still in the cache
+            self._panels.append(panel)
 
     def times(self, columns: Floats) -> Floats:
-        product = np.empty(columns.shape)
-        for block, panel in self._panels:
-            _add_panel(product, block, panel, columns)
-        return product
+        vectors = np.ascontiguousarray(columns.T)
+        products = np.zeros(vectors.shape)
+        for panel in self._panels:
+            for product, vector in zip(products, vectors, strict=True):
+                _add_panel(product, panel, vector)
+        return products.T
 
 
-def _add_panel(product: Floats, block: slice, panel: Floats, columns: Floats) -> None:
-    """One panel's share of K @ columns, and its mirror image's. Panels must come in order."""
-    product[block] = panel @ columns[: block.stop]
-    product[: block.start] += panel[:, : block.start].T @ columns[block]
+@numba.njit(cache=True, fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator]
+def _add_panel(product: Floats, panel: Floats, vector: Floats) -> None:
+    """One panel's share of K @ vector, and its mirror image's.
+
+    Memory sets the pace. So each entry is read once, and from four distant rows at a time, which keeps more reads in
+    flight. Where the rows run out, the last stands in with no weight.
+    """
+    n_rows, stop = panel.shape
+    start, last, stride = stop - n_rows, n_rows - 1, (n_rows + 3) // 4
+    for first in range(stride):
+        rows = (first, first + stride, first + 2 * stride, first + 3 * stride)
+        a, b, c, d = panel[first], panel[min(rows[1], last)], panel[min(rows[2], last)], panel[min(rows[3], last)]
+        weight_a = vector[start + first]
+        weight_b = vector[start + rows[1]] if rows[1] <= last else 0.0
+        weight_c = vector[start + rows[2]] if rows[2] <= last else 0.0
+        weight_d = vector[start + rows[3]] if rows[3] <= last else 0.0
+        total_a = total_b = total_c = total_d = 0.0
+        for at in range(stop):
+            total_a, total_b = total_a + a[at] * vector[at], total_b + b[at] * vector[at]
+            total_c, total_d = total_c + c[at] * vector[at], total_d + d[at] * vector[at]
+            if at < start:  # the square on the diagonal is stored whole, and has no mirror image
+                product[at] += a[at] * weight_a + b[at] * weight_b + c[at] * weight_c + d[at] * weight_d
+        for row, total in zip(rows, (total_a, total_b, total_c, total_d)):  # noqa: B905 (numba has no strict)
+            if row <= last:
+                product[start + row] += total
