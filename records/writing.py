@@ -79,6 +79,11 @@ def staged_data_set(out: str | Path, line: Line) -> Iterator[Path]:
         write_line(staged, line)
 
 
+def nearest_existing(out: Path) -> Path:
+    """The folder itself, or the one in which it would be made."""
+    return next(folder for folder in (out, *out.absolute().parents) if folder.exists())
+
+
 def write_line(folder: Path, line: Line) -> None:
     (folder / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
 
@@ -88,9 +93,8 @@ def staged_folder(out: str | Path, origin: str) -> Iterator[Path]:
     """As ``staged_data_set``, for a block that learns what the line is only as it goes, and writes it itself."""
     out = Path(out)
     _check_replaceable(out, origin)
-    home = next(folder for folder in (out, *out.absolute().parents) if folder.exists())
     try:
-        scratch = tempfile.TemporaryDirectory(prefix=".millbench-", dir=home)
+        scratch = tempfile.TemporaryDirectory(prefix=".millbench-", dir=nearest_existing(out))
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder.") from None
     with scratch:

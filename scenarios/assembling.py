@@ -12,16 +12,14 @@ import pyarrow.parquet as pq
 from millbench.records import truth
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.writing import CoilWriter, staged_data_set
-from millbench.scenarios.campaign_job import TABLES, CampaignJob, Recording, record_campaign
+from millbench.scenarios.campaign_job import TABLES, CampaignJob, Recording, prepared, record_campaign
 from millbench.scenarios.rerolling import saved_origin
 from millbench.simulator.description import describe_line
-from millbench.simulator.mill import Mill
 
 Progress = Callable[[int, int], None]  # coils done, coils in all
 
 
 def write_data_set(
-    mill: Mill,
     recording: Recording,
     jobs: Sequence[CampaignJob],
     out: str | Path,
@@ -29,6 +27,7 @@ def write_data_set(
     executor: Executor | None,
     on_progress: Progress | None,
 ) -> DataSet:
+    mill = prepared(recording.mill)
     done, total = count(1), sum(len(job.faults) for job in jobs)
 
     def on_coil() -> None:

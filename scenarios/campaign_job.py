@@ -1,12 +1,12 @@
 """Rolling one campaign and writing down its coils. Campaigns share nothing, so each can run in its own process."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.writing import CoilWriter
 from millbench.scenarios.rerolling import saved_start
+from millbench.scenarios.study import Case, scatter_faults
 from millbench.simulator.campaign import Programme, plan_campaign
 from millbench.simulator.description import describe_coil
 from millbench.simulator.mill import Mill
@@ -22,6 +23,7 @@ from millbench.simulator.noise import stream_key
 from millbench.simulator.quality import body_in_tolerance
 from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil, scan_times_s
 from millbench.simulator.samples import SCAN_S
+from millbench.simulator.slab import Slab
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.twins import CoilFaults, LabelledCoil, roll_campaign
 
@@ -43,6 +45,12 @@ class Recording:
     sample_period_s: float
     keep_twins: bool
 
+    @classmethod
+    def of_study(cls, mill: MillSpec, product_count: int | None, sample_period_s: float) -> Self:
+        """With this many products from the top of the mill's list, or all."""
+        products = rollable(prepared(mill), list(mill.products)[:product_count])
+        return cls(mill, products, sample_period_s, keep_twins=False)
+
 
 @dataclass(frozen=True)
 class CampaignJob:
@@ -54,6 +62,26 @@ class CampaignJob:
     def programme(self, mill: Mill, products: Sequence[str]) -> Programme:
         lot_count = ceil(len(self.faults) / mill.spec.production.lot_coils)
         return plan_campaign(mill, products, len(self.faults), self.key, first_lot=self.index * lot_count)
+
+    def with_scattered_faults(self, recording: Recording, cases: Iterator[Case], rng: np.random.Generator) -> Self:
+        """The same campaign, with the next cases on about half of its coils."""
+        mill = prepared(recording.mill)
+        rolling_s = [slab_rolling_s(mill, slab) for slab in self.programme(mill, recording.products).slabs]
+        return replace(self, faults=scatter_faults(cases, rolling_s, mill.stand_count, rng))
+
+
+def rollable(mill: Mill, products: Sequence[str]) -> tuple[str, ...]:
+    """Refuses an impossible product before anything is rolled."""
+    return tuple(mill.nominal(name).product.name for name in products)
+
+
+def slab_rolling_s(mill: Mill, slab: Slab) -> float:
+    return mill.nominal(slab.product).rolling_s(slab.volume)
+
+
+def prepared(mill: MillSpec) -> Mill:
+    """One for each process, so that planning and every campaign share each product's nominal schedule."""
+    return _prepared(mill.model_dump_json())
 
 
 @lru_cache(maxsize=4)
@@ -69,7 +97,7 @@ def record_campaign(
     recording: Recording, job: CampaignJob, folder: Path, on_coil: Callable[[], None] | None = None
 ) -> None:
     """Write this campaign's part of each of ``TABLES`` into ``folder``. A table with no rows gets no file."""
-    mill, every_nth_scan = _prepared(recording.mill.model_dump_json()), round(recording.sample_period_s / SCAN_S)
+    mill, every_nth_scan = prepared(recording.mill), round(recording.sample_period_s / SCAN_S)
     (folder / TRUTH_FOLDER).mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         signals, facts, coils, faults, quality, twins, starts = (

@@ -4,7 +4,7 @@ The set-up model and the FDT control hide most temperature faults. So a fault is
 severities, and is kept only where the measured FDT leaves its tolerance while the twin's stays inside.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,9 +20,9 @@ from millbench.records.data_set import DataSet
 from millbench.records.line import Line
 from millbench.records.views.fdt_symptoms import fdt_errors, is_off_spec
 from millbench.scenarios.assembling import Progress, write_data_set
-from millbench.scenarios.campaign_job import CampaignJob, Recording
+from millbench.scenarios.campaign_job import CampaignJob, Recording, prepared, slab_rolling_s
 from millbench.scenarios.scenario import MOST_COILS, Count, SamplePeriod
-from millbench.scenarios.study import Study, scatter_faults
+from millbench.scenarios.study import Study, draw_place
 from millbench.simulator.description import describe_coil, describe_line
 from millbench.simulator.faults import Fault, fault_types
 from millbench.simulator.mill import Mill
@@ -96,9 +96,7 @@ def simulate_causes(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll the study on one mill. In the truth, a coil's role is train or one of the two groups' roles."""
-    prepared, size = Mill(mill), study.coils_per_campaign
-    products = tuple(prepared.nominal(name).product.name for name in list(mill.products)[: study.products])
-    recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
+    recording, size = Recording.of_study(mill, study.products, study.sample_period_s), study.coils_per_campaign
 
     def campaigns(role: str, coils: int, size: int) -> list[CampaignJob]:
         return [
@@ -114,27 +112,23 @@ def simulate_causes(
     jobs = list(map(plan, jobs) if executor is None else executor.map(plan, jobs))
     catalogue = campaigns(any_ledger, study.catalogue_ledger_campaigns * _CATALOGUE_COILS, _CATALOGUE_COILS)
     catalogue += campaigns(any_test, study.catalogue_test_campaigns * _CATALOGUE_COILS, _CATALOGUE_COILS)
-    jobs += _with_any_faults(prepared, products, catalogue, np.random.default_rng(stream_key(seed, mill.name, "any")))
+    jobs += _with_any_faults(recording, catalogue, np.random.default_rng(stream_key(seed, mill.name, "any")))
     jobs += campaigns("train", study.training_campaigns * size, size)
-    return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
+    return write_data_set(recording, jobs, out, seed, executor, on_progress)
 
 
-def _with_any_faults(
-    mill: Mill, products: Sequence[str], jobs: Sequence[CampaignJob], rng: np.random.Generator
-) -> Iterator[CampaignJob]:
+def _with_any_faults(recording: Recording, jobs: Sequence[CampaignJob], rng: np.random.Generator) -> list[CampaignJob]:
     """Whether or not a fault harms the coil."""
     every_fault = Study(
         training_campaigns=1, limit_campaigns=1, test_campaigns=1, coils_per_campaign=2, severities=(0.3, 1.0)
     )
     cases = every_fault.cases(rng)
-    for job in jobs:
-        rolling_s = [_rolling_s(mill, slab) for slab in job.programme(mill, products).slabs]
-        yield replace(job, faults=scatter_faults(cases, rolling_s, mill.stand_count, rng))
+    return [job.with_scattered_faults(recording, cases, rng) for job in jobs]
 
 
 def _with_off_spec_coils(recording: Recording, double_share: float, job: CampaignJob) -> CampaignJob:
     """No fault outlasts its coil, so each coil starts from the state that the healthy one before it left."""
-    mill, rng = Mill(recording.mill), np.random.default_rng(stream_key(job.key, "causes"))
+    mill, rng = prepared(recording.mill), np.random.default_rng(stream_key(job.key, "causes"))
     line, programme = describe_line(mill, (), recording.sample_period_s), job.programme(mill, recording.products)
     state, faults = programme.start, []
     for index, slab in enumerate(programme.slabs):
@@ -143,10 +137,6 @@ def _with_off_spec_coils(recording: Recording, double_share: float, job: Campaig
         faults.append(dict(enumerate(chosen, start=2 * index)))
         state = twin.next_state
     return replace(job, faults=faults)
-
-
-def _rolling_s(mill: Mill, slab: Slab) -> float:
-    return mill.nominal(slab.product).rolling_s(slab.volume)
 
 
 @dataclass(frozen=True)
@@ -180,9 +170,10 @@ class _Trial:
         placed = partial(
             Fault,
             name=name,
-            stand=None if kind.site == "line" else int(rng.integers(kind.last_stand(self.mill.stand_count))) + 1,
-            reverse=kind.two_sided and bool(rng.integers(2)),
-            start_s=round(_rolling_s(self.mill, self.slab) * rng.uniform(*_ONSET_SHARES), 1) if within_bar else None,
+            **draw_place(kind, self.mill.stand_count, rng),
+            start_s=round(slab_rolling_s(self.mill, self.slab) * rng.uniform(*_ONSET_SHARES), 1)
+            if within_bar
+            else None,
         )
         low, high = LEAST_SEVERITY, TEMPERATURE_CAUSES[name]
         for left in reversed(range(_SEVERITIES_TRIED)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,7 @@ from millbench.records.views.shape import SEGMENTS
 from millbench.scenarios.assembling import Progress, write_data_set
 from millbench.scenarios.campaign_job import CampaignJob, Recording
 from millbench.scenarios.scenario import SamplePeriod
-from millbench.scenarios.study import Study, scatter_faults
-from millbench.simulator.faults.fault import MOST_SEVERITY
-from millbench.simulator.mill import Mill
+from millbench.scenarios.study import Severities, Study
 from millbench.simulator.noise import stream_key
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.twins import CoilFaults
@@ -29,7 +28,6 @@ SHAPE_FAULTS = (
     "lubricant_lost",
     "wrong_grade",
 )
-Severities = Annotated[tuple[Annotated[float, Field(gt=0, le=MOST_SEVERITY)], ...], Field(min_length=1)]
 
 
 class ShapeStudy(Study):
@@ -57,20 +55,17 @@ def simulate_shape_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll a shape study on one mill into the folder ``out``. Each coil's role is in the truth."""
-    prepared = Mill(mill)
-    products = tuple(prepared.nominal(name).product.name for name in list(mill.products)[: study.products])
+    recording = Recording.of_study(mill, study.products, study.sample_period_s)
     jobs = []
     for role, campaign_count in study.campaigns_by_role.items():
         rng = np.random.default_rng(stream_key(seed, mill.name, "shape faults", role))
         cases = study.cases(rng)
         for index in range(campaign_count):
             key = stream_key(seed, mill.name, "shape", role, index)
-            slabs = CampaignJob(key, index, role, [{}] * study.coils_per_campaign).programme(prepared, products).slabs
-            rolling_s = [prepared.nominal(slab.product).rolling_s(slab.volume) for slab in slabs]
-            faults = scatter_faults(cases, rolling_s, prepared.stand_count, rng)
-            jobs.append(CampaignJob(key, index, role, _toward_last_stand(faults, study.last_stand_share, rng)))
-    recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
-    return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
+            job = CampaignJob(key, index, role, [{}] * study.coils_per_campaign)
+            faults = job.with_scattered_faults(recording, cases, rng).faults
+            jobs.append(replace(job, faults=_toward_last_stand(faults, study.last_stand_share, rng)))
+    return write_data_set(recording, jobs, out, seed, executor, on_progress)
 
 
 def _toward_last_stand(faults: Sequence[CoilFaults], share: float, rng: np.random.Generator) -> list[CoilFaults]:

@@ -1,6 +1,5 @@
 """From a scenario or a study to a labelled data set."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 
@@ -9,10 +8,10 @@ import numpy as np
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.scenarios.assembling import Progress, write_data_set
-from millbench.scenarios.campaign_job import CampaignJob, Recording
+from millbench.scenarios.campaign_job import CampaignJob, Recording, prepared, rollable
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.scenario import Scenario, load_scenario
-from millbench.scenarios.study import Study, scatter_faults
+from millbench.scenarios.study import Study
 from millbench.simulator.faults import Fault
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key
@@ -36,13 +35,13 @@ def simulate(
     folder = Path() if isinstance(scenario, Scenario) else Path(scenario).parent
     scenario = scenario if isinstance(scenario, Scenario) else load_scenario(scenario)
     try:
-        mill = Mill(load_mill(scenario.mill, relative_to=folder))
+        mill = prepared(load_mill(scenario.mill, relative_to=folder))
         named = [scenario.product] if scenario.product is not None else scenario.products or list(mill.spec.products)
-        recording = Recording(mill.spec, _rollable(mill, named), scenario.sample_period_s, scenario.keep_twins)
+        recording = Recording(mill.spec, rollable(mill, named), scenario.sample_period_s, scenario.keep_twins)
         jobs = [_scenario_job(scenario, mill, seed, index) for index in range(scenario.campaigns)]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    return write_data_set(mill, recording, jobs, out, seed, executor, on_progress)
+    return write_data_set(recording, jobs, out, seed, executor, on_progress)
 
 
 def simulate_study(
@@ -54,25 +53,14 @@ def simulate_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll a study on one mill into the folder ``out``. Each coil's role is in the truth."""
-    prepared = Mill(mill)
-    products = _rollable(prepared, list(mill.products)[: study.products])
-    recording = Recording(mill, products, study.sample_period_s, keep_twins=False)
+    recording = Recording.of_study(mill, study.products, study.sample_period_s)
     rng = np.random.default_rng(stream_key(seed, mill.name, "faults"))
     cases, jobs = study.cases(rng), []
     for role, campaign_count in study.campaigns_by_role.items():
         for index in range(campaign_count):
             job = CampaignJob(stream_key(seed, mill.name, role, index), index, role, [{}] * study.coils_per_campaign)
-            if role == "test":
-                slabs = job.programme(prepared, products).slabs
-                rolling_s = [prepared.nominal(slab.product).rolling_s(slab.volume) for slab in slabs]
-                job = CampaignJob(job.key, index, role, scatter_faults(cases, rolling_s, prepared.stand_count, rng))
-            jobs.append(job)
-    return write_data_set(prepared, recording, jobs, out, seed, executor, on_progress)
-
-
-def _rollable(mill: Mill, products: Sequence[str]) -> tuple[str, ...]:
-    """Refuses an impossible product before anything is rolled."""
-    return tuple(mill.nominal(name).product.name for name in products)
+            jobs.append(job.with_scattered_faults(recording, cases, rng) if role == "test" else job)
+    return write_data_set(recording, jobs, out, seed, executor, on_progress)
 
 
 def _scenario_job(scenario: Scenario, mill: Mill, seed: int, index: int) -> CampaignJob:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -18,6 +18,7 @@ _BUILD_UP_COILS = 4
 _ONSET_SHARES = (0.3, 0.7)  # of the time that the bar is in the first stand
 
 Case = tuple[FaultType, float]
+Severities = Annotated[tuple[Annotated[float, Field(gt=0, le=MOST_SEVERITY)], ...], Field(min_length=1)]
 
 
 class Study(Section):
@@ -29,11 +30,7 @@ class Study(Section):
     coils_per_campaign: Annotated[Count, Field(ge=2)]
     # Installing a package with faults of its own must not change what a suite means.
     faults: Annotated[tuple[str, ...], Field(min_length=1)] = tuple(kind.name for kind in BUILT_IN)
-    severities: Annotated[tuple[Annotated[float, Field(gt=0, le=MOST_SEVERITY)], ...], Field(min_length=1)] = (
-        0.1,
-        0.3,
-        1.0,
-    )
+    severities: Severities = (0.1, 0.3, 1.0)
     sample_period_s: SamplePeriod = 0.1
     products: Count | None = None  # how many, from the top of the mill's list
 
@@ -78,13 +75,20 @@ def scatter_faults(
     return faults
 
 
+def draw_place(kind: FaultType, stand_count: int, rng: np.random.Generator) -> dict[str, Any]:
+    """A fault's ``stand`` and ``reverse``, by lot."""
+    return {
+        "stand": None if kind.site == "line" else int(rng.integers(kind.last_stand(stand_count))) + 1,
+        "reverse": kind.two_sided and bool(rng.integers(2)),
+    }
+
+
 def _placed(case: Case, rolling_s: float, stand_count: int, rng: np.random.Generator) -> Fault:
     kind, severity = case
     starts_within_bar = kind.in_bar and not kind.builds_up and kind.start_s != 0.0
     return Fault(
         name=kind.name,
         severity=severity,
-        stand=None if kind.site == "line" else int(rng.integers(kind.last_stand(stand_count))) + 1,
-        reverse=kind.two_sided and bool(rng.integers(2)),
+        **draw_place(kind, stand_count, rng),
         start_s=round(rolling_s * rng.uniform(*_ONSET_SHARES), 1) if starts_within_bar else None,
     )

@@ -14,10 +14,10 @@ from millbench.benchmarks.blind.papers import Paper
 from millbench.methods.causes import Ledger
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.coil import Coil
-from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE
+from millbench.records.data_set import COILS_FILE, SIGNALS_FILE
 from millbench.records.line import Line
 from millbench.records.views.shape import feature_stages
-from millbench.records.writing import CoilWriter
+from millbench.records.writing import CoilWriter, write_line
 
 
 def write_paper(paper: Paper, folder: Path) -> None:
@@ -50,7 +50,7 @@ def _arrow(rows: pd.DataFrame) -> pa.Table:
 
 def _write_line(line: Line, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
+    write_line(folder, line)
 
 
 def _write_coils(line: Line, coils: Iterable[Coil], folder: Path) -> None:

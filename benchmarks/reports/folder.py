@@ -7,6 +7,7 @@ from pathlib import Path
 
 from millbench.benchmarks.runner.keys import file_digest
 from millbench.records.errors import InputError
+from millbench.records.writing import nearest_existing
 
 # In the format of sha256sum, so that `sha256sum --check` can verify published results.
 CHECKSUMS = "millbench.sha256"
@@ -15,7 +16,7 @@ CHECKSUMS = "millbench.sha256"
 def check_out_folder(out: Path, names: Collection[str]) -> None:
     """Raises ``InputError`` unless files of these names can be written there without loss."""
     try:
-        tempfile.TemporaryFile(dir=next(folder for folder in (out, *out.absolute().parents) if folder.exists())).close()
+        tempfile.TemporaryFile(dir=nearest_existing(out)).close()
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder with --out.") from None
     ours = _listed(out)

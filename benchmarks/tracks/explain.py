@@ -58,8 +58,7 @@ def ask(method: Explainer, segments: pd.DataFrame, line: Line) -> Floats:
 def oracle(case: Case, truth: Causes) -> Floats:
     """The re-rolled effects, with an entry feature raised to the top."""
     effects = truth.effects.reindex(columns=truth.features, fill_value=0.0)
-    for name in truth.entry_features[:1]:
-        effects[name] = effects.max(axis=1) + _LEAST_EFFECT
+    effects[truth.entry_features[0]] = effects.max(axis=1) + _LEAST_EFFECT
     return np.asarray(effects)
 
 
