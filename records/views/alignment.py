@@ -23,8 +23,8 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 
 LOADED_KN = 1000.0  # above an empty stand's reading, below the lightest pass
-_LOADED_SHARE = 0.25
-_PULLING_MPA = 4.0
+LOADED_SHARE = 0.25
+PULLING_MPA = 4.0
 SLOWEST_MPS = 1e-3  # keeps positions rising through a stop
 
 _Floats = NDArray[np.float64]
@@ -77,7 +77,7 @@ class Tracking:
         occupied = np.ones(len(steps_s), dtype=bool) if loaded is None else loaded
         if loaded is not None and "f1_tension_mpa" in self._columns:
             # Strip that pulls on the second stand has not left the first, whatever a failed load cell says.
-            occupied = loaded | (np.logical_or.accumulate(loaded) & (self.recorded("f1_tension_mpa") > _PULLING_MPA))
+            occupied = loaded | (np.logical_or.accumulate(loaded) & (self.recorded("f1_tension_mpa") > PULLING_MPA))
         travel_m = self._travel_m(1, occupied, steps_s)
         behind = _Passage(occupied, travel_m - travel_m[occupied.argmax()])
         self._passages = {1: behind}
@@ -130,7 +130,7 @@ class Tracking:
             return None
         # A load cell with an offset does not return to zero, so the threshold follows the force seen so far.
         force_kn = self.recorded(force)
-        loaded: _Flags = force_kn > np.fmax(LOADED_KN, _LOADED_SHARE * np.fmax.accumulate(force_kn))
+        loaded: _Flags = force_kn > np.fmax(LOADED_KN, LOADED_SHARE * np.fmax.accumulate(force_kn))
         return loaded
 
     def _travel_m(self, stand: int, occupied: _Flags, steps_s: _Floats) -> _Floats:
