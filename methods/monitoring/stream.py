@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from millbench.methods.monitoring.arrays import Floats, Table
-from millbench.methods.monitoring.smoothing import advance
 from millbench.methods.monitoring.verdicts import judge
 from millbench.records.errors import InputError
 
 REMEMBERED_GROUPS = 1000
+
+Memory = TypeVar("Memory")
 
 
 @dataclass(frozen=True)
@@ -24,18 +26,17 @@ class Reading:
     verdict: str
 
 
-class Stream:
-    """Holds the moving averages between samples. Made by a monitor's `stream()`."""
+class Stream(Generic[Memory]):
+    """Holds what each group remembers between samples. Made by a monitor's `stream()`."""
 
     def __init__(
-        self, statistics: Callable[[Table], Floats], limits: Mapping[str, float], smoothing: float | None, start: Floats
+        self, step: Callable[[Table, Memory], tuple[Floats, Memory]], limits: Mapping[str, float], start: Memory
     ) -> None:
-        self._statistics = statistics
+        self._step = step
         self._names = list(limits)
         self._limits = np.array(list(limits.values()))
-        self._smoothing = smoothing
         self._start = start
-        self._averages: dict[Hashable, Floats] = {}
+        self._memories: dict[Hashable, Memory] = {}
 
     def update(self, sample: Table, group: Hashable = None) -> Reading:
         """Takes one row: a sequence, or a mapping or series by column name. A refused sample changes nothing."""
@@ -43,14 +44,14 @@ class Stream:
             sample = pd.Series(sample)
         if isinstance(sample, pd.Series):
             sample = sample.to_frame().T
-        values = self._statistics([sample] if np.ndim(sample) == 1 else sample)
-        if len(values) != 1:
-            raise InputError(f"update takes one sample, not {len(values)}.")
-        if self._smoothing is not None:
-            values = advance(values, self._smoothing, self._averages.pop(group, self._start))
-            self._averages[group] = values[0]
-            if len(self._averages) > REMEMBERED_GROUPS:
-                del self._averages[next(iter(self._averages))]
+        rows = [sample] if np.ndim(sample) == 1 else sample
+        if np.ndim(rows) == 2 and len(rows) != 1:
+            raise InputError(f"update takes one sample, not {len(rows)}.")
+        values, memory = self._step(rows, self._memories.get(group, self._start))
+        self._memories.pop(group, None)  # so that the group seen longest ago comes first
+        self._memories[group] = memory
+        if len(self._memories) > REMEMBERED_GROUPS:
+            del self._memories[next(iter(self._memories))]
         ratios = values / self._limits
         score = float(ratios.max())
         return Reading(dict(zip(self._names, values[0].tolist(), strict=True)), score, score > 1, str(judge(ratios)[0]))

@@ -1,0 +1,98 @@
+"""What every monitor offers: checked inputs, and scores, alarms and verdicts from statistics and their limits."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from copy import copy
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from millbench.methods.monitoring import inputs
+from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.verdicts import judge
+from millbench.records.errors import InputError
+
+LEAST_ROWS = 10
+BLOCK_ROWS = 2048
+
+
+class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
+    confidence: float
+    limits_: dict[str, float]
+
+    def fit(self, X: Table, y: Table = None, groups: Table = None) -> Self:
+        """Fits healthy rows. `groups` labels each row's coil; without it the rows are one series in time order."""
+        fitted = copy(self)  # a refused fit leaves the monitor as it was
+        fitted._fit(X, y, groups)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def statistics(self, X: Table, groups: Table = None) -> pd.DataFrame:
+        """A row for each of X's, a column for each key of `limits_`."""
+        values = self._statistics(X, groups)
+        return pd.DataFrame(values, columns=list(self.limits_), index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def ratios(self, X: Table, groups: Table = None) -> Floats:
+        """Rows x statistics, each over its limit."""
+        return self._statistics(X, groups) / self._limits()
+
+    def anomaly_score(self, X: Table, groups: Table = None) -> Floats:
+        """The largest of the statistics over their limits."""
+        score: Floats = self.ratios(X, groups).max(axis=1)
+        return score
+
+    def alarms(self, X: Table, groups: Table = None) -> NDArray[np.bool_]:
+        return self.anomaly_score(X, groups) > 1
+
+    def verdicts(self, X: Table, groups: Table = None) -> NDArray[np.str_]:
+        """Quality-related if `t2` is over its limit, else quality-unrelated if another statistic is, else stable."""
+        return judge(self.ratios(X, groups))
+
+    @abstractmethod
+    def _fit(self, X: Table, y: Table, groups: Table) -> None: ...
+
+    @abstractmethod
+    def _statistics(self, X: Table, groups: Table) -> Floats:
+        """Rows x statistics, in the order of `limits_`."""
+
+    def _limits(self) -> Floats:
+        return np.array(list(self.limits_.values()))
+
+    def _check_calibration_rows(self, n_rows: int) -> None:
+        if n_rows < (needed := math.ceil(round(1 / (1 - self.confidence), 6))):
+            raise InputError(f"Limits at {self.confidence} need at least {needed} healthy rows, not {n_rows}.")
+
+    def _read_training(self, X: Table, most_inputs: int) -> Floats:
+        values = inputs.as_matrix(X, "X")
+        n_rows, self.n_features_in_ = values.shape
+        if n_rows < LEAST_ROWS or self.n_features_in_ > most_inputs:
+            raise InputError(
+                f"X is {n_rows} rows x {self.n_features_in_} columns, but a monitor needs at least {LEAST_ROWS} "
+                f"rows and at most {most_inputs} columns."
+            )
+        self.columns_: list[Hashable] | None = list(X.columns) if isinstance(X, pd.DataFrame) else None
+        return values
+
+    def _read_quality(self, y: Table, n_rows: int) -> Floats:
+        values = inputs.as_quality(y, n_rows)
+        self._flat_quality = np.ndim(y) == 1
+        self.quality_scaling_ = inputs.Scaling.fit(values, "y")
+        return self.quality_scaling_.apply(values)
+
+    def _read(self, X: Table) -> Floats:
+        check_is_fitted(self)
+        return inputs.as_inputs(X, self.columns_, self.n_features_in_)
+
+    def _like_inputs(self, values: Floats, X: Table) -> Table:
+        if not isinstance(X, pd.DataFrame):
+            return values
+        return pd.DataFrame(values, index=X.index, columns=X.columns if self.columns_ is None else self.columns_)
+
+    def _like_quality(self, scaled: Floats) -> Floats:
+        predicted = scaled * self.quality_scaling_.scale + self.quality_scaling_.mean
+        return predicted[:, 0] if self._flat_quality else predicted
