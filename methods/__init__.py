@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from millbench.methods.monitoring import KPLSMonitor as KPLSMonitor
     from millbench.methods.monitoring import PCAMonitor as PCAMonitor
     from millbench.methods.monitoring import PLSMonitor as PLSMonitor
+    from millbench.methods.monitoring import ResidualMonitor as ResidualMonitor
     from millbench.methods.monitoring import TPLSMonitor as TPLSMonitor
     from millbench.methods.monitoring import WKPLSMonitor as WKPLSMonitor
     from millbench.methods.temperature.kg_bayes import KGBayes as KGBayes
@@ -23,6 +24,7 @@ _FAMILY_OF = {
     "NotearsMLP": "graph.notears",
     "PCAMonitor": "monitoring",
     "PLSMonitor": "monitoring",
+    "ResidualMonitor": "monitoring",
     "TPLSMonitor": "monitoring",
     "WKPLSMonitor": "monitoring",
     "KGBayes": "temperature.kg_bayes",

@@ -1,8 +1,9 @@
-"""Multivariate process monitors: PCA, PLS, total PLS, kernel PLS and weighted kernel PLS."""
+"""Multivariate process monitors: PCA, PLS, total PLS, kernel PLS, weighted kernel PLS and the residual monitor."""
 
 from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonitor
 from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor
 from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
+from millbench.methods.monitoring.residual_monitor import ResidualMonitor
 from millbench.methods.monitoring.stream import Reading, Stream
 from millbench.methods.monitoring.verdicts import QUALITY_RELATED, QUALITY_UNRELATED, STABLE
 
@@ -16,6 +17,7 @@ __all__ = [
     "PLSMonitor",
     "QualityMonitor",
     "Reading",
+    "ResidualMonitor",
     "Stream",
     "TPLSMonitor",
     "WKPLSMonitor",
