@@ -6,7 +6,7 @@ rows, so no distribution is assumed for them.
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from millbench.methods.monitoring.arrays import Codes, Floats
 
@@ -26,15 +26,14 @@ def correlation_of(standardised: Floats, joined: Floats | float = 0.0) -> Floats
         return np.eye(inputs)
     sample = standardised.T @ standardised / rows
     noise = ((standardised**2).T @ standardised**2 / rows - sample**2) / (rows - 1)
-    critical_t = student.isf(_FALSE_LINK_CHANCE / (inputs * (inputs - 1)), rows - 2)
+    critical_t = -stdtrit(rows - 2, _FALSE_LINK_CHANCE / (inputs * (inputs - 1)))
     significant = np.abs(sample) > critical_t / np.sqrt(rows - 2 + critical_t**2)
-    count, groups = connected_components(significant | ((joined * sample) != 0), directed=False)
+    _, groups = connected_components(significant | ((joined * sample) != 0), directed=False)
     correlation = np.eye(inputs)
-    for group in range(count):
+    for group in np.flatnonzero(np.bincount(groups) > 1):
         links = np.outer(groups == group, groups == group) & ~np.eye(inputs, dtype=bool)
-        if links.any():
-            shrinkage = np.clip(noise[links].sum() / (sample[links] ** 2).sum(), _LEAST_SHRINKAGE, 1.0)
-            correlation[links] = (1.0 - shrinkage) * sample[links]
+        shrinkage = np.clip(noise[links].sum() / (sample[links] ** 2).sum(), _LEAST_SHRINKAGE, 1.0)
+        correlation[links] = (1.0 - shrinkage) * sample[links]
     return correlation
 
 
@@ -42,11 +41,12 @@ def responses(correlation: Floats, scale: Floats, orderings: Codes) -> Floats:
     """Orderings x steps x inputs: how far each input moves per unit of the input that a step reveals.
 
     These are the columns of the Cholesky factor in that ordering. Inputs that are already revealed do not move.
+    The result is empty if the inputs are independent, as nothing then moves.
     """
     if np.count_nonzero(correlation) == len(correlation):
-        return np.take(correlation, orderings, axis=0)
+        return np.empty((0, 0, 0))
     factors = np.asarray(np.linalg.cholesky(correlation[orderings[:, :, None], orderings[:, None, :]]), np.float64)
     factors *= scale[orderings][:, :, None]
     factors /= np.diagonal(factors, axis1=1, axis2=2)[:, None, :].copy()
     places = np.argsort(orderings, axis=1)
-    return np.take_along_axis(factors.transpose(0, 2, 1), places[:, None, :], axis=2)
+    return np.ascontiguousarray(np.take_along_axis(factors.transpose(0, 2, 1), places[:, None, :], axis=2))

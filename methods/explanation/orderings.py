@@ -19,6 +19,9 @@ _SIDES = np.array([[0], [1]])
 
 def draw_orderings(graph: nx.DiGraph, pairs: int, rng: np.random.Generator) -> NDArray[np.intp]:
     """Pairs x 2 x nodes, for a DAG over 0, 1, 2... The second of a pair reverses the first as far as the graph lets."""
+    if nx.is_empty(graph):  # one sweep would settle every time
+        times = rng.random((pairs, len(graph)))
+        return np.stack([ranked := times.argsort(), ranked[:, ::-1]], axis=1)
     reduced = nx.transitive_reduction(graph)
     nodes = np.array(list(nx.topological_sort(reduced)))
     parents, children = _packed(reduced.pred), _packed(reduced.succ)

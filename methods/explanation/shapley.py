@@ -24,7 +24,7 @@ from millbench.records.errors import InputError, did_you_mean
 
 MOST_INPUTS = 300
 _USUAL_PREDICTIONS, _USUAL_LEAST_PAIRS = 10_800, 100  # for each explained row
-_BATCH_VALUES = 2**20  # handed to the predictor at once
+_BATCH_VALUES = 2**21  # handed to the predictor at once; a forest pays milliseconds for each call
 
 Predict = Callable[[Any], Any]
 
@@ -90,7 +90,7 @@ class CausalShapley:
         return self
 
     def explain(self, X: Table) -> Explanation:
-        rows = self._as_rows(X)
+        rows = np.array(self._as_rows(X), order="C")  # any other layout would be compiled for again
         predictions = self._predictions(rows.copy()) if len(rows) else np.empty(0)
         values, errors = np.empty_like(rows), np.empty_like(rows)
         for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
@@ -115,9 +115,13 @@ class CausalShapley:
         for block in blocks(paths, _BATCH_VALUES // inputs**2) if inputs > 1 else ():
             orderings = self._orderings[block]
             moves = responses(self._correlation, self._scale, orderings)
-            for place, row in enumerate(rows):
-                visited = _walk(row, starts[block], orderings, moves).reshape(-1, inputs)
-                along[place, block, 1:-1] = self._predictions(visited).reshape(len(orderings), -1)
+            # One store serves every batch: fresh memory costs more than a cheap model's predictions.
+            batch_rows = max(1, _BATCH_VALUES // (orderings.size * inputs))
+            store = np.empty((min(batch_rows, len(rows)), len(orderings), inputs - 1, inputs))
+            for batch in blocks(len(rows), batch_rows) if len(rows) else ():
+                visited = store[: batch.stop - batch.start]
+                _walk(rows[batch], starts[block], orderings, moves, visited)
+                along[batch, block, 1:-1] = self._predictions(visited.reshape(-1, inputs)).reshape(visited.shape[:-1])
         credits = np.take_along_axis(np.diff(along), np.argsort(self._orderings)[None], axis=2)
         return (credits[:, ::2] + credits[:, 1::2]) / 2
 
@@ -188,17 +192,18 @@ def _over_positions(graph: nx.DiGraph | None, columns: Sequence[Hashable]) -> nx
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def _walk(row: Floats, starts: Floats, orderings: Codes, responses: Floats) -> Floats:
-    """Paths x steps x inputs: the rows between each start and ``row``, without either end."""
+def _walk(rows: Floats, starts: Floats, orderings: Codes, responses: Floats, visited: Floats) -> None:
+    """Fills rows x paths x steps x inputs with what lies between each start and each row, without either end."""
     paths, inputs = orderings.shape
-    visited = np.empty((paths, inputs - 1, inputs))
-    for path in range(paths):
-        before = starts[path]
-        for step in range(inputs - 1):
-            revealed, after = orderings[path, step], visited[path, step]
-            surprise = row[revealed] - before[revealed]
-            for column in range(inputs):
-                after[column] = before[column] + surprise * responses[path, step, column]
-            after[revealed] = row[revealed]  # to the last bit, since a tree may split right there
-            before = after
-    return visited
+    for place in range(len(rows)):
+        for path in range(paths):
+            now = starts[path].copy()
+            for step in range(inputs - 1):
+                revealed = orderings[path, step]
+                if len(responses):
+                    surprise = rows[place, revealed] - now[revealed]
+                    for column in range(inputs):
+                        now[column] += surprise * responses[path, step, column]
+                now[revealed] = rows[place, revealed]  # to the last bit, since a tree may split right there
+                for column in range(inputs):
+                    visited[place, path, step, column] = now[column]
