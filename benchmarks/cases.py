@@ -8,10 +8,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.preparation import check_data_options, gather_sources, known_tracks, prepare
 from millbench.benchmarks.runner.cache import Cache, cache_folder
 from millbench.benchmarks.runner.child import as_method, construct, teach
 from millbench.benchmarks.runner.keys import derived_seed
+from millbench.benchmarks.runner.preparation import check_data_options, gather_sources, known_tracks, prepare
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import Case
 from millbench.records.data_set import DataSet

@@ -11,7 +11,13 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.preparation import (
+from millbench.benchmarks.reports.building import build_scorecard, join_cases
+from millbench.benchmarks.reports.files import REPORT_FILES, write_reports
+from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.reports.scorecard import Scorecard
+from millbench.benchmarks.runner.cache import Cache, cache_folder
+from millbench.benchmarks.runner.entrants import enter
+from millbench.benchmarks.runner.preparation import (
     OnProgress,
     check_data_options,
     gather_sources,
@@ -19,11 +25,6 @@ from millbench.benchmarks.preparation import (
     prepare,
     quietly,
 )
-from millbench.benchmarks.reports.files import REPORT_FILES, write_reports
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.reports.scorecard import Scorecard, build_scorecard, join_cases
-from millbench.benchmarks.runner.cache import Cache, cache_folder
-from millbench.benchmarks.runner.entrants import enter
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results

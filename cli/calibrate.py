@@ -23,7 +23,7 @@ def calibrate(
     seed: Seed = 0,
 ) -> None:
     """Fit a mill file to a plant's healthy coils."""
-    from millbench.benchmarks.plant.calibration import FILES, calibrate_to_folder
+    from millbench.benchmarks.calibration.folder import FILES, calibrate_to_folder
 
     with progress_bars() as on_progress:
         done = calibrate_to_folder(data, out, mill, name, check, seed, partial(on_progress, "Fitting the mill"))

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Flags
+
 
 @dataclass(frozen=True)
 class Detection:
     """One entry per sample of the coil, each from that sample and earlier ones only."""
 
     score: NDArray[np.floating]  # higher is worse
-    alarm: NDArray[np.bool_]
-    quality_related: NDArray[np.bool_] | None = None  # None if the method does not say
+    alarm: Flags
+    quality_related: Flags | None = None  # None if the method does not say
 
 
 @dataclass(frozen=True)

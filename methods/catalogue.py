@@ -59,7 +59,7 @@ def _monitor(name: str, description: str, **parameters: Any) -> MethodEntry:
 def _entries() -> Iterator[MethodEntry]:
     yield MethodEntry(
         "random",
-        "millbench.methods.guessing:RandomGuess",
+        "millbench.methods.line_monitoring.baselines:RandomGuess",
         {},
         (*_MONITORING, *_RANDOM),
         "Answers drawn by lot",

@@ -14,7 +14,8 @@ COILS, FAULTS, QUALITY, TWINS = "coils.parquet", "faults.parquet", "quality.parq
 STARTS, SCENARIO, LEDGER = "starts.parquet", "scenario.json", "ledger.parquet"
 TRUTH_FILES = (COILS, FAULTS, QUALITY, TWINS, STARTS, SCENARIO, LEDGER)
 
-_INTERVALS = pa.list_(pa.list_(pa.float64()))  # [start, end] pairs on the coil's time_s, both ends included
+Intervals = list[tuple[float, float]]  # start and end on the coil's time_s, both included
+_INTERVALS = pa.list_(pa.list_(pa.float64()))
 
 # A row for every coil. What a source cannot know is null.
 COILS_SCHEMA = pa.schema(

@@ -1,7 +1,8 @@
 """Mills, scenarios and suites as TOML, and the labelled data sets that they turn into."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from millbench.records.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from millbench.scenarios.rerolling import reroll as reroll
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from millbench.scenarios.simulation import simulate as simulate
     from millbench.scenarios.simulation import simulate_study as simulate_study
 
-# Loaded on first use, so that listing mills or suites does not wait for the kernel and for pandas.
+# Loaded on first use, so that listing mills does not wait for the kernel and for pandas.
 _MODULE_OF = {
     "Scenario": "scenario",
     "reroll": "rerolling",
@@ -19,9 +20,4 @@ _MODULE_OF = {
     "twin_signals": "rerolling",
 }
 __all__ = list(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+__getattr__ = lazy_getattr(__name__, _MODULE_OF)

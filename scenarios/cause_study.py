@@ -19,8 +19,9 @@ from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.line import Line
 from millbench.records.views.fdt_symptoms import fdt_errors, is_off_spec
-from millbench.scenarios.assembling import Progress, write_data_set
-from millbench.scenarios.campaign_job import CampaignJob, Recording, prepared, slab_rolling_s
+from millbench.scenarios.mills.prepared import prepared
+from millbench.scenarios.recording.assembling import Progress, write_data_set
+from millbench.scenarios.recording.campaign_job import CampaignJob, Recording
 from millbench.scenarios.scenario import MOST_COILS, Count, SamplePeriod
 from millbench.scenarios.study import Study, draw_place
 from millbench.simulator.description import describe_coil, describe_line
@@ -29,7 +30,7 @@ from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
-from millbench.simulator.samples import SCAN_S
+from millbench.simulator.samples import scans
 from millbench.simulator.slab import Slab
 from millbench.simulator.spec import MillSpec, Section, Share
 from millbench.simulator.state import MillState
@@ -159,7 +160,7 @@ class _Trial:
         return faults
 
     def is_off_spec(self, rolled: RolledCoil) -> bool:
-        signals = rolled.signals(round(self.line.sample_period_s / SCAN_S))
+        signals = rolled.signals(scans(self.line.sample_period_s))
         return is_off_spec(fdt_errors(self.line, Coil("", describe_coil(self.mill, self.slab, rolled), signals)))
 
     def _off_spec_fault(self, name: str) -> Fault | None:
@@ -171,9 +172,7 @@ class _Trial:
             Fault,
             name=name,
             **draw_place(kind, self.mill.stand_count, rng),
-            start_s=round(slab_rolling_s(self.mill, self.slab) * rng.uniform(*_ONSET_SHARES), 1)
-            if within_bar
-            else None,
+            start_s=round(self.mill.rolling_s(self.slab) * rng.uniform(*_ONSET_SHARES), 1) if within_bar else None,
         )
         low, high = LEAST_SEVERITY, TEMPERATURE_CAUSES[name]
         for left in reversed(range(_SEVERITIES_TRIED)):

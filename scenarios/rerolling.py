@@ -14,18 +14,18 @@ from millbench.records import truth
 from millbench.records.data_set import TRUTH_FOLDER, DataSet, read_by_coil
 from millbench.records.errors import InputError
 from millbench.records.validation import read_json, validated
+from millbench.scenarios.mills.prepared import prepared
 from millbench.simulator.compiled import source_hash
 from millbench.simulator.condition import Condition
 from millbench.simulator.faults import Fault
-from millbench.simulator.mill import Mill
-from millbench.simulator.quality import MEASURES
+from millbench.simulator.labelling.quality import MEASURES
+from millbench.simulator.labelling.twins import LabelledCoil
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
-from millbench.simulator.samples import SCAN_S
+from millbench.simulator.samples import scans
 from millbench.simulator.slab import SetPoints, Slab
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.state import MillState
-from millbench.simulator.twins import LabelledCoil
 
 
 class _Origin(BaseModel):
@@ -75,7 +75,7 @@ class SavedCoil:
         if not found:
             raise InputError(f"{folder}: has no coil {coil_id!r}. The ids are in coils.parquet.")
         start = json.loads(found[coil_id]["start"].iloc[0])
-        self.mill = Mill(origin.mill)
+        self.mill = prepared(origin.mill)
         drift = Condition.from_dict(start["slab"]["drift"], self.mill.stand_count)
         self.slab = Slab(**start["slab"] | {"drift": tuple(drift.values.tolist())})
         self.faults = [Fault(**fault) for fault in start["faults"]]
@@ -102,4 +102,4 @@ def reroll(folder: str | Path, coil_id: str, set_points: SetPoints | None = None
 
 def twin_signals(folder: str | Path, coil_id: str) -> pd.DataFrame:
     """The coil's signals without its faults, rolled afresh at the data set's sample period."""
-    return SavedCoil(folder, coil_id).twin().signals(round(DataSet(folder).line.sample_period_s / SCAN_S))
+    return SavedCoil(folder, coil_id).twin().signals(scans(DataSet(folder).line.sample_period_s))

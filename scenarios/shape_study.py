@@ -11,13 +11,13 @@ from pydantic import Field
 
 from millbench.records.data_set import DataSet
 from millbench.records.views.shape import SEGMENTS
-from millbench.scenarios.assembling import Progress, write_data_set
-from millbench.scenarios.campaign_job import CampaignJob, Recording
+from millbench.scenarios.recording.assembling import Progress, write_data_set
+from millbench.scenarios.recording.campaign_job import CampaignJob, Recording
 from millbench.scenarios.scenario import SamplePeriod
 from millbench.scenarios.study import Severities, Study
+from millbench.simulator.labelling.twins import CoilFaults
 from millbench.simulator.noise import stream_key
 from millbench.simulator.spec import MillSpec
-from millbench.simulator.twins import CoilFaults
 
 # They change the profile of the loaded roll gap: through the rolls and their jacks, or the force that bends them.
 SHAPE_FAULTS = (

@@ -7,16 +7,17 @@ import numpy as np
 
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
-from millbench.scenarios.assembling import Progress, write_data_set
-from millbench.scenarios.campaign_job import CampaignJob, Recording, prepared, rollable
 from millbench.scenarios.mills import load_mill
+from millbench.scenarios.mills.prepared import prepared
+from millbench.scenarios.recording.assembling import Progress, write_data_set
+from millbench.scenarios.recording.campaign_job import CampaignJob, Recording, rollable
 from millbench.scenarios.scenario import Scenario, load_scenario
 from millbench.scenarios.study import Study
 from millbench.simulator.faults import Fault
+from millbench.simulator.labelling.twins import MOST_FAULTS_AT_ONCE
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key
 from millbench.simulator.spec import MillSpec
-from millbench.simulator.twins import MOST_FAULTS_AT_ONCE
 
 
 def simulate(

@@ -14,7 +14,7 @@ from millbench.simulator.faults.catalogue import BUILT_IN
 from millbench.simulator.faults.fault import MOST_SEVERITY
 from millbench.simulator.spec import Section
 
-_BUILD_UP_COILS = 4
+BUILD_UP_COILS = 4  # in a row, for a fault that needs them to show
 _ONSET_SHARES = (0.3, 0.7)  # of the time that the bar is in the first stand
 
 Case = tuple[FaultType, float]
@@ -64,7 +64,7 @@ def scatter_faults(
     free = len(rolling_s)
     while 2 * free > len(rolling_s):
         case = next(cases)
-        runs.append((case, min(_BUILD_UP_COILS if case[0].builds_up else 1, free - 1)))
+        runs.append((case, min(BUILD_UP_COILS if case[0].builds_up else 1, free - 1)))
         free -= runs[-1][1]
     runs += [(None, 1)] * free
 

@@ -4,14 +4,15 @@ It is planned without rolling, so a fault on one coil cannot change another coil
 """
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil
 
 import numpy as np
 import simpy
 
-from millbench.simulator.compiled import Floats, columns, plain
+from millbench.records.arrays import Floats
+from millbench.simulator.compiled import columns, plain
 from millbench.simulator.drift import clipped_normals, healthy_drift
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key, uniform_draw
@@ -47,12 +48,10 @@ def plan_campaign(mill: Mill, products: Sequence[str], coil_count: int, key: int
         return spread * clipped_normals(stream_key(key, name), coil_count)
 
     lengths_m = production.slab_length_m * (1.0 + varied("slab_length"))
-    rolling_s = [mill.nominal(name).rolling_s(volume) for name, volume in zip(names, lengths_m * slabs_mm, strict=True)]
     stays_min = np.array(list(map(mill.needed_stay_min, slabs_mm, charges_c))) + varied("stay_min")
-    waits_s, idles_s = _pace(mill, rolling_s, stays_min, coils_on_rolls, key)
     transfers_s, carbon_errors_pct = mill.spec.upstream.transfer_s + varied("transfer_s"), varied("carbon_pct")
     drift = healthy_drift(mill, coils_on_rolls, key)
-    slabs = tuple(
+    planned = [
         Slab(
             product=name,
             noise_key=stream_key(key, index),
@@ -60,15 +59,16 @@ def plan_campaign(mill: Mill, products: Sequence[str], coil_count: int, key: int
             length_m=float(lengths_m[index]),
             carbon_pct=max(mill.nominal(name).product.steel.carbon_pct + float(carbon_errors_pct[index]), 0.001),
             charge_c=charges_c[index],
-            stay_min=waits_s[index] / 60.0,
+            stay_min=float(stays_min[index]),
             transfer_s=float(transfers_s[index]),
-            idle_s=float(idles_s[index]),
+            idle_s=0.0,
             coils_on_rolls=int(coils_on_rolls[index]),
             drift=tuple(drift[index].tolist()),
         )
         for index, name in enumerate(names)
-    )
-    return Programme(_used_rolls(mill, slabs[0], rolling_s[0]), slabs)
+    ]
+    slabs = _paced(mill, planned, key)
+    return Programme(_used_rolls(mill, slabs[0]), slabs)
 
 
 def _sequence(mill: Mill, products: Sequence[str], coils_on_rolls: np.ndarray, first_lot: int) -> list[str]:
@@ -90,20 +90,18 @@ def _sequence(mill: Mill, products: Sequence[str], coils_on_rolls: np.ndarray, f
     return [ordered[index // lot_coils].name for index in range(len(coils_on_rolls))]
 
 
-def _pace(
-    mill: Mill, rolling_s: Sequence[float], stays_min: Floats, coils_on_rolls: np.ndarray, key: int
-) -> tuple[list[int], list[int]]:
-    """Each slab's time in the furnace, and the mill's idle time before it, in whole seconds.
+def _paced(mill: Mill, planned: Sequence[Slab], key: int) -> tuple[Slab, ...]:
+    """With each slab's real time in the furnace, and the mill's idle time before it, in whole seconds.
 
     Slabs are charged to a plan that allows for roll changes. An unplanned delay holds the mill, so slabs that are
     already in the furnace stay longer until the mill has caught up.
     """
     production, env = mill.spec.production, simpy.Environment()
-    rolling_line = simpy.Resource(env)
+    rolling_line, rolling_s = simpy.Resource(env), list(map(mill.rolling_s, planned))
     in_furnace_s, bites_s = [0] * len(rolling_s), [0] * len(rolling_s)
 
     def slab(index: int, due_s: int) -> Generator[simpy.Event, None, None]:
-        stay_s = round(60.0 * stays_min[index])
+        stay_s = round(60.0 * planned[index].stay_min)
         yield env.timeout(due_s - stay_s)
         charged_s = env.now
         yield env.timeout(stay_s)
@@ -112,7 +110,7 @@ def _pace(
             in_furnace_s[index] = int(env.now - charged_s)
             bites_s[index] = round(env.now + mill.spec.upstream.roughing_s + mill.spec.upstream.transfer_s)
             busy_s = rolling_s[index] + _LEAST_GAP_S
-            if coils_on_rolls[index] == production.coils_per_roll_change - 1:
+            if planned[index].coils_on_rolls == production.coils_per_roll_change - 1:
                 busy_s += production.roll_change_s
             if uniform_draw(key, index, "delay") < production.delay_chance:
                 busy_s -= production.mean_delay_s * np.log(uniform_draw(key, index, "delay length"))
@@ -120,17 +118,22 @@ def _pace(
 
     due_s = float(_FIRST_DISCHARGE_S)
     for index, coil_s in enumerate(rolling_s):
-        due_s += production.roll_change_s if coils_on_rolls[index] == 0 else 0.0
+        due_s += production.roll_change_s if planned[index].coils_on_rolls == 0 else 0.0
         env.process(slab(index, round(due_s)))
         due_s += max(production.pace_s, coil_s + _LEAST_GAP_S)
     env.run()
     first_idle_s = max(production.pace_s - rolling_s[0], _LEAST_GAP_S)
-    return in_furnace_s, [round(idle_s) for idle_s in (first_idle_s, *(np.diff(bites_s) - rolling_s[:-1]))]
+    idles_s = (first_idle_s, *(np.diff(bites_s) - rolling_s[:-1]))
+    return tuple(
+        replace(each, stay_min=stay_s / 60.0, idle_s=float(round(idle_s)))
+        for each, stay_s, idle_s in zip(planned, in_furnace_s, idles_s, strict=True)
+    )
 
 
-def _used_rolls(mill: Mill, first: Slab, rolling_s: float) -> MillState:
+def _used_rolls(mill: Mill, first: Slab) -> MillState:
     """The rolls as they would be if all coils since the roll change had been like the first."""
     state, schedule = MillState.cold(mill.stand_count), mill.nominal(first.product).schedule
+    rolling_s = mill.rolling_s(first)
     cycle_s, count = rolling_s + first.idle_s, first.coils_on_rolls
     warmed = (1.0 - thermal_crown_kept(mill.spec.line, count * cycle_s)) * rolling_s / cycle_s
     rolls = columns(state.stands)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats
+from millbench.records.arrays import Floats
 from millbench.simulator.condition import Condition
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key

@@ -8,16 +8,12 @@ from millbench.simulator.compiled import columns
 from millbench.simulator.faults import Fault
 from millbench.simulator.kernel.advance import advance
 from millbench.simulator.kernel.records import Cobble, Plant
-from millbench.simulator.samples import SCAN_S
+from millbench.simulator.samples import SCAN_S, scans
 
 Process = Generator[simpy.Event, None, None]
 
 _IMPACT_DROP = 0.015  # share of its speed that a drive loses when the head strikes
 _SPEED_UP_DELAY_S = 1.0
-
-
-def scans(duration_s: float) -> int:
-    return round(duration_s / SCAN_S)
 
 
 class FinishingLine:

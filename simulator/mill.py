@@ -14,7 +14,7 @@ from millbench.simulator.physics.heat import air_cooled_c
 from millbench.simulator.product import Product, resolve_product
 from millbench.simulator.setup.response import Response, respond
 from millbench.simulator.setup.schedule import Schedule, SolveError
-from millbench.simulator.slab import COLD_CHARGE_C, STANDARD_SLAB_MM
+from millbench.simulator.slab import COLD_CHARGE_C, STANDARD_SLAB_MM, Slab
 from millbench.simulator.spec import MillSpec
 
 _USABLE_FORCE_SHARE = 0.9  # the rest is for skid marks and cold ends
@@ -32,10 +32,6 @@ class Nominal:
     response: Response
     rdt_c: float
     head_fet_c: float
-
-    def rolling_s(self, volume: float) -> float:
-        """How long a bar of this volume per width, in mm x m, is in one stand."""
-        return volume / self.schedule.train.mass_flow_mm_mps
 
 
 class Mill:
@@ -75,13 +71,17 @@ class Mill:
                 ) from None
         return self._nominals[product_name]
 
+    def rolling_s(self, slab: Slab) -> float:
+        """How long this slab is in one stand, on its product's nominal schedule."""
+        return self.nominal(slab.product).schedule.rolling_s(slab.volume)
+
     def _work_out(self, product: Product) -> Nominal:
         schedule, modelled = Schedule.draft(self.true, product), Schedule.draft(self.model, product)
         for each in (schedule, modelled):
             each.aim_speed(product.fdt_c)
             each.aim_sprays(product.fdt_c)
         volume = STANDARD_SLAB_MM * self.spec.production.slab_length_m
-        rolling_s = volume / schedule.train.mass_flow_mm_mps
+        rolling_s = schedule.rolling_s(volume)
         self._check(product, schedule, volume, rolling_s)
 
         upstream = self.spec.upstream

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from millbench.simulator.compiled import Floats, columns
+from millbench.records.arrays import Floats
+from millbench.simulator.compiled import columns
 from millbench.simulator.kernel.records import Delivered
 from millbench.simulator.product import Product
-from millbench.simulator.samples import SCAN_S, Readings
+from millbench.simulator.samples import Readings, scan_times_s
 from millbench.simulator.setup.coil_setup import Setup
 from millbench.simulator.state import MillState
 
@@ -51,8 +51,3 @@ class RolledCoil:
         volumes, wanted = np.ascontiguousarray(true["volume"]), STRIP_POSITIONS * self.volume
         beyond = np.nan if self.cobble else None
         return {name: np.interp(wanted, volumes, true[name], right=beyond) for name in names}
-
-
-def scan_times_s(scans: NDArray[np.int64]) -> Floats:
-    """Divided, not multiplied, so that a time such as 20.1 s is the number that a user would type."""
-    return scans / round(1.0 / SCAN_S)

@@ -10,14 +10,14 @@ from millbench.simulator.bar import Bar, skid_depth_k
 from millbench.simulator.compiled import blank_record, blank_rows, columns, copied, record_dtype
 from millbench.simulator.condition import Condition
 from millbench.simulator.faults import Fault
-from millbench.simulator.finishing_line import FinishingLine, scans
+from millbench.simulator.finishing_line import FinishingLine
 from millbench.simulator.kernel.assembly import assemble, most_scans
 from millbench.simulator.kernel.records import Cobble, Delivered, Injection, Plant
 from millbench.simulator.mill import Mill, Nominal
 from millbench.simulator.physics.furnace import discharge
 from millbench.simulator.physics.work_rolls import groove_um, thermal_crown_kept
 from millbench.simulator.rolled import RolledCoil
-from millbench.simulator.samples import SCAN_S, Readings, channel_names
+from millbench.simulator.samples import SCAN_S, Readings, channel_names, scans
 from millbench.simulator.setup.adaptation import adapted
 from millbench.simulator.setup.coil_setup import set_up
 from millbench.simulator.setup.schedule import SolveError

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Floats
 from millbench.simulator.compiled import record_dtype
 
 Readings = NDArray[np.float32]
@@ -74,3 +75,12 @@ def sample_views(readings: Readings) -> tuple[Sequence[LineSample], Sequence[Seq
         cast(Sequence[LineSample], of_line.view(record_dtype(LineSample, real))[:, 0]),
         cast(Sequence[Sequence[StandSample]], of_stands.view(record_dtype(StandSample, real))),
     )
+
+
+def scans(duration_s: float) -> int:
+    return round(duration_s / SCAN_S)
+
+
+def scan_times_s(scans: NDArray[np.int64]) -> Floats:
+    """Divided, not multiplied, so that a time such as 20.1 s is the number that a user would type."""
+    return scans / round(1.0 / SCAN_S)

@@ -160,6 +160,9 @@ class SensorSpec(Section):
     pyrometer_lag_s: Lag = 0.1
     shape_lag_s: Lag = 0.3
 
+    def with_noise_times(self, factor: float) -> Self:
+        return self.model_copy(update={key: factor * value for key, value in self if not key.endswith("_lag_s")})
+
 
 class VariationSpec(Section):
     """Standard deviations of healthy production: coil to coil, along a bar, and slow drift."""

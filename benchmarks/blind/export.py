@@ -14,7 +14,7 @@ from millbench.benchmarks.blind.forms import FORMS
 from millbench.benchmarks.blind.key import KEY_FILE, SEED_BYTES, KeptData, Key
 from millbench.benchmarks.blind.papers import Paper, set_papers
 from millbench.benchmarks.blind.tasks import write_paper
-from millbench.benchmarks.preparation import (
+from millbench.benchmarks.runner.preparation import (
     OnProgress,
     check_data_options,
     known_tracks,

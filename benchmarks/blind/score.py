@@ -12,13 +12,14 @@ from millbench.benchmarks.blind.key import Key
 from millbench.benchmarks.blind.marking import mark
 from millbench.benchmarks.blind.papers import Paper, set_papers
 from millbench.benchmarks.blind.sheets import read_sheet
-from millbench.benchmarks.preparation import OnProgress, prepare, quietly
+from millbench.benchmarks.reports.building import build_scorecard, join_cases
 from millbench.benchmarks.reports.files import REPORT_FILES
 from millbench.benchmarks.reports.folder import check_out_folder
-from millbench.benchmarks.reports.scorecard import Skip, build_scorecard, join_cases
+from millbench.benchmarks.reports.scorecard import Skip
 from millbench.benchmarks.run import Run, publish
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.entrants import enter
+from millbench.benchmarks.runner.preparation import OnProgress, prepare, quietly
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.schedule import gather_results
 from millbench.records.errors import InputError

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from millbench.benchmarks.comparison.outcome import FaultChange, Gate, Verdict
 from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_case
 from millbench.benchmarks.scoring.jackknife import TAIL, Estimate, Interval
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.records.arrays import Flags
 
 _POWER = 0.8  # by the normal formula; the scatter of the interval's own length costs a few points of it
 _ROUNDING = 1e-9
@@ -68,7 +68,7 @@ class Contest:
     metric: Metric
     base: pd.DataFrame
     new: pd.DataFrame
-    members: NDArray[np.bool_]  # of the group
+    members: Flags  # of the group
     margin: float
     margin_is_relative: bool = False  # to the base figure
     has_interval: bool = True
@@ -78,7 +78,7 @@ class Contest:
         before, after = (cases[self.metric.name].to_numpy(float)[self.members] for cases in (self.base, self.new))
         return not np.allclose(before, after, rtol=0, atol=_ROUNDING, equal_nan=True)
 
-    def pairs(self, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Paired]:
+    def pairs(self, groups: dict[str, Flags]) -> dict[str, Paired]:
         before, after = (estimates(cases, self.metric, groups) for cases in (self.base, self.new))
         return {
             name: Paired(estimate if self.has_interval else replace(estimate, changes=None), after[name], self.metric)

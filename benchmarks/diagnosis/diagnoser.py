@@ -14,7 +14,7 @@ from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, P
 from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
 from millbench.benchmarks.diagnosis.thickness import ThicknessPart
-from millbench.benchmarks.plant.page import Block, Heading, Marked, Table, page
+from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Table, page
 from millbench.benchmarks.reports.markup import legal
 from millbench.methods.catalogue import METHODS
 from millbench.methods.line_monitoring import LineMonitor

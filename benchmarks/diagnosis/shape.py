@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from millbench.benchmarks.diagnosis.gauge_segments import gauge_segments
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
-from millbench.benchmarks.plant.page import Block, Plot, Table
 from millbench.benchmarks.plots.attributions import plot_waterfalls
+from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR

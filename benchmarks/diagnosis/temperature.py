@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
-from millbench.benchmarks.plant.page import Block, Plot, Table
+from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
 from millbench.methods.causes import PastCase
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
-from millbench.benchmarks.plant.page import Block, Plot, Table
+from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
 from millbench.benchmarks.tracks.episodes import episode_starts
 from millbench.methods.answers import Detection

@@ -9,11 +9,11 @@ import pandas as pd
 from millbench.records.channels import ENTRY_CHANNELS, stand_of
 from millbench.simulator.campaign import plan_campaign
 from millbench.simulator.faults import Fault, FaultType
+from millbench.simulator.labelling.quality import MEASURES, errors
+from millbench.simulator.labelling.twins import LabelledCoil, roll_campaign
 from millbench.simulator.mill import Mill
-from millbench.simulator.quality import MEASURES, errors
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.spec import MillSpec
-from millbench.simulator.twins import LabelledCoil, roll_campaign
 
 START_S = 25.0
 BUILD_UP_COILS = 10

@@ -17,9 +17,9 @@ from millbench.records.truth import QUALITIES
 from millbench.scenarios.mills import load_mill
 from millbench.simulator.compiled import columns
 from millbench.simulator.faults import fault_types
-from millbench.simulator.quality import HARMFUL
+from millbench.simulator.labelling.quality import HARMFUL
+from millbench.simulator.labelling.twins import LabelledCoil
 from millbench.simulator.rolled import RolledCoil
-from millbench.simulator.twins import LabelledCoil
 
 PAGE = "README.md"
 _SIGNAL_PANELS, _QUALITY_PANELS = 4, 2

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from millbench.records.arrays import Floats
+
 _TOWARD, _AWAY = "#d55e00", "#0072b2"
 _SWARM_BINS = 60
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from millbench.benchmarks.scoring.classification import Flags, confusion
-from millbench.benchmarks.scoring.jackknife import Floats
+from millbench.benchmarks.scoring.classification import confusion
+from millbench.records.arrays import Flags, Floats
 
 
 def plot_prediction(defective: Flags, probabilities: Mapping[str, Floats]) -> Figure:

@@ -99,7 +99,7 @@ def as_method(found: type) -> type:
     if not hasattr(found, "score_samples"):
         return found
     # By name, so that it enters this method's footprint and not every result's key.
-    method_class: type = import_module("millbench.methods.outliers").adapted(found)
+    method_class: type = import_module("millbench.methods.line_monitoring.outliers").adapted(found)
     return method_class
 
 

@@ -8,17 +8,18 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.runner.keys import digest
-from millbench.benchmarks.runner.split import Intervals, Label, Split
+from millbench.benchmarks.runner.split import Label, Split
 from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS
 from millbench.benchmarks.tracks.track import Case, Timeline
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.data_set import SIGNALS_FILE, DataSet
 from millbench.records.errors import InputError
 from millbench.records.importing.names import is_fact
 from millbench.records.line import Line
+from millbench.records.truth import Intervals
 
 # They tell a coil's place among the others, and a fault may run through a campaign or from its nth coil on.
 HIDDEN_FACTS = ("campaign", "coils_on_rolls")
@@ -131,7 +132,7 @@ def _timeline(line: Line, signals: pd.DataFrame, label: Label | None) -> Timelin
     return Timeline(line.sample_period_s, time_s, rolled_m, _within(time_s, active_s), _within(time_s, harmed_s))
 
 
-def _within(time_s: NDArray[np.float64], intervals_s: Intervals) -> NDArray[np.bool_]:
+def _within(time_s: Floats, intervals_s: Intervals) -> Flags:
     """Both ends count. An interval that falls between two samples takes the later one."""
     inside = np.zeros(len(time_s), bool)
     slack_s = 1e-7 * np.abs(time_s).max()  # times may be stored in single precision

@@ -10,13 +10,11 @@ import pandas as pd
 from millbench.benchmarks.runner.keys import digest
 from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, DataSet, open_parquet
 from millbench.records.errors import InputError
-from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Truth
+from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Intervals, Truth
 
 ROLES = ("train", "limits", "test")
 TRAINING_SHARE, LIMITS_SHARE = 0.3, 0.2  # of the campaigns with healthy coils, where the data set gives no roles
 MOST_LEARNING_VALUES = 30_000_000  # samples x channels, of the training coils and of the limit coils
-
-Intervals = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)

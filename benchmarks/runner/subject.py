@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from millbench.benchmarks.runner.exam import Exam
 from millbench.records.data_set import DataSet
-from millbench.scenarios.assembling import Progress
+from millbench.scenarios.recording.assembling import Progress
 from millbench.scenarios.suite import Suite
 from millbench.simulator.spec import MillSpec
 

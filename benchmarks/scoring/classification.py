@@ -5,9 +5,7 @@ from math import sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.jackknife import Floats
-
-Flags = NDArray[np.bool_]
+from millbench.records.arrays import Flags, Floats
 
 
 def confusion(defective: Flags, probabilities: Floats) -> NDArray[np.intp]:

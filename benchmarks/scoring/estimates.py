@@ -4,15 +4,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate, Floats
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.records.arrays import Flags, Floats
 
 MOST_SEVERITIES = 12  # past this, severity is a continuous quantity and not a level to group by
 
-Grouping = tuple[pd.DataFrame, dict[str, NDArray[np.bool_]]]  # some cases, and which of them belong to each group
+Grouping = tuple[pd.DataFrame, dict[str, Flags]]  # some cases, and which of them belong to each group
 
 
-def groups_of(cases: pd.DataFrame) -> dict[str, NDArray[np.bool_]]:
+def groups_of(cases: pd.DataFrame) -> dict[str, Flags]:
     """Which cases belong to ``all``, ``harmful``, and each ``fault:NAME``, ``severity:LEVEL`` and ``mill:NAME``."""
     groups = {"all": np.ones(len(cases), bool), "harmful": cases["harmful"].to_numpy(bool, na_value=False)}
     for column in ("fault", "severity", "mill"):
@@ -27,7 +28,7 @@ def is_per_case(cases: pd.DataFrame, metric: Metric) -> bool:
     return metric.classes == "fault" or f"{metric.name}_without" not in cases
 
 
-def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, NDArray[np.bool_]]) -> dict[str, Estimate]:
+def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> dict[str, Estimate]:
     """``cases`` are one method's on one track. A group where the metric has no meaning is left out."""
     mills = pd.factorize(cases["mill"], sort=True)[0]
     block_counts = np.zeros(mills.max() + 1, np.intp)

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtri, stdtrit
 
+from millbench.records.arrays import Floats
+
 LEAST_BLOCKS, MOST_BLOCKS = 5, 50
 TAIL = 0.025
 _ROUNDING = 1e-22  # a smaller variance is none
 
-Floats = NDArray[np.float64]
 Interval = tuple[float, float] | tuple[None, None]
 
 

@@ -1,1 +1,5 @@
-"""What the strip shape tracks score against: the mill's true graph, generated graphs, and distances between graphs."""
+"""The questions and the truth of the four strip shape tracks.
+
+``tables`` splits the segments, and ``exams`` and ``rerolled_exams`` put them to methods. Graphs are scored against
+``true_graph``. Explanations and advice are scored by a ``trial``, which rolls the coil again.
+"""

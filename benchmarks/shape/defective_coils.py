@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.shape.effects import rerolled_effects
 from millbench.benchmarks.shape.entry_features import entry_features
@@ -16,9 +15,9 @@ from millbench.benchmarks.shape.trial import Trial
 from millbench.benchmarks.tracks.explain import Causes
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.prediction.labelled import Predictor
+from millbench.records.arrays import Flags, Floats
 from millbench.records.truth import Truth
 from millbench.scenarios.rerolling import SavedCoil
-from millbench.simulator.compiled import Floats
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ def to_explain(
 
 def to_prescribe_for(
     folder: Path, tables: ShapeTables, segment_count: int, oracle_rolls: int
-) -> Iterator[tuple[str, tuple[pd.DataFrame, NDArray[np.bool_]], DefectiveCoil]]:
+) -> Iterator[tuple[str, tuple[pd.DataFrame, Flags], DefectiveCoil]]:
     predictor = tables.shared_predictor()
     for coil, rows, _ in defective_coils(folder, tables, segment_count):
         segments = rows[tables.features]

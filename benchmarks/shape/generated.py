@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
-Floats = NDArray[np.float64]
+from millbench.records.arrays import Flags, Floats
+
 Mechanism = Callable[[Floats, np.random.Generator], Floats]  # rows x parents -> rows
 
 _HIDDEN_UNITS = 100
@@ -30,7 +30,7 @@ def index_model(parents: Floats, rng: np.random.Generator) -> Floats:
 
 def generate(
     row_count: int, column_count: int, edge_count: int, mechanism: Mechanism, seed: int
-) -> tuple[Floats, NDArray[np.bool_]]:
+) -> tuple[Floats, Flags]:
     """Rows with unit Gaussian noise on every column, and their graph: ``[i, j]`` is true for i -> j."""
     rng = np.random.default_rng(seed)
     graph = np.zeros((column_count, column_count), bool)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.records.line import StandInfluence
-from millbench.simulator.compiled import Floats
 
 
 def move_for(changes: Mapping[str, float], means: Mapping[str, float], stands: Sequence[StandInfluence]) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from millbench.benchmarks.shape.trial import Outcome, Trial
-from millbench.simulator.compiled import Floats
+from millbench.records.arrays import Floats
 
 _PROBE = 0.15  # of each set-point's reach; large, to see past a controller that undoes small changes
 _TRIES_PER_PROBING = 8

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from millbench.benchmarks.shape.moves import move_for
+from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.views.shape import END_SHARE
 from millbench.scenarios.rerolling import SavedCoil
-from millbench.simulator.compiled import Floats
-from millbench.simulator.quality import LOST_STRIP, signed_errors
+from millbench.simulator.labelling.quality import LOST_STRIP, signed_errors
 from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil
 from millbench.simulator.slab import SetPoints
 
@@ -33,11 +32,11 @@ class Outcome:
         return np.maximum(np.abs(self.errors) - self.allowed, 0.0)
 
     @property
-    def defective(self) -> NDArray[np.bool_]:
+    def defective(self) -> Flags:
         return np.asarray(self.excess.any(axis=0))
 
     @property
-    def pushed_out(self) -> NDArray[np.bool_]:
+    def pushed_out(self) -> Flags:
         """Of thickness or FDT tolerance."""
         return np.asarray(self.excess[SIDE_EFFECTS].any(axis=0))
 

@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.causes import Causes, Ledger
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
@@ -86,11 +86,11 @@ def _hits(causes: Sequence[str], answer: Causes | None) -> dict[str, Any]:
     }
 
 
-def _gaps(confidence: NDArray[np.float64], hit: NDArray[np.float64], used: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _gaps(confidence: Floats, hit: Floats, used: Flags) -> Floats:
     """For each case, how far its bin's stated probability is from its share of hits. The mean is the usual ECE."""
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     sums, counts = (np.bincount(bins, used * each, CALIBRATION_BINS) for each in (confidence - hit, 1.0))
-    gaps: NDArray[np.float64] = (np.abs(sums) / np.maximum(counts, 1))[bins]
+    gaps: Floats = (np.abs(sums) / np.maximum(counts, 1))[bins]
     return gaps
 
 

@@ -7,13 +7,13 @@ from typing import IO, Any, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.episodes import episode_starts, most_episodes
 from millbench.benchmarks.tracks.thresholds import HEADLINE_RATE, HealthyScores
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
 from millbench.methods.answers import Detection
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
@@ -50,7 +50,7 @@ def ask(method: Detector, coil: Coil, line: Line) -> Detection:
     )
 
 
-def _numbers(given: object, field: str, samples: int) -> NDArray[np.float64]:
+def _numbers(given: object, field: str, samples: int) -> Floats:
     values = np.asarray(given)
     if values.shape != (samples,) or values.dtype.kind not in "buif":
         raise InvalidAnswer(f"{field} must hold one number for each sample of the coil")
@@ -59,7 +59,7 @@ def _numbers(given: object, field: str, samples: int) -> NDArray[np.float64]:
     return values.astype(np.float64)
 
 
-def _flags(given: object, field: str, samples: int) -> NDArray[np.bool_]:
+def _flags(given: object, field: str, samples: int) -> Flags:
     values = _numbers(given, field, samples)
     if ((values != 0) & (values != 1)).any():
         raise InvalidAnswer(f"{field} must hold only True and False")
@@ -151,7 +151,7 @@ def _add_misses(faulty_rows: list[dict[str, Any]], active_scores: IO[bytes], hea
                 row[name] = missed if name in for_missed else 1 - missed
 
 
-def detection_curve(cases: pd.DataFrame) -> NDArray[np.float64]:
+def detection_curve(cases: pd.DataFrame) -> Floats:
     """One method's detection rate at each of ``CURVE_FALSE_ALARM_RATES``, averaged per coil, then per fault."""
     faulty = cases.dropna(subset="detection_curve")
     return np.asarray(pd.DataFrame(faulty["detection_curve"].tolist(), faulty["fault"]).groupby(level=0).mean().mean())

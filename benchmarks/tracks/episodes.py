@@ -3,12 +3,13 @@
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
+
+from millbench.records.arrays import Flags
 
 ON_DELAY_S, OFF_DELAY_S, LEAST_SAMPLES = 0.5, 2.0, 3
 
 
-def episode_starts(alarm: NDArray[np.bool_], period_s: float) -> list[int]:
+def episode_starts(alarm: Flags, period_s: float) -> list[int]:
     """The samples at which an episode begins: the alarm has held for the on-delay, and no episode is still open."""
     on_delay, off_delay = _delays(period_s)
     edges = np.flatnonzero(np.diff(alarm, prepend=False, append=False))

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 if TYPE_CHECKING:
     from millbench.methods.prediction.boosting import BoostedTrees
 
-Floats = NDArray[np.float64]
 METRICS = (
     Metric("top1", "cause first", classes=None),
     Metric("top3", "cause in first three", classes=None),
@@ -83,7 +83,7 @@ def _scores(truth: Causes, values: Floats | None) -> dict[str, Any]:
     return scores
 
 
-def _hit_chance(values: Floats, right: NDArray[np.bool_], places: int) -> float:
+def _hit_chance(values: Floats, right: Flags, places: int) -> float:
     """That an entry feature is among the first ``places``, with ties broken by lot, so column order is no help."""
     best = values[right].max()
     wrong_above, tied = np.count_nonzero(values > best), values == best

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.classification import Flags, classification_scores
-from millbench.benchmarks.scoring.jackknife import Floats
+from millbench.benchmarks.scoring.classification import classification_scores
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import Predictor
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 METRICS = (

@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.explain import PredictorLearner
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.answers import Advice
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 if TYPE_CHECKING:  # this module loads in the method's process too, where the simulator has no place
     from millbench.benchmarks.shape.defective_coils import DefectiveCoil
-
-Floats = NDArray[np.float64]
 
 
 def _lower_is_better(name: str, title: str, **more: Any) -> Metric:
@@ -38,11 +36,11 @@ METRICS = (
 
 
 class Adviser(PredictorLearner, Protocol):
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         """One change for a coil, given the features of all its segments and which of them the gauges rejected."""
 
 
-def ask(method: Adviser, question: tuple[pd.DataFrame, NDArray[np.bool_]], line: Line) -> Advice:
+def ask(method: Adviser, question: tuple[pd.DataFrame, Flags], line: Line) -> Advice:
     features = list(question[0].columns)
     answer: object = method.prescribe(*question)
     if not isinstance(answer, Advice) or not hasattr(answer.changes, "items"):

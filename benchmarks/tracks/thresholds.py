@@ -7,8 +7,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Floats
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
 from millbench.benchmarks.tracks.track import Case
+from millbench.records.arrays import Floats
 
 HEADLINE_RATE = Fraction(1, 100)
 MOST_THINNED_SAMPLES = 500_000

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
@@ -45,10 +44,10 @@ class Timeline:
     """The truth about each sample of a test coil."""
 
     period_s: float
-    time_s: NDArray[np.float64]
-    rolled_m: NDArray[np.float64] | None  # by the last stand so far; None if the line has no such speed
-    active: NDArray[np.bool_]
-    harmed: NDArray[np.bool_]
+    time_s: Floats
+    rolled_m: Floats | None  # by the last stand so far; None if the line has no such speed
+    active: Flags
+    harmed: Flags
 
 
 @dataclass(frozen=True)

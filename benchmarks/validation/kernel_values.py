@@ -12,14 +12,15 @@ from millbench.benchmarks.validation.check import Basis, Check, recomputed, reco
 from millbench.benchmarks.validation.production import finished
 from millbench.benchmarks.validation.steady_values import REFERENCE_FORCES_KN
 from millbench.benchmarks.validation.thickness_paper import PRODUCT
+from millbench.records.arrays import Floats
 from millbench.simulator.bar import skid_depth_k
-from millbench.simulator.compiled import Floats, columns
+from millbench.simulator.compiled import columns
 from millbench.simulator.condition import Condition
 from millbench.simulator.faults import Fault, FaultType
 from millbench.simulator.mill import Mill
 from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil
 from millbench.simulator.rolling import roll_coil
-from millbench.simulator.samples import SCAN_S
+from millbench.simulator.samples import SCAN_S, scans
 from millbench.simulator.slab import COLD_CHARGE_C, STANDARD_SLAB_MM, SetPoints, Slab
 from millbench.simulator.spec import MillSpec, Section
 from millbench.simulator.state import MillState
@@ -60,8 +61,8 @@ def _changed(section: _Section, **values: Any) -> _Section:
     return section.model_copy(update=values)
 
 
-def _without_scatter(section: _Section) -> _Section:
-    return _changed(section, **{name: 0.0 for name in type(section).model_fields if not name.endswith("_lag_s")})
+def _zeroed(section: _Section) -> _Section:
+    return _changed(section, **dict.fromkeys(type(section).model_fields, 0.0))
 
 
 def stilled(spec: MillSpec, alpha: float | None = None) -> Mill:
@@ -76,9 +77,9 @@ def stilled(spec: MillSpec, alpha: float | None = None) -> Mill:
             stands=tuple(_changed(stand, wear_um_per_mn_km=0.0, **agc) for stand in spec.stands),
             upstream=_changed(spec.upstream, covered_exposure=1e-9),
             control=_changed(spec.control, **dict.fromkeys(_EXIT_FEEDBACK_AND_ZOOM, 0.0)),
-            sensors=_without_scatter(spec.sensors),
-            variation=_without_scatter(spec.variation),
-            model_error=_without_scatter(spec.model_error),
+            sensors=spec.sensors.with_noise_times(0.0),
+            variation=_zeroed(spec.variation),
+            model_error=_zeroed(spec.model_error),
         )
     )
 
@@ -112,7 +113,7 @@ def _response(coil: RolledCoil, base: RolledCoil, quality: str) -> float:
 
 
 def _body(coil: RolledCoil, channel: str) -> Floats:
-    start, end = (round(time_s / SCAN_S) for time_s in _BODY_S)
+    start, end = (scans(time_s) for time_s in _BODY_S)
     return coil.readings[start:end, coil.channels.index(channel)].astype(np.float64)
 
 

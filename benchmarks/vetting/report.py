@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from millbench.benchmarks.plant.page import Block, Heading, Marked, Plot, Table, Tone, page
+from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Plot, Table, Tone, page
 from millbench.benchmarks.reports.files import failure_notes
 from millbench.benchmarks.reports.scorecard import Row
 from millbench.benchmarks.reports.wording import figure

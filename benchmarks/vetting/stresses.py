@@ -3,7 +3,7 @@
 from millbench.benchmarks.vetting.criteria import Condition, Stress
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import built_in_mills, load_mill
-from millbench.simulator.mill import Mill
+from millbench.scenarios.mills.prepared import prepared
 from millbench.simulator.spec import MillSpec, ProductOverrides
 
 # Factors on thickness and width, which make a new product out of a known one.
@@ -13,8 +13,7 @@ _NEIGHBOURS = ((1.2, 0.92), (0.85, 0.92), (1.1, 1.0))
 def stressed_mill(mill: MillSpec, condition: Condition, stress: Stress, learnt_products: int | None) -> MillSpec:
     """``learnt_products`` is how many the method learnt from, from the top of the mill's list."""
     if condition == "noisy":
-        louder = {key: value * stress.noise_factor for key, value in mill.sensors if not key.endswith("_lag_s")}
-        return mill.model_copy(update={"sensors": mill.sensors.model_copy(update=louder)})
+        return mill.model_copy(update={"sensors": mill.sensors.with_noise_times(stress.noise_factor)})
     if condition == "worn_rolls":
         factors = {"wear_um_per_mn_km": stress.wear_factor, "work_roll_mm": 1.0 - stress.diameter_loss}
         stands = (
@@ -31,7 +30,7 @@ def stressed_mill(mill: MillSpec, condition: Condition, stress: Stress, learnt_p
 
 
 def _new_products(spec: MillSpec) -> dict[str, ProductOverrides]:
-    mill, found = Mill(spec), {}
+    mill, found = prepared(spec), {}
     for known in (mill.nominal(name).product for name in spec.products):
         for thicker, wider in _NEIGHBOURS:
             name = f"{known.grade}-{known.thickness_mm * thicker:.2f}x{known.width_mm * wider:.0f}"

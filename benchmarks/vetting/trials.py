@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from millbench.benchmarks.preparation import OnProgress, subjects_of
-from millbench.benchmarks.reports.scorecard import Scorecard, Skip, build_scorecard, join_cases
+from millbench.benchmarks.reports.building import build_scorecard, join_cases
+from millbench.benchmarks.reports.scorecard import Scorecard, Skip
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.entrants import Entrant
 from millbench.benchmarks.runner.keys import code_digest, digest
+from millbench.benchmarks.runner.preparation import OnProgress, subjects_of
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results
 from millbench.benchmarks.runner.sources import Prepared, simulated_source

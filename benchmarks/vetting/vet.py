@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.preparation import OnProgress, known_tracks, quietly
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.runner.cache import Cache, cache_folder
 from millbench.benchmarks.runner.entrants import ORACLE, Entrant, enter
 from millbench.benchmarks.runner.keys import digest, file_digest
+from millbench.benchmarks.runner.preparation import OnProgress, known_tracks, quietly
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.vetting.criteria import (
     ALARM_LOAD_METRICS,
@@ -37,7 +37,7 @@ from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.calibration import calibrate
 from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.scenarios.suite import Suite
-from millbench.simulator.samples import SCAN_S
+from millbench.simulator.samples import SCAN_S, scans
 from millbench.simulator.spec import MillSpec
 
 _LONGEST_PERIOD_S = 2.0
@@ -129,7 +129,7 @@ def _tracks_under(condition: Condition, wishes: Criteria, has_data: bool) -> set
 
 def _at_period(suite: Suite, plant: DataSet) -> Suite:
     """Simulated coils are recorded as often as the plant's, so that a method meets the same noise."""
-    period_s = round(float(np.clip(round(plant.line.sample_period_s / SCAN_S) * SCAN_S, SCAN_S, _LONGEST_PERIOD_S)), 2)
+    period_s = round(float(np.clip(scans(plant.line.sample_period_s) * SCAN_S, SCAN_S, _LONGEST_PERIOD_S)), 2)
     tables = {name: table for name in ("data", "cause") if (table := getattr(suite, name))}
     changed = {name: table.model_copy(update={"sample_period_s": period_s}) for name, table in tables.items()}
     return suite.model_copy(update=changed)

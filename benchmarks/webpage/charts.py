@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from millbench.records.arrays import Floats
 
 WIDTH, HEIGHT = 280, 110  # of the plotting area
 
@@ -16,7 +18,7 @@ class Axis:
     length: float
     upward: bool = False
 
-    def place(self, values: ArrayLike) -> NDArray[np.float64]:
+    def place(self, values: ArrayLike) -> Floats:
         shares = (np.asarray(values, float) - self.low) / (self.high - self.low)
         return np.asarray(self.length * np.clip(1 - shares if self.upward else shares, -1, 2)).round(1)
 

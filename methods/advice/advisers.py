@@ -2,9 +2,7 @@
 
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.methods.advice.steps import PiecewiseSteps
 from millbench.methods.answers import Advice
@@ -12,6 +10,7 @@ from millbench.methods.explanation.explainers import CausalShap, LibraryShap
 from millbench.methods.monitoring.inputs import check_count
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Flags
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 
@@ -39,5 +38,5 @@ class PiecewiseAdvice:
         segments = training.features[: self.rows]
         self.steps_ = steps.fit(segments, self.explainer_.explain(segments), training.defective[: self.rows])
 
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         return Advice(self.steps_.changes(segments[defective]).mean().to_dict())

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.methods.advice.steps import ALPHA, TOP
 from millbench.methods.answers import Advice
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Flags
 from millbench.records.line import Line
 
 
@@ -21,7 +21,7 @@ class RandomAdvice:
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
         self._rng = np.random.default_rng(self.random_state)
 
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         means = segments.mean().sample(min(TOP, segments.shape[1]), random_state=self._rng)
         return Advice((means * self._rng.choice([-ALPHA, ALPHA], len(means))).to_dict())
 
@@ -30,7 +30,7 @@ class DoNothing:
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
         pass
 
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         return Advice({})
 
 
@@ -40,6 +40,6 @@ class BackToUsual:
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
         self.usual_ = Usual(training)
 
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         departures = self.usual_.departures(segments[defective]).filter(regex="_(bending_kn|shift_mm)$")
         return Advice((-departures.mean()).to_dict())

@@ -5,8 +5,9 @@ from itertools import combinations
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.inputs import as_matrix
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 MOST_CHANGE_POINTS = 2

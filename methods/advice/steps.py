@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.advice.piecewise import fit_piecewise
-from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.inputs import as_matrix, check_between, check_count
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 Reading = Literal["bounded", "printed"]

@@ -1,9 +1,8 @@
 """How far a weighted graph is from having no cycle, and the DAG that its strongest edges make."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 
 
 def cyclicity(squared: Floats) -> tuple[float, Floats]:
@@ -17,7 +16,7 @@ def cyclicity(squared: Floats) -> tuple[float, Floats]:
     return float((gradient * step).sum()) - count, gradient
 
 
-def strongest_dag(strengths: Floats, candidates: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def strongest_dag(strengths: Floats, candidates: Flags) -> Flags:
     """The candidate edges, strongest first, without each that would close a cycle."""
     kept, reaches = np.zeros_like(candidates), np.eye(len(strengths), dtype=bool)
     for cause, effect in np.argwhere(candidates)[np.argsort(-strengths[candidates], kind="stable")]:

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.linear_model import LassoLarsIC
 
 from millbench.methods.graph.line_order import backbone
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 from millbench.records.line import Line
 
 _RIDGE = 1e-9  # on correlations, some of which the other columns fix exactly

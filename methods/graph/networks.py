@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 
-from millbench.methods.monitoring.arrays import Floats, blocks
+from millbench.methods.monitoring.arrays import blocks
+from millbench.records.arrays import Flags, Floats
 
-Mask: TypeAlias = NDArray[np.bool_]  # [i, j] is about i -> j
+Mask: TypeAlias = Flags  # [i, j] is about i -> j
 # From the squared strengths, causes x effects, to a cost and its gradient by them.
 GraphCost: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 

@@ -13,8 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from millbench.methods.graph.acyclicity import cyclicity, strongest_dag
 from millbench.methods.graph.networks import Mask, Networks
-from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.inputs import ROUNDING, as_matrix, check_between, check_count
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
 
 Edges = Collection[tuple[Hashable, Hashable]]  # (cause, effect): a frame's column names, or an array's column numbers

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from millbench.methods.line_monitoring.sections import section_name
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 
 SECONDARY_SHARE = 0.2  # of the primary variable's contribution
 MOST_SECONDARY = 3

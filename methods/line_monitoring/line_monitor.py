@@ -14,9 +14,9 @@ from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonit
 from millbench.methods.line_monitoring.sections import Section, divide, nearest_stand
 from millbench.methods.line_monitoring.weights import PUBLISHED_SIGMA, influence_weights, published_weights
 from millbench.methods.monitoring import KPLSMonitor, Monitor, PCAMonitor, PLSMonitor, TPLSMonitor, WKPLSMonitor
-from millbench.methods.monitoring.arrays import Floats
 from millbench.methods.monitoring.inputs import check_count
 from millbench.methods.monitoring.zscore import ZScoreMonitor
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
+from millbench.records.arrays import Floats
 
 LEAST_COILS = 3  # fewer say too little about how a product's coils differ
 LEAST_SPREAD = 0.3  # of the median product's, for a channel that happened to lie still in one product

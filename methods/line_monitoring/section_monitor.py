@@ -10,7 +10,8 @@ import numpy as np
 from millbench.methods.line_monitoring.profiles import Profiles, Trace
 from millbench.methods.line_monitoring.sections import Section
 from millbench.methods.monitoring import Monitor, QualityMonitor
-from millbench.methods.monitoring.arrays import Codes, Floats, sample_rows
+from millbench.methods.monitoring.arrays import Codes, sample_rows
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line

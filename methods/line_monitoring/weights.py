@@ -5,7 +5,7 @@ import numpy as np
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.sections import Section
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 from millbench.records.line import Line
 from millbench.records.views.thickness import stand_variables
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from autogluon.tabular import TabularPredictor
-from numpy.typing import NDArray
 
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
 
@@ -57,10 +57,10 @@ class AutoGluon:
         )
         self.predictor_.persist("all", max_memory=None)
 
-    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+    def predict(self, segments: pd.DataFrame) -> Floats:
         return np.asarray(self.predictor_.predict_proba(segments, _ENSEMBLE, as_multiclass=False), np.float64)
 
-    def members(self, segments: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    def members(self, segments: pd.DataFrame) -> dict[str, Floats]:
         """Each model's probabilities, for the leaderboard."""
         found = self.predictor_.predict_proba_multi(segments, list(self.models), as_pandas=False, as_multiclass=False)
         return {model: np.asarray(found[model], np.float64) for model in self.models}

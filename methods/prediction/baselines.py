@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Floats
 from millbench.records.line import Line
 
 _INVERSE_PENALTIES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
@@ -20,7 +20,7 @@ class AlwaysSound:
     def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
         pass
 
-    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+    def predict(self, segments: pd.DataFrame) -> Floats:
         return np.zeros(len(segments))
 
 
@@ -31,7 +31,7 @@ class RandomProbability:
     def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
         self._rng = np.random.default_rng(self.random_state)
 
-    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+    def predict(self, segments: pd.DataFrame) -> Floats:
         return self._rng.random(len(segments))
 
 
@@ -48,6 +48,6 @@ class Logistic:
             key=lambda model: log_loss(validation.defective, model.predict_proba(validation.features)),
         )
 
-    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
-        probabilities: NDArray[np.float64] = self.model_.predict_proba(segments)[:, 1]
+    def predict(self, segments: pd.DataFrame) -> Floats:
+        probabilities: Floats = self.model_.predict_proba(segments)[:, 1]
         return probabilities

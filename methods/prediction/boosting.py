@@ -3,9 +3,9 @@
 import lightgbm
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Floats
 from millbench.records.line import Line
 
 _MOST_TREES, _PATIENCE = 500, 30
@@ -39,9 +39,9 @@ class BoostedTrees:
             callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
 
-    def predict(self, segments: pd.DataFrame | NDArray[np.float64]) -> NDArray[np.float64]:
+    def predict(self, segments: pd.DataFrame | Floats) -> Floats:
         """A frame is matched by column name. An array has the columns in the order of ``features_``."""
         return np.asarray(self.booster_.predict(self._rows(segments), num_threads=1))
 
-    def _rows(self, segments: pd.DataFrame | NDArray[np.float64]) -> NDArray[np.float64]:
+    def _rows(self, segments: pd.DataFrame | Floats) -> Floats:
         return np.asarray(segments[self.features_] if isinstance(segments, pd.DataFrame) else segments, np.float64)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 
@@ -15,7 +16,7 @@ class LabelledSegments:
     """An entry per segment. Segments of one coil are near copies, so any further split must keep campaigns whole."""
 
     features: pd.DataFrame  # the columns of `feature_stages`, all finite
-    defective: NDArray[np.bool_]
+    defective: Flags
     coils: NDArray[np.intp]  # numbers that only say which segments belong together
     campaigns: NDArray[np.intp]
 
@@ -24,5 +25,5 @@ class Predictor(Protocol):
     def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
         """Both are balanced, and come from different campaigns."""
 
-    def predict(self, segments: pd.DataFrame) -> NDArray[np.float64]:
+    def predict(self, segments: pd.DataFrame) -> Floats:
         """The probability that each segment is defective. Above one half counts as saying so."""

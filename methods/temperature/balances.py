@@ -4,9 +4,10 @@ from math import nan
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
-from millbench.records.views.temperature import CURVE_POINTS, HEAD, TAIL, Floats, TemperatureView, number_fact
+from millbench.records.views.temperature import CURVE_POINTS, HEAD, TAIL, TemperatureView, number_fact
 
 BALANCES = (
     "table_loss_k",

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from millbench.methods.temperature.hausdorff import hausdorff_distance
 from millbench.methods.temperature.lcss import lcss_lengths, lcss_risk
-from millbench.records.views.temperature import Floats
+from millbench.records.arrays import Flags, Floats
 
 LENGTH_IN_DEVIATIONS = 10.0  # for the Hausdorff distance, a tenth of the strip counts as one standard deviation
 THRESHOLD_STEPS = 25
@@ -19,7 +18,7 @@ _LEAST_SPREAD = 1e-9  # as a share of the level: what rounding leaves of a const
 @dataclass(frozen=True)
 class CurveModel:
     references: Floats  # coils x points
-    kept: NDArray[np.bool_]  # by the Hausdorff screening
+    kept: Flags  # by the Hausdorff screening
     mean: Floats  # of those kept
     spread: float  # the standard deviation of all points, which is the unit of the thresholds
     thresholds: Floats  # those tried

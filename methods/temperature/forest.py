@@ -10,10 +10,11 @@ from sklearn.ensemble import RandomForestClassifier
 from millbench.methods.causes import Causes, Ledger
 from millbench.methods.temperature.balances import BALANCES
 from millbench.methods.temperature.references import Profile, ReferenceBank, TooFewReferencesError, profile_of
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
-from millbench.records.views.temperature import HEAD, TAIL, Floats, NoStripError, curve_channels
+from millbench.records.views.temperature import HEAD, TAIL, NoStripError, curve_channels
 
 INPUTS = ("paper", "extended", "all")
 TREES = 200

@@ -4,7 +4,7 @@ from math import sqrt
 
 from numba import njit
 
-from millbench.records.views.temperature import Floats
+from millbench.records.arrays import Floats
 
 
 def hausdorff_distance(a: Floats, b: Floats, spacing: float) -> float:

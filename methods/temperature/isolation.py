@@ -9,7 +9,7 @@ from math import log
 
 import numpy as np
 
-from millbench.records.views.temperature import Floats
+from millbench.records.arrays import Floats
 
 
 def average_path_length(count: int) -> float:

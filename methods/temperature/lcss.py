@@ -8,9 +8,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
-Floats = NDArray[np.float64]
 _Order = NDArray[np.intp]
 _WORD = 64
 

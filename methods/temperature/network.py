@@ -15,8 +15,8 @@ import networkx as nx
 import numpy as np
 
 from millbench.methods.temperature.graph import Explanation, KnowledgeGraph
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
-from millbench.records.views.temperature import Floats
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # pgmpy warns of its own imports
     from pgmpy.factors.discrete import TabularCPD

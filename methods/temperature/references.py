@@ -11,11 +11,12 @@ import pandas as pd
 
 from millbench.methods.temperature.balances import balances, force_channels
 from millbench.methods.temperature.curve_model import CurveModel
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.fdt_symptoms import fdt_errors, fdt_symptoms
-from millbench.records.views.temperature import Floats, number_fact, temperature_view
+from millbench.records.views.temperature import number_fact, temperature_view
 
 WIDTH_MM, THICKNESS_MM = 20.0, 0.5
 LEAST_REFERENCES, MOST_REFERENCES = 20, 200

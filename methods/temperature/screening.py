@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+
+from millbench.records.arrays import Flags
 
 REDUNDANT_CORRELATION = 0.95
 CUMULATIVE_IMPORTANCE = 0.9
@@ -24,7 +24,7 @@ class Screening:
     kept: list[str]
 
 
-def screen(z_scores: pd.DataFrame, off_spec: NDArray[np.bool_], random_state: int) -> Screening:
+def screen(z_scores: pd.DataFrame, off_spec: Flags, random_state: int) -> Screening:
     """A row per coil. A missing score counts as usual. The feature that reaches the cumulative share is kept."""
     table = z_scores.fillna(0.0)
     table = table.loc[:, table.std() > 0]

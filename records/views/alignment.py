@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Flags, Floats
 from millbench.records.channels import EXIT_GAUGES, stand_of
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -27,8 +28,6 @@ LOADED_SHARE = 0.25
 PULLING_MPA = 4.0
 SLOWEST_MPS = 1e-3  # keeps positions rising through a stop
 
-_Floats = NDArray[np.float64]
-_Flags = NDArray[np.bool_]
 _Samples = NDArray[np.intp]
 
 
@@ -43,18 +42,18 @@ def place_of(line: Line, channel: str) -> float:
 class AlignedRows:
     """A row for each sample at which there was strip at the last of some places."""
 
-    values: _Floats  # rows x channels
+    values: Floats  # rows x channels
     arrival: _Samples  # the coil's sample that completes the row
-    position_m: _Floats
-    in_tail: _Flags  # at one of the places, the piece was rolled after the tail had left the stand before
+    position_m: Floats
+    in_tail: Flags  # at one of the places, the piece was rolled after the tail had left the stand before
 
 
 @dataclass(frozen=True)
 class _Passage:
     """The strip's passage through one place, with an entry per sample."""
 
-    occupied: _Flags
-    position_m: _Floats
+    occupied: Flags
+    position_m: Floats
 
 
 class Tracking:
@@ -67,7 +66,7 @@ class Tracking:
     def __init__(self, line: Line, coil: Coil) -> None:
         self._coil_id = coil.id
         self._columns = {name: column for column, name in enumerate(coil.signals.columns.tolist())}
-        self._values: _Floats = coil.signals.to_numpy(dtype=np.float64)
+        self._values: Floats = coil.signals.to_numpy(dtype=np.float64)
         self.time_s = self.recorded("time_s")
         steps_s = np.diff(self.time_s, prepend=self.time_s[:1])
         if not len(steps_s) or not (steps_s[1:] > 0).all():
@@ -89,7 +88,7 @@ class Tracking:
             if place <= line.stand_count and passage.occupied.any():
                 behind, travel_m, distance_m = passage, self._travel_m(place, passage.occupied, steps_s), 0.0
 
-    def recorded(self, channel: str) -> _Floats:
+    def recorded(self, channel: str) -> Floats:
         """A channel as it was recorded, by sample."""
         return self._values[:, self._column(channel)]
 
@@ -111,7 +110,7 @@ class Tracking:
                 in_tail |= (when > behind[0]) & ~self._passages[int(place) - 1].occupied[when]
         return AlignedRows(values, arrival, position_m, in_tail)
 
-    def samples_at(self, place: float, position_m: _Floats) -> _Samples:
+    def samples_at(self, place: float, position_m: Floats) -> _Samples:
         """The nearest sample to the moment when each of these pieces was at a place."""
         moments = []
         for passage in (self._passages[each] for each in {math.floor(place), math.ceil(place)}):
@@ -124,16 +123,16 @@ class Tracking:
             raise InputError(f"Coil {self._coil_id!r}: has no channel {channel!r}. Record it, or leave it out.")
         return self._columns[channel]
 
-    def _loaded(self, stand: int) -> _Flags | None:
+    def _loaded(self, stand: int) -> Flags | None:
         force = f"f{stand}_force_kn"
         if force not in self._columns:
             return None
         # A load cell with an offset does not return to zero, so the threshold follows the force seen so far.
         force_kn = self.recorded(force)
-        loaded: _Flags = force_kn > np.fmax(LOADED_KN, LOADED_SHARE * np.fmax.accumulate(force_kn))
+        loaded: Flags = force_kn > np.fmax(LOADED_KN, LOADED_SHARE * np.fmax.accumulate(force_kn))
         return loaded
 
-    def _travel_m(self, stand: int, occupied: _Flags, steps_s: _Floats) -> _Floats:
+    def _travel_m(self, stand: int, occupied: Flags, steps_s: Floats) -> Floats:
         """Strip rolled by a stand so far. Once it is empty, the strip ahead keeps its last speed."""
         channel = f"f{stand}_speed_mps"
         if channel not in self._columns:
@@ -143,7 +142,7 @@ class Tracking:
         return np.cumsum(np.fmax(speed_mps[latest], SLOWEST_MPS) * steps_s)
 
 
-def _carried(behind: _Passage, travel_m: _Floats, distance_m: float, loaded: _Flags | None) -> _Passage:
+def _carried(behind: _Passage, travel_m: Floats, distance_m: float, loaded: Flags | None) -> _Passage:
     """The passage through the next place, which lies `distance_m` on unless its own bite says otherwise."""
     head = int(behind.occupied.argmax())
     if loaded is not None and (bite := int(loaded.argmax())) > head:

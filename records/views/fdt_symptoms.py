@@ -4,10 +4,11 @@ from math import isfinite
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
-from millbench.records.views.temperature import CURVE_POINTS, HEAD, TAIL, Floats, number_fact, strip_curves
+from millbench.records.views.temperature import CURVE_POINTS, HEAD, TAIL, number_fact, strip_curves
 
 SYMPTOMS = (
     *(f"fdt_{part}{side}" for part in ("", "head_", "middle_", "tail_") for side in ("low", "high")),

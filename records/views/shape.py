@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.data_set import COILS_FILE, DataSet
 from millbench.records.errors import InputError
@@ -28,7 +29,6 @@ END_SHARE = 0.05
 DEFECTS = ("crown_deviation", "centre_wave", "edge_wave", "quarter_wave", "coupled_wave")
 STAND_QUANTITIES = ("shift_mm", "bending_kn", "force_kn", "speed_mps", "gap_mm", "reduction_mm", "temperature_c")
 
-_Floats = NDArray[np.float64]
 _PAPER_TOLERANCES = {"crown_um": 20.0, "flatness_iu": 10.0}
 SEGMENT_FACTS = ("carbon_equivalent_pct", "width_mm", "thickness_mm", "crown_target_um")
 _SHAPE_GAUGES = ("crown_um", "flatness_iu", "quarter_wave_iu")
@@ -50,7 +50,7 @@ def feature_stages(line: Line) -> dict[str, str | None]:
 
 def shape_defects(
     line: Line, crown_error_um: ArrayLike, flatness_iu: ArrayLike, quarter_wave_iu: ArrayLike
-) -> dict[str, NDArray[np.bool_]]:
+) -> dict[str, Flags]:
     """Each of ``DEFECTS``, and ``defective`` for any. The tolerances are the line's, or else 20 um and 10 I-units."""
     tolerances = _PAPER_TOLERANCES | line.tolerances
     wave_iu = tolerances["flatness_iu"]
@@ -99,7 +99,7 @@ class _Cut:
     campaign: object
     complete: bool
     numbers: NDArray[np.intp]
-    values: _Floats  # segments x (position, features, shape)
+    values: Floats  # segments x (position, features, shape)
 
 
 def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
@@ -168,7 +168,7 @@ def _check(line: Line, coil: Coil, channels: list[str]) -> None:
             raise InputError(f"Coil {coil.id!r}: the segment table needs a number for {fact}. Add it to {COILS_FILE}.")
 
 
-def _means(values: _Floats, edges: NDArray[np.intp]) -> _Floats:
+def _means(values: Floats, edges: NDArray[np.intp]) -> Floats:
     """Of the finite values in the rows from each edge to the next."""
     means = np.full((len(edges) - 1, values.shape[1]), np.nan)
     filled = np.flatnonzero(np.diff(edges))

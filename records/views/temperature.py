@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from math import isfinite, nan
 
 import numpy as np
-from numpy.typing import NDArray
 
+from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -40,8 +40,6 @@ _SPEED_FEATURES = (
     "acceleration1_time_s",
     "acceleration2_time_s",
 )
-
-Floats = NDArray[np.float64]
 
 
 class NoStripError(InputError):

@@ -19,9 +19,11 @@ from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER, D
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.writing import CoilWriter, staged_data_set
+from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.scenarios.plant.responses import Grafted, graft, passage_times_s, quiet_mill
 from millbench.scenarios.plant.summaries import product_names, summarised
+from millbench.scenarios.recording.truth_rows import fault_rows, harm_row
 from millbench.scenarios.study import Case, Study, scatter_faults
 from millbench.simulator.description import describe_line
 from millbench.simulator.mill import Mill
@@ -87,7 +89,7 @@ def add_faults(
 
 def _completed(plant: DataSet, spec: MillSpec) -> Line:
     """The plant's line, with the mill's distances and influence coefficients where it gives none of its own."""
-    mill, products = Mill(spec), []
+    mill, products = prepared(spec), []
     for name in plant.coils.get("product", pd.Series()).dropna().unique():
         with suppress(InputError):
             products.append(mill.nominal(name).product.name)
@@ -126,23 +128,18 @@ def _with_fault(
 
 
 def _coil_truth(grafted: Grafted | None) -> dict[str, Any]:
+    """The stand-in tells the harm, but not how much of the real strip is in tolerance."""
     if grafted is None:
         return {"fault_count": 0, "harmed": False, "harmed_s": []}
-    harms = zip(truth.QUALITIES, grafted.stand_in.harm.tolist(), strict=True)
-    known = {"fault_count": 1, "harmed": grafted.stand_in.harmed, "harmed_s": grafted.harmed_s}
-    return known | {f"{quality}_harm": harm for quality, harm in harms}
+    return harm_row(grafted.stand_in) | {"harmed_s": grafted.harmed_s}
 
 
 def _fault_truth(grafted: Grafted, line: Line) -> dict[str, Any]:
-    fault = grafted.stand_in.labels[0].fault
-    return {
+    """The stand-in's, on the real coil's clock and channels."""
+    (row,) = fault_rows(grafted.stand_in, line.stand_count)
+    return row | {
         "coil": grafted.coil.id,
-        "fault": fault.name,
-        "stand": fault.stand_on(line.stand_count),
-        "severity": fault.severity,
-        "shape": fault.time_shape,
         "onset_s": grafted.active_s[0][0],
         "active_s": grafted.active_s,
-        "channels": [name for name in fault.entry_channels(line.stand_count) if name in grafted.coil.signals],
-        "inherited": False,
+        "channels": [name for name in row["channels"] if name in grafted.coil.signals],
     }

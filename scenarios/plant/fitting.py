@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.stats import chi2
 
+from millbench.records.arrays import Floats
 from millbench.scenarios.plant.constants import Constant, force_and_heat_constants, housing_constants, with_values
 from millbench.scenarios.plant.steady_coils import SteadyCoils
-from millbench.simulator.compiled import Floats
 from millbench.simulator.spec import MillSpec
 
 # Standard deviations of an instrument's steady bias. Errors are counted in these units.

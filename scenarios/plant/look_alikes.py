@@ -8,15 +8,16 @@ import pandas as pd
 
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
+from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.summaries import NOISE, by_stand, product_names, summarised
 from millbench.simulator.campaign import Programme, plan_campaign
-from millbench.simulator.compiled import columns, plain
+from millbench.simulator.compiled import columns, packed_rows, plain
 from millbench.simulator.description import describe_coil
 from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key
 from millbench.simulator.physics.shape import bending_per_force
 from millbench.simulator.rolling import roll_coil
-from millbench.simulator.samples import SCAN_S, channel_names
+from millbench.simulator.samples import channel_names, scans
 from millbench.simulator.spec import MillSpec
 
 _CAMPAIGN_COILS = 10
@@ -57,7 +58,9 @@ def programme_like(mill: Mill, orders: pd.DataFrame, key: int) -> Programme:
     slabs = []
     for slab, product, (carbon_pct, rolling_s) in zip(planned.slabs, products, given, strict=True):
         nominal = mill.nominal(product)
-        length_m = slab.length_m * rolling_s / nominal.rolling_s(slab.volume) if rolling_s > 0 else slab.length_m
+        length_m = (
+            slab.length_m * rolling_s / nominal.schedule.rolling_s(slab.volume) if rolling_s > 0 else slab.length_m
+        )
         carbon_pct = carbon_pct if carbon_pct > 0 else nominal.product.steel.carbon_pct
         slabs.append(replace(slab, product=product, carbon_pct=float(carbon_pct), length_m=float(length_m)))
     return Programme(planned.start, tuple(slabs))
@@ -65,8 +68,8 @@ def programme_like(mill: Mill, orders: pd.DataFrame, key: int) -> Programme:
 
 def look_alikes(spec: MillSpec, plant: DataSet, real: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Summaries under the real coils' ids, from the same channels at the nearest period. A cobble has none."""
-    mill, line = Mill(spec), plant.line
-    every_nth_scan = max(round(line.sample_period_s / SCAN_S), 1)
+    mill, line = prepared(spec), plant.line
+    every_nth_scan = max(scans(line.sample_period_s), 1)
     measured = {*line.channels, *plant.coils.columns.drop("thickness_mm", errors="ignore")}
     channels = [name for name in channel_names(mill.stand_count) if name in measured]
 
@@ -117,7 +120,7 @@ def with_ground_rolls(mill: MillSpec, real: pd.DataFrame, simulated: pd.DataFram
     Where the plant records no bending, they are ground for its usual force.
     """
     count, real = len(mill.stands), real.loc[simulated.index]
-    stands = columns(Mill(mill).true.stands)
+    stands = columns(packed_rows(mill.stands))
     more_kn, more_mm = (
         (pd.DataFrame(by_stand(simulated, name, count) - by_stand(real, name, count))).mean().to_numpy()
         for name in ("f{}_bending_kn", "f{}_shift_mm")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from millbench.records.errors import InputError
+from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.steady_coils import SteadyCoils
 from millbench.scenarios.plant.summaries import by_stand, ordered_thickness_mm, product_names
-from millbench.simulator.mill import Mill
 from millbench.simulator.product import schedule_from_shares
 from millbench.simulator.spec import MillSpec
 
@@ -83,7 +83,7 @@ def _rollable(content: dict[str, Any]) -> tuple[MillSpec, list[str]]:
     """The furnace is made hotter while that lets more of the products be rolled."""
     best: tuple[dict[str, Any], dict[str, str]] | None = None
     while content["upstream"]["heating_c"] <= _HOTTEST_FURNACE_C >= content["upstream"]["soaking_c"]:
-        mill, refusals = Mill(MillSpec.model_validate(content)), {}
+        mill, refusals = prepared(MillSpec.model_validate(content)), {}
         for name in content["products"]:
             try:
                 mill.nominal(name)

@@ -10,22 +10,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
+from millbench.records.truth import Intervals
 from millbench.records.views.alignment import Tracking
+from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.look_alikes import programme_like
-from millbench.simulator.activity import Intervals
-from millbench.simulator.compiled import Floats
+from millbench.scenarios.study import BUILD_UP_COILS
 from millbench.simulator.description import describe_coil
 from millbench.simulator.faults import Fault
-from millbench.simulator.finishing_line import scans
+from millbench.simulator.labelling.twins import LabelledCoil, roll_campaign
 from millbench.simulator.mill import Mill
 from millbench.simulator.rolled import RolledCoil
-from millbench.simulator.samples import SCAN_S
-from millbench.simulator.spec import MillSpec, SensorSpec
-from millbench.simulator.twins import LabelledCoil, roll_campaign
+from millbench.simulator.samples import SCAN_S, scans
+from millbench.simulator.spec import MillSpec
 
-_BUILD_UP_COILS = 4
 _LEAST_LEVELS = 8  # of a channel, before the steps between them are taken for its resolution
 
 
@@ -39,9 +39,8 @@ class Grafted:
 
 def quiet_mill(spec: MillSpec) -> Mill:
     """Without sensor noise and eccentricity. They go by the clock, so they would not cancel once the pace changes."""
-    silent = {key: 0.0 for key in SensorSpec.model_fields if not key.endswith("_lag_s")}
     line = spec.line.model_copy(update={"eccentricity_um": 0.0})
-    return Mill(spec.model_copy(update={"sensors": spec.sensors.model_copy(update=silent), "line": line}))
+    return prepared(spec.model_copy(update={"sensors": spec.sensors.with_noise_times(0.0), "line": line}))
 
 
 def passage_times_s(line: Line, coil: Coil) -> Floats | None:
@@ -57,7 +56,7 @@ def passage_times_s(line: Line, coil: Coil) -> Floats | None:
 
 def graft(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, fault: Fault, key: int) -> Grafted | None:
     """``mill`` is a quiet one, and ``summary`` the coil's one row. None if the fault wrecks the strip."""
-    count = _BUILD_UP_COILS if fault.kind.builds_up else 1
+    count = BUILD_UP_COILS if fault.kind.builds_up else 1
     programme = programme_like(mill, pd.concat([summary] * count), key)
     *_, stand_in = roll_campaign(mill, programme, [{0: fault}] * count)
     passed_s = passage_times_s(line, coil)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from millbench.records.arrays import Floats
 from millbench.scenarios.plant.summaries import by_stand
-from millbench.simulator.compiled import Floats, blank_rows, columns, packed, packed_rows
+from millbench.simulator.compiled import blank_rows, columns, packed, packed_rows
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.steady import Pass, Train, follow_forces, roll_steady
 

@@ -5,9 +5,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from millbench.records.arrays import Floats
 from millbench.records.channels import stand_of
 from millbench.records.errors import InputError, did_you_mean
-from millbench.simulator.compiled import Floats
 from millbench.simulator.faults.fault_type import FaultType
 from millbench.simulator.faults.registry import fault_types
 from millbench.simulator.faults.time_shapes import Shape, shaped_levels

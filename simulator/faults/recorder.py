@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats
+from millbench.records.arrays import Floats
 
 # From a channel's true record, the fault's strength at each scan, the scan period and a key for noise.
 Corruption = Callable[[Floats, Floats, float, int], Floats]

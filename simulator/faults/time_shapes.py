@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats
+from millbench.records.arrays import Floats
 
 Shape = Literal["step", "drift", "intermittent", "periodic", "pulse", "fade"]
 

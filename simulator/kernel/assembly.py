@@ -7,8 +7,9 @@ from typing import cast
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.simulator.bar import Bar
-from millbench.simulator.compiled import Floats, blank_record, blank_rows, columns, record_dtype
+from millbench.simulator.compiled import blank_record, blank_rows, columns, record_dtype
 from millbench.simulator.condition import Condition
 from millbench.simulator.kernel.records import (
     Delivered,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Floats
 from millbench.simulator.bar import Bar
-from millbench.simulator.compiled import Floats
 from millbench.simulator.condition import LineCondition, StandCondition
 from millbench.simulator.noise import Keys
 from millbench.simulator.physics.roll_bite import Bite

@@ -4,7 +4,8 @@ from math import ceil
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats, entry_kernel
+from millbench.records.arrays import Floats
+from millbench.simulator.compiled import entry_kernel
 from millbench.simulator.physics.flow_stress import KELVIN
 from millbench.simulator.physics.heat import STEFAN_BOLTZMANN
 from millbench.simulator.spec import UpstreamSpec

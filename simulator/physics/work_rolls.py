@@ -4,7 +4,8 @@ from math import exp
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats, inlined
+from millbench.records.arrays import Floats
+from millbench.simulator.compiled import inlined
 from millbench.simulator.physics.heat import ROLL_C
 from millbench.simulator.spec import LineSpec, StandSpec
 

@@ -6,8 +6,9 @@ from math import cos, pi
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.simulator.bar import MEAN_SKID_DIP, Bar, exposure_s
-from millbench.simulator.compiled import Floats, blank_record, blank_rows, columns, plain
+from millbench.simulator.compiled import blank_record, blank_rows, columns, plain
 from millbench.simulator.condition import Condition
 from millbench.simulator.mill import Mill, Nominal
 from millbench.simulator.noise import normal_draw
@@ -74,7 +75,7 @@ def set_up(
     schedule.aim_sprays(aim_c)
 
     shift_commands_mm = _set_shape(mill, schedule, nominal, state, slab, condition, changes)
-    rolling_s = bar.volume / schedule.train.mass_flow_mm_mps
+    rolling_s = schedule.rolling_s(bar.volume)
     rundown_k = head_c - _entry_c(mill, bar, condition, bar.volume / bar.thickness_mm, rolling_s)
     return Setup(schedule, _plan(mill, nominal, schedule, condition, rundown_k / rolling_s), shift_commands_mm)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from millbench.records.arrays import Floats
 from millbench.records.line import StandInfluence
-from millbench.simulator.compiled import Floats, blank_record, blank_rows, columns, entry_kernel, plain
+from millbench.simulator.compiled import blank_record, blank_rows, columns, entry_kernel, plain
 from millbench.simulator.physics.housing import equivalent_modulus_kn_per_mm
 from millbench.simulator.physics.roll_bite import solve_force
 from millbench.simulator.physics.shape import bending_per_force

@@ -67,6 +67,10 @@ class Schedule:
             raise SolveError(self.train.failed_stand)
         return self
 
+    def rolling_s(self, volume: float) -> float:
+        """How long a bar of this volume per width, in mm x m, is in one stand."""
+        return volume / self.train.mass_flow_mm_mps
+
     def power_share(self) -> float:
         """Of the motor that has least to spare."""
         return float((self["power_kw"] / columns(self.constants.stands)["motor_power_kw"]).max())

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import built_in_mills, load_mill
 from millbench.simulator.campaign import Programme, plan_campaign
+from millbench.simulator.labelling.twins import roll_campaign
 from millbench.simulator.mill import Mill
 from millbench.simulator.rolling import roll_coil
-from millbench.simulator.twins import roll_campaign
 
 REFERENCE = "q345b-3.00x866"
 

@@ -5,8 +5,8 @@ import pytest
 from millbench.scenarios.mills import load_mill
 from millbench.simulator.campaign import plan_campaign
 from millbench.simulator.condition import Condition
+from millbench.simulator.labelling.twins import roll_campaign
 from millbench.simulator.mill import Mill
-from millbench.simulator.twins import roll_campaign
 
 
 def changed(section, **settings):

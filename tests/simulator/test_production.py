@@ -10,9 +10,9 @@ from millbench.records.errors import InputError
 from millbench.scenarios.mills import built_in_mills, load_mill
 from millbench.simulator.campaign import plan_campaign
 from millbench.simulator.faults import Fault, fault_types
+from millbench.simulator.labelling.quality import LOST_STRIP, body_in_tolerance
+from millbench.simulator.labelling.twins import roll_campaign
 from millbench.simulator.mill import Mill
-from millbench.simulator.quality import LOST_STRIP, body_in_tolerance
-from millbench.simulator.twins import roll_campaign
 
 
 def healthy(mill, products, coils, key):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 from millbench.simulator.faults import Fault, fault_types
-from millbench.simulator.quality import BODY, signed_errors
+from millbench.simulator.labelling.quality import BODY, signed_errors
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import SCAN_S
 

@@ -11,7 +11,8 @@ from scipy import stats
 
 from millbench.benchmarks.comparison.compare import compare
 from millbench.benchmarks.comparison.pages import findings
-from millbench.benchmarks.reports.scorecard import Census, build_scorecard
+from millbench.benchmarks.reports.building import build_scorecard
+from millbench.benchmarks.reports.scorecard import Census
 from millbench.benchmarks.tracks import TRACKS
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import load_suite

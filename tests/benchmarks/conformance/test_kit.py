@@ -4,8 +4,8 @@ from sklearn.mixture import GaussianMixture
 
 from millbench.benchmarks.conformance import check_method, checks_for
 from millbench.methods.answers import Detection
-from millbench.methods.guessing import RandomGuess
 from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.line_monitoring.baselines import RandomGuess
 from millbench.records.errors import InputError
 
 

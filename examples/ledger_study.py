@@ -1,6 +1,6 @@
 """How the cause track's accuracy depends on the size of the ledger, and on wrong entries in it.
 
-python -m millbench.benchmarks.ledger_study [FOLDER]
+python examples/ledger_study.py [FOLDER]
 """
 
 import sys
@@ -13,6 +13,7 @@ import pandas as pd
 
 from millbench.benchmarks.plots.causes import plot_ledgers
 from millbench.benchmarks.run import run
+from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.records.errors import InputError
 from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.suite import Suite, load_suite
@@ -28,7 +29,7 @@ def ledger_study(
     jobs: int = 1,
 ) -> pd.DataFrame:
     """Top-1 on single causes, a row per method and ledger. The coils are rolled once, and every run shares them."""
-    suite = suite if isinstance(suite, Suite) else load_suite(suite)
+    suite = load_suite(suite)
     if suite.cause is None:
         raise InputError(f"{suite.name}: has no [cause] table, so it has no ledger. Add one.")
     rolled = suite.cause.model_dump(exclude={"catalogue_ledger_campaigns", "catalogue_test_campaigns"})
@@ -46,7 +47,7 @@ def ledger_study(
             {"cases": size, "wrong_share": wrong_share}
             | row.model_dump(include={"method", "value", "low", "high", "n"})
             for row in scorecard.rows
-            if (row.group, row.metric) == ("single", "top1") and row.method != "oracle"
+            if (row.group, row.metric) == ("single", "top1") and row.method != ORACLE
         ]
     return pd.DataFrame(rows)
 

@@ -11,8 +11,9 @@ from millbench.methods.line_monitoring.line_monitor import Inputs, LineMonitor, 
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.sections import Section
 from millbench.methods.monitoring import Monitor
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.monitoring.model import Fitter, Model
+from millbench.records.arrays import Floats
 
 
 class OutlierDetector(LineMonitor):

@@ -1,15 +1,14 @@
 """When, on a coil's own clock, a fault was at work, and when spoilt strip was in the mill."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from millbench.records.arrays import Flags, Floats
 from millbench.records.channels import EXIT_GAUGES
-from millbench.simulator.compiled import Floats, columns
+from millbench.records.truth import Intervals
+from millbench.simulator.compiled import columns
 from millbench.simulator.faults import Fault
-from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil, scan_times_s
-
-Intervals = list[tuple[float, float]]  # both ends included
-_Mask = NDArray[np.bool_]
+from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil
+from millbench.simulator.samples import scan_times_s
 
 
 def active_intervals(coil: RolledCoil, fault: Fault, strengths: Floats, stand_count: int) -> Intervals:
@@ -21,7 +20,7 @@ def active_intervals(coil: RolledCoil, fault: Fault, strengths: Floats, stand_co
     return _intervals(_held(active, heads[-1]) if fault.kind.travels else active)
 
 
-def harmed_intervals(coil: RolledCoil, twin: RolledCoil, spoilt: _Mask) -> Intervals:
+def harmed_intervals(coil: RolledCoil, twin: RolledCoil, spoilt: Flags) -> Intervals:
     """``spoilt`` goes by strip position.
 
     A piece counts from about when it enters the first stand, but not while every reading is still the twin's.
@@ -57,12 +56,12 @@ def _padded(scans: list[int], scan_count: int, stand_count: int) -> list[int]:
     return scans + [scan_count] * (stand_count + 1 - len(scans))
 
 
-def _held(mask: _Mask, scan_count: int) -> _Mask:
+def _held(mask: Flags, scan_count: int) -> Flags:
     """True also for this many scans after each true one."""
     scans = np.arange(len(mask))
     return scans - np.maximum.accumulate(np.where(mask, scans, -np.inf)) <= scan_count
 
 
-def _intervals(mask: _Mask) -> Intervals:
+def _intervals(mask: Flags) -> Intervals:
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return list(zip(scan_times_s(edges[::2]).tolist(), scan_times_s(edges[1::2] - 1).tolist(), strict=True))

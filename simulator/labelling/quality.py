@@ -4,7 +4,7 @@ from math import ceil
 
 import numpy as np
 
-from millbench.simulator.compiled import Floats
+from millbench.records.arrays import Floats
 from millbench.simulator.rolled import STRIP_POSITIONS, RolledCoil
 from millbench.simulator.spec import Tolerances
 

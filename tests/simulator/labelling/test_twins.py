@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from millbench.simulator.faults import Fault
-from millbench.simulator.quality import errors, harm
+from millbench.simulator.labelling.quality import errors, harm
 from millbench.simulator.samples import SCAN_S
 
 BENDING = Fault(name="bending_error", stand=7, start_s=20)

@@ -12,7 +12,9 @@ import pyarrow.parquet as pq
 from millbench.records import truth
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.writing import CoilWriter, staged_data_set
-from millbench.scenarios.campaign_job import TABLES, CampaignJob, Recording, prepared, record_campaign
+from millbench.scenarios.mills.prepared import prepared
+from millbench.scenarios.recording.campaign_job import CampaignJob, Recording
+from millbench.scenarios.recording.tables import TABLES, record_campaign
 from millbench.scenarios.rerolling import saved_origin
 from millbench.simulator.description import describe_line
 

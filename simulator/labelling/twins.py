@@ -7,12 +7,13 @@ from math import comb
 
 import numpy as np
 
-from millbench.simulator.activity import Intervals, active_intervals, harmed_intervals
+from millbench.records.arrays import Floats
+from millbench.records.truth import Intervals
 from millbench.simulator.campaign import Programme
-from millbench.simulator.compiled import Floats
 from millbench.simulator.faults import Fault
+from millbench.simulator.labelling.activity import active_intervals, harmed_intervals
+from millbench.simulator.labelling.quality import HARMFUL, by_quality, errors, harm
 from millbench.simulator.mill import Mill
-from millbench.simulator.quality import HARMFUL, by_quality, errors, harm
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.slab import Slab

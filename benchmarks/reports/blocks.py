@@ -1,4 +1,4 @@
-"""One HTML file that needs no other, runs no script and prints well. Every text in it stays text."""
+"""A page of blocks, as one HTML file that needs no other, runs no script and prints well. Text in it stays text."""
 
 import base64
 import io

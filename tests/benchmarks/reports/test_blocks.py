@@ -1,6 +1,6 @@
 import html
 
-from millbench.benchmarks.plant.page import Heading, Marked, Table, page
+from millbench.benchmarks.reports.blocks import Heading, Marked, Table, page
 
 
 def test_text_stays_text_in_every_kind_of_block():

@@ -1,0 +1,1 @@
+"""From planned campaigns to a data set folder: rolling each, writing its tables, and joining them."""

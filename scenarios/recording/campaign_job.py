@@ -1,0 +1,54 @@
+"""What to roll in one campaign. Campaigns share nothing, so each can run in its own process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Self
+
+import numpy as np
+
+from millbench.scenarios.mills.prepared import prepared
+from millbench.scenarios.study import Case, scatter_faults
+from millbench.simulator.campaign import Programme, plan_campaign
+from millbench.simulator.labelling.twins import CoilFaults
+from millbench.simulator.mill import Mill
+from millbench.simulator.spec import MillSpec
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What all campaigns of a data set share."""
+
+    mill: MillSpec
+    products: tuple[str, ...]
+    sample_period_s: float
+    keep_twins: bool
+
+    @classmethod
+    def of_study(cls, mill: MillSpec, product_count: int | None, sample_period_s: float) -> Self:
+        """With this many products from the top of the mill's list, or all."""
+        products = rollable(prepared(mill), list(mill.products)[:product_count])
+        return cls(mill, products, sample_period_s, keep_twins=False)
+
+
+@dataclass(frozen=True)
+class CampaignJob:
+    key: int
+    index: int  # among the campaigns of its role, which go through the products in turn
+    role: str | None
+    faults: Sequence[CoilFaults]  # by coil
+
+    def programme(self, mill: Mill, products: Sequence[str]) -> Programme:
+        lot_count = ceil(len(self.faults) / mill.spec.production.lot_coils)
+        return plan_campaign(mill, products, len(self.faults), self.key, first_lot=self.index * lot_count)
+
+    def with_scattered_faults(self, recording: Recording, cases: Iterator[Case], rng: np.random.Generator) -> Self:
+        """The same campaign, with the next cases on about half of its coils."""
+        mill = prepared(recording.mill)
+        rolling_s = list(map(mill.rolling_s, self.programme(mill, recording.products).slabs))
+        return replace(self, faults=scatter_faults(cases, rolling_s, mill.stand_count, rng))
+
+
+def rollable(mill: Mill, products: Sequence[str]) -> tuple[str, ...]:
+    """Refuses an impossible product before anything is rolled."""
+    return tuple(mill.nominal(name).product.name for name in products)
