@@ -49,7 +49,16 @@ def stated_unit(heading: Heading) -> str:
     return heading.unit or (unit_of(folded(heading.name)) if own else "")
 
 
-def plan_columns(table: Table, source: Source) -> list[Column]:
+def plan_columns_of_each(tables: Iterable[Table], source: Source) -> Iterator[tuple[Table, list[Column]]]:
+    """Tables with the same headings share a plan."""
+    plans: dict[tuple[Heading, ...], list[Column]] = {}
+    for table in tables:
+        if (headings := (*table.layout.headings, *table.layout.keys)) not in plans:
+            plans[headings] = _plan_columns(table, source)
+        yield table, plans[headings]
+
+
+def _plan_columns(table: Table, source: Source) -> list[Column]:
     """Columns that the mapping leaves out on purpose are not among them."""
     placed: list[tuple[int | None, Heading]] = [*enumerate(table.layout.headings)]
     placed += [(None, key) for key in table.layout.keys]

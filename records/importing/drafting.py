@@ -53,7 +53,8 @@ def draft_mapping(tables: Sequence[Table]) -> Draft:
     # The first source of signals sets the clock, and is most likely the one with the most channels.
     for _, group in sorted(groups, key=lambda each: -len(each[0])):
         kind = _kind(group[0])
-        files = _patterns([table.name for table in group], [table.name for table in tables if table not in group])
+        others = [table.name for _, other in groups if other is not group for table in other]
+        files = _patterns([table.name for table in group], others)
         lines += ["[[source]]", f'kind = "{kind}"  # signals, coils or ledger', f"files = {_quoted(files)}"]
         entries = list(_entries(group[0], kind).items())
         if kind == "signals" and not any(name in ("time", "date") for _, name in entries):

@@ -3,6 +3,7 @@
 import tempfile
 import tomllib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of, un
 from millbench.records.data_set import COILS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.importing.coil_table import CoilTable
-from millbench.records.importing.columns import check_units_agree
+from millbench.records.importing.columns import check_units_agree, plan_columns_of_each
 from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
 from millbench.records.importing.files import Opener, find_tables, passed_over
@@ -44,6 +45,8 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
     out, tables = Path(out), find_tables(paths)
     if any(Path(path).resolve() == out.resolve() for path in paths):
         raise InputError(f"{out}: holds the exports. Choose another folder for the data set.")
+    if mapping is None:  # a draft says nothing of how a file is written, so each is opened just once
+        tables = [(name, _opened_once(opener)) for name, opener in tables]
     rules = _unasked(tables, out) if mapping is None else read_mapping(Path(mapping))
     with staged_folder(out, "imported") as folder:
         with (folder / IMPORT_UNUSED_FILE).open("w", encoding="utf-8-sig", newline="") as unused:
@@ -58,6 +61,11 @@ def write_draft(paths: Sequence[str | Path], out: str | Path) -> Path:
     """Drafts ``mapping.toml`` in this folder, and imports nothing."""
     path = _free_draft_path(Path(out))
     return _written(draft_mapping([opener(None) for _, opener in find_tables(paths)]), path)
+
+
+def _opened_once(opener: Opener) -> Opener:
+    opened = cache(opener)
+    return lambda _: opened(None)
 
 
 def _free_draft_path(out: Path) -> Path:
@@ -92,7 +100,8 @@ def _sources(tables: Sequence[tuple[str, Opener]], rules: Mapping, report: Impor
             report.files_not_read.append(f"{name}: fits the files of no source in the mapping")
     sources: _Sources = {"signals": [], "coils": [], "ledger": []}
     for source in rules.source:
-        if readers := [Reader(opener(source), source, report) for name, opener in tables if source.takes(name)]:
+        planned = plan_columns_of_each((opener(source) for name, opener in tables if source.takes(name)), source)
+        if readers := [Reader(table, columns, source, report) for table, columns in planned]:
             sources[source.kind].append(readers)
         else:
             report.note(f"No file fits the mapping's source of {source.kind}, {', '.join(source.files)}.")

@@ -1,12 +1,14 @@
 """Finding the table in a file's first rows: titles, iba's channel ids, names, units, keys, and then the data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice, repeat, zip_longest
 
 from millbench.records.errors import InputError
 from millbench.records.importing.mapping import Source
-from millbench.records.importing.names import folded, split_unit, tidy
+from millbench.records.importing.names import REMEMBERED_NAMES, folded, split_unit, tidy
 from millbench.records.importing.units import is_unit
 
 MOST_COLUMNS = 5_000
@@ -59,14 +61,14 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
     if top is None:
         first = next(number for number, row in rows.items() if _reach(row) >= width)
         names = [f"column_{place + 1}" for place in range(max(map(len, body)))]
-        unnamed = (Heading(each, numeric=_numeric(body, place)) for place, each in enumerate(names))
+        unnamed = (Heading(name, numeric=each) for name, each in zip(names, _numeric(body, len(names)), strict=True))
         return Layout(tuple(unnamed), (), (), first, _comments(sample, range(first), width))
 
     below = [number for number in rows if number >= top]
     ids = rows[below.pop(0)] if _is_ids(rows[top]) else []
     has_names = not ids or (bool(below) and _is_text(rows[below[0]]) and not _is_units(rows[below[0]]))
     header = rows[below.pop(0)] if has_names else ids
-    numeric = [_numeric([rows[number] for number in below[-len(body) :]], place) for place in range(len(header))]
+    numeric = _numeric([rows[number] for number in below[-len(body) :]], len(header))
     has_units = len(below) > 1 and any(numeric) and _is_units(rows[below[0]], lenient=bool(ids))
     units = rows[below.pop(0)] if has_units else []
     keys = _key_rows(rows, below, numeric)
@@ -79,7 +81,7 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
             f"{name}: its header, in row {top + 1}, has {len(header)} cells, and its data has {width}. If commas part "
             "both cells and decimals, save it with semicolons. Otherwise set separator or header_row in the mapping."
         )
-    headings = (_heading(place, header, units, ids, numeric[place]) for place in range(len(header)))
+    headings = map(_heading, numeric, header, _padded(units), _padded(ids))
     pairs = [rows[number] for number in (*(each for each in rows if each < top), *keys) if _reach(rows[number]) == 2]
     constants = (Heading(tidy(row[0]), value=row[1]) for row in pairs)
     first = below[len(keys)]
@@ -120,8 +122,13 @@ def _key_rows(rows: dict[int, Row], below: list[int], numeric: list[bool]) -> li
     return block if fits and len(block) < len(below) and (numeric[0] or len(numeric) > 2) else []
 
 
-def _heading(place: int, header: Row, units: Row, ids: Row, numeric: bool) -> Heading:
-    written, unit, iba_id = (tidy(row[place]) if place < len(row) else "" for row in (header, units, ids))
+def _padded(row: Row) -> Iterator[str]:
+    return chain(row, repeat(""))
+
+
+@lru_cache(REMEMBERED_NAMES)
+def _heading(numeric: bool, *cells: str) -> Heading:
+    written, unit, iba_id = map(tidy, cells)
     name, bracketed = split_unit(written)
     if not is_unit(bracketed):
         name, bracketed = written, ""
@@ -138,7 +145,7 @@ def _reach(row: Row) -> int:
 
 
 def _values(row: Row) -> int:
-    return sum(_VALUE.fullmatch(cell.strip()) is not None for cell in row)
+    return sum(map(bool, map(_VALUE.fullmatch, map(str.strip, row))))
 
 
 def _is_text(row: Row) -> bool:
@@ -154,6 +161,6 @@ def _is_units(row: Row, lenient: bool = False) -> bool:
     return not _values(row) and (lenient or 2 * sum(map(is_unit, row)) >= _filled(row))
 
 
-def _numeric(body: Sequence[Row], place: int) -> bool:
-    cells = [row[place] for row in body if place < len(row)]
-    return 2 * _values(cells) >= _filled(cells) > 0
+def _numeric(body: Sequence[Row], width: int) -> list[bool]:
+    columns = islice(chain(zip_longest(*body, fillvalue=""), repeat(())), width)
+    return [2 * _values(cells) >= _filled(cells) > 0 for cells in columns]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES
 
@@ -37,10 +38,12 @@ KNOWN = {
 }
 TEXTS = ("coil", "stand", *TRUTHS, *TEXT_FACTS)
 
+REMEMBERED_NAMES = 2**14  # file after file has the same headings
 _NUMBERED = re.compile(r"^(f|isc)[1-9]_")
 _BRACKETED_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
 
 
+@lru_cache(REMEMBERED_NAMES)
 def generic(name: str) -> str:
     """``fn_force_kn`` for ``f3_force_kn``."""
     return _NUMBERED.sub(r"\1n_", name)
@@ -56,6 +59,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").replace("\ufeff", "").split())
 
 
+@lru_cache(REMEMBERED_NAMES)
 def folded(name: str) -> str:
     """``f1_roll_force`` for ``F1 Roll-Force``. Names that fold alike are the same name."""
     name = tidy(name).casefold()

@@ -75,5 +75,6 @@ def _number(text: str, mark: str) -> float:
 
 
 def _floats(cells: pa.Array) -> Floats:
-    values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    doubles = cells if pa.types.is_float64(cells.type) else cells.cast(pa.float64(), safe=False)
+    values: Floats = doubles.to_numpy(zero_copy_only=False)
     return values

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from millbench.records.channels import unit_of
 from millbench.records.errors import InputError
-from millbench.records.importing.columns import Column, plan_columns
+from millbench.records.importing.columns import Column
 from millbench.records.importing.layout import UNNAMED_INDEX
 from millbench.records.importing.mapping import Source
 from millbench.records.importing.names import TIMES, folded, generic, tidy
@@ -21,7 +21,7 @@ from millbench.records.importing.times import DAY_S, EARLIEST_S, Clock
 
 ROW = " row"  # no heading starts with a space
 _LARGEST = 1e30  # recorders mark a lost reading with the largest number that they have
-_MARKERS = (-99_999, -32_768, -32_767, -9_999, -999, 9_999, 32_767, 65_535, 99_999)  # or with one of these
+_MARKERS = {-99_999, -32_768, -32_767, -9_999, -999, 9_999, 32_767, 65_535, 99_999}  # or with one of these
 # Below these, the mark between thousands was taken for a decimal one, or the unit is wrong.
 _LEAST = {"width_mm": 10, "furnace_exit_c": 10, "fn_setup_temperature_c": 10, "fn_setup_force_kn": 100}
 _NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
@@ -30,9 +30,8 @@ _NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
 class Reader:
     """Times come as seconds, numbers as floats with NaN, and text tidied, with nulls."""
 
-    def __init__(self, table: Table, source: Source, report: ImportReport) -> None:
-        self.table, self.source, self._report = table, source, report
-        self.columns = plan_columns(table, source)
+    def __init__(self, table: Table, columns: list[Column], source: Source, report: ImportReport) -> None:
+        self.table, self.columns, self.source, self._report = table, columns, source, report
         timed = [column for column in self.columns if column.mapped and column.name in TIMES]
         self._clocks = {column.name: Clock(source, column.unit, table.decimal) for column in timed}
         self._read: set[str] = set()
@@ -158,7 +157,7 @@ class Reader:
                 report.empty_cells[heading] += int(empty.sum())
             refuse(~usable & ~empty, "not a time" if clock else "overflow, or not a number")
             values = np.where(usable, values, np.nan)
-        if usable.any():
+        if clock and usable.any():
             self._read.add(column.name)
         if column.missing and not clock:
             refuse(unmeasured := np.isin(values, column.missing), "stands for not measured")

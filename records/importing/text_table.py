@@ -28,6 +28,7 @@ _ENCODING_BYTES = 200_000
 _SAMPLE_CHARACTERS, _LEAST_SAMPLE_LINES = 60_000, 40
 _SNIFFED_LINES = 6
 _MOST_QUOTED_LINES = 100
+_PARTING_COMMA = re.compile(r",((?<=\D,)|\D)")  # not between digits; a pattern that starts with it is found fastest
 _SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ": "spaces"}
 
 
@@ -74,7 +75,7 @@ class TextTable(Table):
                     rows = list(self._rows(text))
                     count, block = len(rows), self._block(enumerate(rows, first), places, report)
                 else:
-                    cells = {place: table[str(place)].combine_chunks() for place in places}
+                    cells = {place: table[str(place)].chunk(0) for place in places}
                     count, block = len(table), Block(np.arange(first, first + len(table)), cells)
                 if '"' in text and text.count('"') % 2 and text.rstrip("\n").count("\n") >= count:
                     raise InputError(
@@ -84,7 +85,7 @@ class TextTable(Table):
                 yield block
 
     def _parsed(self, text: str, places: Sequence[int], numbers: Collection[int]) -> pa.Table | None:
-        """None if rows differ in length."""
+        """These columns, each in one chunk. None if rows differ in length."""
         content = pa.py_buffer(self._spaced(text).encode())
         names = [str(place) for place in range(len(self.layout.headings))]
         reading = arrow_csv.ReadOptions(use_threads=False, column_names=names, block_size=content.size + 1)
@@ -101,7 +102,7 @@ class TextTable(Table):
                 decimal_point=self.decimal or ".",
             )
             with suppress(pa.ArrowInvalid):
-                return arrow_csv.read_csv(content, reading, parsing, converting)
+                return arrow_csv.read_csv(content, reading, parsing, converting).combine_chunks()
         return None
 
     def _rows(self, text: str) -> Iterator[Row]:
@@ -142,7 +143,7 @@ def _separator(lines: Sequence[str]) -> str:
     """Judged on the last lines, which are past any title. Spaces are in names too, so they are the last resort."""
     tail = [line for line in lines if line.strip() and not is_comment([line])][-_SNIFFED_LINES:]
     shown = [each for each in _SEPARATORS if 2 * sum(each in line for line in tail) > len(tail)]
-    if "," in shown and not any(re.search(r"\D,|,\D", line) for line in lines if not is_comment([line])):
+    if "," in shown and not any(_PARTING_COMMA.search(line) for line in lines if not is_comment([line])):
         shown = [each for each in shown if each != ","] or shown  # every comma may be a decimal one
     others = [each for each in shown if each != " "]
     if len(others) < 2:

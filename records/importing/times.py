@@ -36,14 +36,14 @@ class Clock:
     def seconds(self, cells: pa.Array) -> Floats:
         """NaN where a cell is no time."""
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-            return self._moments(cells.to_pandas(date_as_object=False))
+            return self._stamped(cells)
         if pa.types.is_duration(cells.type):
             return np.asarray(cells.to_pandas().dt.total_seconds())
         if not pa.types.is_string(cells.type):
             return self._counted(parse_numbers(cells, None))
         for zone in ("UTC", None):
             with suppress(pa.ArrowInvalid):
-                return self._moments(cells.cast(pa.timestamp("ns", zone)).to_pandas())
+                return self._stamped(cells.cast(pa.timestamp("ns", zone)))
         text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")).fill_null("")
         for pattern, replacement in (("[年月]", "-"), ("日", ""), (r"(:\d\d),", r"\1.")):
             text = pc.replace_substring_regex(text, pattern, replacement)
@@ -145,6 +145,15 @@ class Clock:
             seconds[known] = np.unwrap([before, *seconds[known]], period=_HOUR_S if in_minutes else DAY_S)[1:]
             self._latest_clock_s = seconds[known][-1]
         return seconds
+
+    def _stamped(self, cells: pa.Array) -> Floats:
+        """Arrow keeps a zoned time in UTC. Only a local one in a stated zone needs pandas, which is slow to start."""
+        zoned = pa.types.is_timestamp(cells.type) and cells.type.tz is not None
+        if self._source.time_zone and not zoned:
+            return self._moments(cells.to_pandas(date_as_object=False))
+        if cells.null_count < len(cells):
+            self.zoned = zoned
+        return np.asarray((cells.to_numpy(zero_copy_only=False) - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
     def _moments(self, moments: pd.Series) -> Floats:
         if moments.dt.tz is None and self._source.time_zone:

@@ -1,10 +1,10 @@
 """Units as the trade spells them, converted by Pint."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from millbench.records.importing.names import tidy
+from millbench.records.importing.names import REMEMBERED_NAMES, tidy
 
 # Pint's name, then the spellings that Pint lacks or would take for something else: C is no coulomb in a mill.
 _SPELLINGS = {
@@ -55,6 +55,7 @@ def _key(unit: str) -> str:
     return tidy(unit).strip("[]()").casefold().replace(" ", "")
 
 
+@lru_cache(REMEMBERED_NAMES)
 def is_unit(text: str) -> bool:
     """Whether it is one of the trade's usual units."""
     return _key(text) in _PINT_NAMES or _key(text) in _WEIGHTS
