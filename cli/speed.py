@@ -1,26 +1,39 @@
 """``millbench speed``."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-from millbench.cli.output import progress_bars, say
+from millbench.cli.output import progress_bars, say, show_table
 
 
-def speed() -> None:
-    """Time millbench against its peers on one core. Exits with 1 if a target is missed."""
-    from millbench.benchmarks.speed.comparisons import COMPARISONS
-    from millbench.benchmarks.speed.timing import Comparison
+def speed(
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(help="peers, functions, start, commands, quick, or all. By default the first three."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the figures, versions and hardware as JSON.")
+    ] = None,
+) -> None:
+    """Time millbench against its peers and its budgets. Exits with 1 if a target is missed."""
+    from millbench.benchmarks.speed.measure import measure
+    from millbench.benchmarks.speed.rows import Unmeasured
+    from millbench.benchmarks.speed.tables import tables
 
-    rows: list[Comparison] = []
     with progress_bars() as on_progress:
-        for compare in COMPARISONS:
-            on_progress("Timing", len(rows), len(COMPARISONS))
-            rows.append(compare())
-        on_progress("Timing", len(rows), len(COMPARISONS))
-    for row in rows:
-        say(
-            f"{row.work}: {row.ratio:.1f}x for a target of {row.target_ratio:g}x, {'met' if row.met else 'MISSED'}\n"
-            f"  millbench  {1000 * row.ours_s:10.3f} ms\n"
-            f"  peer       {1000 * row.peer_s:10.3f} ms  {row.peer}\n"
-            f"  accuracy   {row.accuracy}{'' if row.accurate else ', which is too much'}"
-        )
-    raise typer.Exit(0 if all(row.met for row in rows) else 1)
+        found = measure(parts or (), out, on_progress)
+    for part, rows in found.items():
+        for head, body in tables(rows):
+            show_table(head, body, part)
+            say("")
+    every_row = [row for rows in found.values() for row in rows]
+    for row in every_row:
+        if isinstance(row, Unmeasured):
+            say(f"{row.work} was not measured: {row.reason}")
+    missed = [row.work for row in every_row if not row.met]
+    say(f"MISSED: {'; '.join(missed)}" if missed else "Every target that was measured is met.")
+    if out:
+        say(f"Wrote {out}")
+    raise typer.Exit(1 if missed else 0)

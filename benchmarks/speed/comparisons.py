@@ -1,14 +1,27 @@
-"""Every comparison that ``millbench speed`` makes."""
+"""Every comparison with a peer."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 
-from millbench.benchmarks.speed import kpls, lcss, notears, shapley, simulator
-from millbench.benchmarks.speed.timing import Comparison
+from millbench.benchmarks.speed import importing, kpls, lcss, notears, shapley, simulator
+from millbench.benchmarks.speed.rows import Comparison, Row, Step, Unmeasured
 
-COMPARISONS: tuple[Callable[[], Comparison], ...] = (
-    simulator.compare,
-    kpls.compare,
-    lcss.compare,
-    notears.compare,
-    shapley.compare,
-)
+
+def steps() -> list[Step]:
+    return [
+        partial(_one, simulator.compare),
+        kpls.compare,
+        partial(_if_installed, "tslearn", "LCSS", lcss.compare),
+        partial(_if_installed, "castle", "NOTEARS-MLP", notears.compare),
+        *(partial(_one, partial(shapley.compare, model)) for model in shapley.MODELS),
+        *(partial(_one, partial(importing.compare, *export)) for export in importing.EXPORTS),
+    ]
+
+
+def _one(compare: Callable[[], Comparison]) -> list[Row]:
+    return [compare()]
+
+
+def _if_installed(peer: str, work: str, compare: Callable[[], Comparison]) -> list[Row]:
+    return [compare() if find_spec(peer) else Unmeasured(work, "its peer needs the extra millbench[bench]")]

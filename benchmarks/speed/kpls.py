@@ -1,20 +1,19 @@
 """Fitting kernel PLS, against NIPALS with rank-one deflation of the kernel.
 
-Run as a module, it also prints how the fit grows with the rows, what the low-rank form costs, and the time per sample.
+Run as a module, it prints what the low-rank form costs in accuracy.
 """
 
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg.blas import dger
 
-from millbench.benchmarks.speed.timing import Comparison, best_times
+from millbench.benchmarks.speed.rows import Comparison
+from millbench.benchmarks.speed.timing import best_times
 from millbench.methods import KPLSMonitor
+from millbench.records.arrays import Floats
 
-Floats = NDArray[np.float64]
 N_ROWS, N_INPUTS, N_COMPONENTS, SIGMA = 5_000, 49, 8, 16.0
 Subtract = Callable[[Floats, Floats, Floats], None]
 
@@ -63,8 +62,8 @@ def draw(n_rows: int, seed: int = 0) -> tuple[Floats, Floats]:
     return X, X[:, 0] + 0.2 * X[:, 1] * X[:, 2] + rng.normal(size=n_rows)
 
 
-def compare() -> Comparison:
-    """The target is against the algorithm as usually written. A form tuned with BLAS is timed beside it."""
+def compare() -> list[Comparison]:
+    """Against the algorithm as usually written, and against a form tuned with BLAS."""
     X, y = draw(N_ROWS)
     monitor = KPLSMonitor(N_COMPONENTS, sigma=SIGMA)
     usual, tuned = (partial(nipals, X, y, subtract) for subtract in (subtract_with_numpy, subtract_with_blas))
@@ -74,27 +73,12 @@ def compare() -> Comparison:
     published = KPLSMonitor(N_COMPONENTS, sigma=SIGMA, extrapolate=False).fit(X, y)
     ours = (*published.statistics(X).to_numpy().T, monitor.predict(X))
     error = max(np.abs(a - b).max() / np.abs(b).max() for a, b in zip(ours, tuned(), strict=True))
-    return Comparison(
-        work=f"KPLS fit, {N_ROWS:,} x {N_INPUTS}, {N_COMPONENTS} components",
-        peer=f"NIPALS with rank-one deflation in NumPy (against in-place BLAS: {tuned_s / ours_s:.1f}x)",
-        peer_s=peer_s,
-        ours_s=ours_s,
-        target_ratio=6.0,
-        accuracy=f"T2, SPE and predictions differ by {error:.0e} of their largest value",
-        accurate=bool(error < 1e-8),
-    )
-
-
-def growth() -> Iterator[str]:
-    for n_rows in (50_000, 500_000):
-        X, y = draw(n_rows)
-        fit = partial(KPLSMonitor().fit, X, y)
-        (fit_s,) = best_times(fit, repeats=1)
-        tracemalloc.start()
-        fit()
-        peak_bytes = tracemalloc.get_traced_memory()[1] + X.nbytes
-        tracemalloc.stop()
-        yield f"{n_rows:,} rows, default settings: {fit_s:.1f} s, {peak_bytes / 1e6:.0f} MB with the data"
+    accuracy = f"T2, SPE and predictions differ by {error:.0e} of their largest value"
+    work, peers = f"KPLS fit, {N_ROWS:,} x {N_INPUTS}", {"in NumPy": peer_s, "in place by BLAS": tuned_s}
+    return [
+        Comparison(f"{work}, against deflation {how}", "NIPALS", seconds, ours_s, 6.0, accuracy, bool(error < 1e-8))
+        for how, seconds in peers.items()
+    ]
 
 
 def low_rank_cost() -> Iterator[str]:
@@ -110,12 +94,5 @@ def low_rank_cost() -> Iterator[str]:
             )
 
 
-def time_per_sample() -> str:
-    X, y = draw(N_ROWS)
-    stream = KPLSMonitor(N_COMPONENTS, sigma=SIGMA, smoothing=0.1).fit(X, y).stream()
-    (all_s,) = best_times(lambda: [stream.update(row) for row in X], repeats=2)
-    return f"One sample through an exact fit of {N_ROWS:,} rows: {1e3 * all_s / N_ROWS:.2f} ms"
-
-
 if __name__ == "__main__":
-    print(compare(), *growth(), *low_rank_cost(), time_per_sample(), sep="\n")
+    print(*low_rank_cost(), sep="\n")

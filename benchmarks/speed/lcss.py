@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from millbench.benchmarks.speed.timing import Comparison, best_times
+from millbench.benchmarks.speed.rows import Comparison
+from millbench.benchmarks.speed.timing import best_times
 from millbench.methods import lcss_risk
 from millbench.records.views.temperature import CURVE_POINTS
 

@@ -1,6 +1,6 @@
 """NOTEARS-MLP against gCastle's ``NotearsNonlinear``, on a table the size of the shape paper's.
 
-Run as a module, it also prints how well each recovers generated graphs. gCastle's side takes several minutes.
+Run as a module, it prints how well each recovers generated graphs. gCastle's side takes several minutes.
 """
 
 import logging
@@ -14,8 +14,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.shape.distances import graph_scores
-from millbench.benchmarks.shape.generated import Floats, generate, index_model, network
-from millbench.benchmarks.speed.timing import Comparison
+from millbench.benchmarks.shape.generated import generate, index_model, network
+from millbench.benchmarks.speed.rows import Comparison
+from millbench.records.arrays import Floats
 
 N_ROWS, N_COLUMNS, N_EDGES = 3_843, 9, 14
 _RECOVERY_SEEDS = range(100, 104)
@@ -86,4 +87,4 @@ def recovery() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    print(compare(), *recovery(), sep="\n")
+    print(*recovery(), sep="\n")

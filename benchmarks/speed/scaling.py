@@ -1,50 +1,61 @@
-"""How much a second job and a full cache speed up a whole run. It needs two idle cores.
+"""The ``quick`` suite against its budgets, and how much a second job and a full cache speed it up."""
 
-python -m millbench.benchmarks.speed.scaling [SUITE]
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
+import json
+from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 from millbench.benchmarks.runner.cache import CACHE_VARIABLE
-from millbench.scenarios import Scenario, simulate
+from millbench.benchmarks.speed.processes import cost_of_command
+from millbench.benchmarks.speed.rows import Budget, Comparison, Cost, Row, Step
 
-TARGETS = {"two jobs": 1.7, "cached": 10.0}  # times as fast as one job with an empty cache
-
-
-def timed_run(suite: str, jobs: int, cache: Path, out: Path) -> tuple[float, bytes]:
-    """Seconds for the whole command, imports included, and its scorecard."""
-    command = [sys.executable, "-m", "millbench.cli", "run", suite, "--jobs", str(jobs), "--out", str(out)]
-    start_s = perf_counter()
-    subprocess.run(command, env=os.environ | {CACHE_VARIABLE: str(cache)}, stdout=subprocess.DEVNULL, check=True)
-    return perf_counter() - start_s, (out / "scorecard.json").read_bytes()
-
-
-def main(suite: str = "quick") -> bool:
-    """Whether every target was met, with the same scorecard."""
-    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch:
-        folder = Path(scratch)
-        simulate(Scenario(mill="hsm1580", coils=1), folder / "data")  # the first run must not pay for compiling
-        cold_s, scorecard = timed_run(suite, 1, folder / "one", folder / "out")
-        runs = {
-            "two jobs": timed_run(suite, 2, folder / "two", folder / "out"),
-            "cached": timed_run(suite, 1, folder / "one", folder / "out"),
-        }
-    print(f"one job   {cold_s:6.1f} s")
-    all_met = True
-    for name, (seconds, own) in runs.items():
-        met = cold_s / seconds >= TARGETS[name] and own == scorecard
-        all_met &= met
-        print(
-            f"{name:9} {seconds:6.1f} s  {cold_s / seconds:.2f}x for a target of {TARGETS[name]:g}x, "
-            f"{'the same' if own == scorecard else 'ANOTHER'} scorecard, {'met' if met else 'MISSED'}"
-        )
-    return all_met
+MOST_S, MOST_MB = 120.0, 2_000.0  # with two jobs
+TWO_JOBS_RATIO, CACHED_RATIO = 1.7, 10.0  # times as fast as one job with an empty cache
+MOST_ROLLING_S = 30.0
+MOST_TRACK_S = {
+    ("detect", "isolate"): 40.0,
+    ("cause",): 20.0,
+    ("graph",): 40.0,
+    ("predict",): 15.0,
+    ("explain", "prescribe"): 70.0,
+}
 
 
-if __name__ == "__main__":
-    sys.exit(0 if main(*sys.argv[1:2]) else 1)
+def steps(scratch: Path, suite: str = "quick") -> list[Step]:
+    """They need two idle cores."""
+    costs: dict[str, Cost] = {}
+
+    def run(name: str, jobs: int, cache: str) -> bytes:
+        line = f"run {suite} --jobs {jobs} --out {name}"
+        costs[name] = cost_of_command(line, scratch, **{CACHE_VARIABLE: str(scratch / cache)})
+        return (scratch / name / "scorecard.json").read_bytes()
+
+    def one_job() -> list[Row]:
+        run("one", 1, "first-cache")
+        whole = Budget(f"run {suite}, one job", costs["one"].seconds, costs["one"].peak_mb, most_mb=MOST_MB)
+        return [whole, *shares(scratch / "one" / "timings.json")]
+
+    def against_one_job(name: str, jobs: int, cache: str, how: str, target_ratio: float) -> list[Row]:
+        same = run(name, jobs, cache) == (scratch / "one" / "scorecard.json").read_bytes()
+        work, cost = f"run {suite}, {how}", costs[name]
+        accuracy = "the same scorecard" if same else "another scorecard"
+        return [
+            Budget(work, cost.seconds, cost.peak_mb, MOST_S, MOST_MB),
+            Comparison(work, "one job, empty cache", costs["one"].seconds, cost.seconds, target_ratio, accuracy, same),
+        ]
+
+    return [
+        one_job,
+        partial(against_one_job, "two", 2, "second-cache", "two jobs", TWO_JOBS_RATIO),
+        partial(against_one_job, "cached", 1, "first-cache", "from the cache", CACHED_RATIO),
+    ]
+
+
+def shares(timings_file: Path) -> list[Budget]:
+    """Where the time of a run went. A method's fit counts with the tracks that it was made for."""
+    timings = json.loads(timings_file.read_text(encoding="utf-8"))
+    rows = [Budget("Of one job: rolling", timings["data_s"], most_s=MOST_ROLLING_S)]
+    for tracks, most_s in MOST_TRACK_S.items():
+        tasks = (task["seconds"] for task in timings["tasks"] if task["seconds"].keys() & set(tracks))
+        seconds = sum(sum(task.values()) for task in tasks)
+        rows.append(Budget(f"Of one job: {' and '.join(tracks)}", seconds, most_s=most_s))
+    return rows

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import simpy
 
-from millbench.benchmarks.speed.timing import Comparison, best_times
+from millbench.benchmarks.speed.rows import Comparison
+from millbench.benchmarks.speed.timing import best_times
 from millbench.scenarios.mills import load_mill
 from millbench.simulator.campaign import plan_campaign
 from millbench.simulator.mill import Mill

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from millbench.records.arrays import Floats
 from millbench.records.channels import EXIT_GAUGES
 from millbench.records.errors import InputError
-from millbench.records.importing.numbers import Floats
 from millbench.records.importing.reader import ROW
 from millbench.records.importing.report import ImportReport
 from millbench.records.views.alignment import LOADED_KN

@@ -6,11 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from millbench.records.arrays import Floats
 from millbench.records.importing.names import tidy
-
-Floats = NDArray[np.float64]
 
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is just over one, or over a thousand
 _PLAIN = {mark: rf"^[-+]?(\d+\{mark}?\d*|\{mark}\d+)([eE][-+]?\d+)?$" for mark in ".,"}

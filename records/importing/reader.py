@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millbench.records.arrays import Floats
 from millbench.records.channels import unit_of
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column
 from millbench.records.importing.layout import UNNAMED_INDEX
 from millbench.records.importing.mapping import Source
 from millbench.records.importing.names import TIMES, folded, generic, tidy
-from millbench.records.importing.numbers import AmbiguousCellError, Floats, parse_numbers
+from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, Table
 from millbench.records.importing.times import DAY_S, EARLIEST_S, Clock

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import id_key
 from millbench.records.importing.cutting import TABLE
 from millbench.records.importing.names import TEXTS, TIMES, folded, is_fact
-from millbench.records.importing.numbers import Floats
 from millbench.records.importing.reader import ROW, Reader
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.times import EARLIEST_S

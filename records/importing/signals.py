@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import CoilTable, id_key
 from millbench.records.importing.cutting import TABLE, Cutter
 from millbench.records.importing.names import ORDERED_THICKNESS, is_fact
-from millbench.records.importing.numbers import Floats
 from millbench.records.importing.reader import ROW
 from millbench.records.importing.recording import Recording, SideRecording, held
 from millbench.records.importing.report import ImportReport

@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millbench.records.arrays import Floats
 from millbench.records.importing.mapping import Source
-from millbench.records.importing.numbers import AmbiguousCellError, Floats, parse_numbers
+from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
 from millbench.records.importing.units import sure_conversion
 
 DAY_S = 86_400.0

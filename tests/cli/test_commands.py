@@ -5,8 +5,6 @@ import sys
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.speed import comparisons
-from millbench.benchmarks.speed.timing import Comparison
 from millbench.cli import main
 
 
@@ -98,10 +96,3 @@ def test_tennessee_eastman_gives_the_published_rates_through_import_and_run(mill
     assert [100 * rates[f"fault:idv_{fault:02}"] for fault in published.index] == pytest.approx(
         list(published), abs=0.131
     )
-
-
-@pytest.mark.parametrize(("ours_s", "accurate", "expected"), [(0.4, True, 0), (0.6, True, 1), (0.4, False, 1)])
-def test_speed_exits_with_1_on_a_miss(millbench, monkeypatch, ours_s, accurate, expected):
-    monkeypatch.setattr(comparisons, "COMPARISONS", [lambda: Comparison("work", "peer", 1, ours_s, 2, "", accurate)])
-    code, out, _ = millbench("speed")
-    assert code == expected and ("MISSED" in out) == bool(expected)

@@ -1,0 +1,97 @@
+"""Measuring the chosen parts, and keeping their figures with the versions and the hardware."""
+
+import json
+import os
+import platform
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import psutil
+
+from millbench.benchmarks.runner.parcel import installation
+from millbench.benchmarks.speed import commands, comparisons, functions, scaling, starting
+from millbench.benchmarks.speed.processes import CommandFailedError
+from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
+from millbench.records.errors import InputError, did_you_mean
+from millbench.records.writing import nearest_existing
+
+PARTS: dict[str, Callable[[Path], list[Step]]] = {
+    "peers": lambda _: comparisons.steps(),
+    "functions": lambda _: functions.steps(),
+    "start": starting.steps,
+    "commands": commands.steps,
+    "quick": scaling.steps,
+}
+DEFAULT_PARTS = ("peers", "functions", "start")
+_PEERS = ("gcastle", "simpy", "tslearn")  # beside those that millbench itself uses
+_START = '{\n "format": 1,\n "command": "millbench speed'
+
+
+def measure(
+    parts: Sequence[str] = (), out: str | Path | None = None, on_progress: Callable[[str, int, int], None] | None = None
+) -> dict[str, list[Row]]:
+    """The rows of each part; ``all`` stands for every part. ``out`` is a JSON file to write them to."""
+    for part in parts:
+        if part not in (*PARTS, "all"):
+            raise InputError(f"There is no part {part!r}. {did_you_mean(part, [*PARTS, 'all'])}")
+    if out is not None:
+        _check_writable(Path(out))
+    chosen = [part for part in PARTS if part in (parts or DEFAULT_PARTS) or "all" in parts]
+    found = {part: _rows_of(part, on_progress or (lambda *_: None)) for part in chosen}
+    if out is not None:
+        record = {
+            "format": 1,
+            "command": f"millbench speed {' '.join(chosen)}",
+            "versions": _versions(),
+            "hardware": _hardware(),
+            "parts": {part: [asdict(row) | {"met": row.met} for row in rows] for part, rows in found.items()},
+        }
+        Path(out).parent.mkdir(parents=True, exist_ok=True)
+        Path(out).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    return found
+
+
+def _rows_of(part: str, on_progress: Callable[[str, int, int], None]) -> list[Row]:
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch:
+        steps = PARTS[part](Path(scratch))
+        for done, step in enumerate(steps):
+            on_progress(part, done, len(steps))
+            try:
+                rows += step()
+            except CommandFailedError as error:  # later steps may need what it was to write
+                return [*rows, Unmeasured(f"The rest of {part}", str(error), met=False)]
+        on_progress(part, len(steps), len(steps))
+    return rows
+
+
+def _check_writable(out: Path) -> None:
+    """Before the minutes of measuring."""
+    if out.exists() and not (out.is_file() and out.read_text("utf-8", "replace").startswith(_START)):
+        raise InputError(f"{out}: is there already, and is not from millbench speed. Name a new file.")
+    folder = nearest_existing(out.parent)
+    if not folder.is_dir() or not os.access(out if out.exists() else folder, os.W_OK):
+        raise InputError(f"{out}: cannot be written. Choose another folder.")
+
+
+def _versions() -> dict[str, str]:
+    versions = dict(installation())
+    for peer in _PEERS:
+        with suppress(PackageNotFoundError):
+            versions[peer] = version(peer)
+    return versions
+
+
+def _hardware() -> dict[str, object]:
+    from llvmlite.binding import get_host_cpu_name  # type: ignore[import-untyped]  # comes with numba
+
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": get_host_cpu_name(),
+        "cores": os.cpu_count(),
+        "memory_gb": round(psutil.virtual_memory().total / 1e9),
+    }
