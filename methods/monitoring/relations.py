@@ -1,5 +1,6 @@
 """What each column should read, given the other columns and the past: sparse linear relations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,10 +35,13 @@ class Relations:
     settled: Floats  # the same once that column has stayed there for longer than the lags
 
     @classmethod
-    def fit(cls, series: Series, lags: int, order: Codes, least_variances: Floats) -> "Relations":
-        n_columns = len(order)
+    def fit(
+        cls, series: Series, shallower: Sequence["Relations"], order: Codes, least_variances: Floats
+    ) -> "Relations":
+        """With one more lag than the last of `shallower`, which are the relations with 0, 1, ... lags."""
+        lags, n_columns = len(shallower), len(order)
         n_rows, mean, covariance = series.moments(lags)
-        terms = _terms(lags, n_columns)
+        terms = _terms(shallower, n_columns)
         covariance = terms.T @ covariance @ terms
         allowed = ~terms[:n_columns].any(axis=0)
         weights, variances = np.zeros((len(terms), n_columns)), np.zeros(n_columns)
@@ -103,14 +107,18 @@ def regress(covariance: Floats, target: int, candidates: Codes, n_rows: int) -> 
     return chosen, slopes, float(variance * (n_rows - 1) / (n_rows - 1 - len(taken)))
 
 
-def _terms(lags: int, n_columns: int) -> Floats:
-    """Window x candidate terms: each value, then each change from one row to the next.
+def _terms(shallower: Sequence[Relations], n_columns: int) -> Floats:
+    """Window x candidate terms: each value, each change from one row to the next, and the last row's residuals.
 
-    Two slow columns can move together while neither's level says anything of the other's next step. Selection by
-    single values would never find that pair.
+    The last two matter where a pair of values tells much and neither does alone, which selection would never find:
+    two slow columns that step together, or two fast ones whose difference wanders.
     """
-    values = np.eye((1 + lags) * n_columns)
-    return np.hstack([values, values[:, :-n_columns] - values[:, n_columns:]])
+    values = np.eye((1 + len(shallower)) * n_columns)
+    residuals = [
+        values[:, n_columns : n_columns + len(each.whiten.mean)] @ (each.whiten.weights * np.sqrt(each.variances))
+        for each in shallower[:2]
+    ]
+    return np.hstack([values, values[:, :-n_columns] - values[:, n_columns:], *residuals])
 
 
 def _directions(effects: Floats) -> Floats:

@@ -11,10 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from millbench.methods.monitoring import inputs
 from millbench.methods.monitoring.arrays import Codes, Floats, Table
 from millbench.methods.monitoring.base import BaseMonitor
-from millbench.methods.monitoring.limits import SMALLEST_LIMIT
-from millbench.methods.monitoring.residual_limits import Ideal, tail_limit
-from millbench.methods.monitoring.residual_model import Memory, ResidualModel, summarise
-from millbench.methods.monitoring.selection import assign_folds
+from millbench.methods.monitoring.residual_limits import Ideal, cautious_limits, exact_limits, independent_states
+from millbench.methods.monitoring.residual_model import Memory, fit_model, summarise
 from millbench.methods.monitoring.series import Series
 from millbench.methods.monitoring.stream import Stream
 from millbench.records.errors import InputError
@@ -44,9 +42,8 @@ class ResidualMonitor(BaseMonitor):
         self._check_settings()
         healthy = self._statistics(X, groups)
         self._check_calibration_rows(len(healthy))
-        limits = self._tail_limits(list(self.limits_), healthy)
-        factor = np.quantile((healthy / list(limits.values())).max(axis=1), self.confidence, method="weibull")
-        self.limits_ = {name: max(limit * float(factor), SMALLEST_LIMIT) for name, limit in limits.items()}
+        limits = exact_limits(healthy, self._ideals, self.confidence)
+        self.limits_ = dict(zip(self.limits_, limits.tolist(), strict=True))
         return self
 
     def contributions(self, X: Table, groups: Table = None) -> Table:
@@ -57,15 +54,15 @@ class ResidualMonitor(BaseMonitor):
     def predict(self, X: Table, groups: Table = None) -> Floats:
         """Quality in y's units and shape, from each row's inputs and those before it in its group."""
         series, places = self._series(X, groups)
-        if not self.model_.quality:
+        if not self.model_.residuals.quality:
             raise InputError("This monitor was fitted without quality measurements: call fit(X, y) to predict.")
         return self._like_quality(self.model_.predict(series)[places])
 
     def stream(self) -> Stream[Past]:
         """A fresh sample-by-sample view of the monitor as it is now."""
         check_is_fitted(self)
-        window = np.zeros((1 + self.model_.reach, self.n_features_in_))
-        return Stream(copy(self)._step, self.limits_, (window, 0, self.model_.fresh_memory()))
+        window = np.zeros((1 + self.model_.residuals.reach, self.n_features_in_))
+        return Stream(copy(self)._step, self.limits_, (window, 0, {}))
 
     def _check_settings(self) -> None:
         inputs.check_between("confidence", self.confidence, 0.5, 1)
@@ -79,33 +76,17 @@ class ResidualMonitor(BaseMonitor):
 
     def _fit(self, X: Table, y: Table, groups: Table) -> None:
         self._check_settings()
-        values = self._read_training(X, MOST_WINDOW_VALUES // (1 + self.lags))
+        values = self._read_training(X, MOST_WINDOW_VALUES // (1 + max(self.lags, 2)))
         codes = inputs.as_group_codes(groups, len(values))
         quality = np.empty((len(values), 0)) if y is None else self._read_quality(y, len(values))
         self.scaling_ = inputs.Scaling.fit(values, "X")
         series, source = Series.gather(self.scaling_.apply(values), codes)
-        quality = quality[source]
         self.scales_ = sorted({int(rows) for rows in self.scales if rows * ROWS_PER_SCALE_ROW <= len(values)})
-        self.model_ = ResidualModel(series, quality, self.lags, self.scales_)
-
-        # The averages run on from one fold into the next, as they will through a long group in service.
-        folds, memory, held_out = _folds(codes[source]), self.model_.fresh_memory(), []
-        for fold in np.unique(folds):
-            kept = np.flatnonzero(folds != fold)
-            part = ResidualModel(series.take(kept), quality[kept], self.model_.lags, self.scales_, self.model_)
-            for windows, ages in series.windows(part.reach, np.flatnonzero(folds == fold)):
-                evidence, memory = part.examine(windows, ages, memory)
-                held_out.append(summarise(evidence))
-        self.limits_ = self._tail_limits(list(evidence), np.concatenate(held_out))
-
-    def _tail_limits(self, names: list[str], healthy: Floats) -> dict[str, float]:
-        """The statistics share the false alarms equally."""
-        share = (1 - self.confidence) / len(names)
-        n_outputs = len(self.model_.quality[0].mean) if self.model_.quality else 0
-        return {
-            name: tail_limit(values, Ideal.of(name, self.model_.n_free, n_outputs), share)
-            for name, values in zip(names, healthy.T, strict=True)
-        }
+        self.model_, held_out = fit_model(series, quality[source], self.lags, self.scales_)
+        self._ideals = [Ideal.of(name, self.model_.residuals.n_free, quality.shape[1]) for name in held_out.names]
+        n_states = independent_states(series.z, held_out.residuals)
+        limits = cautious_limits(held_out.statistics, self._ideals, self.confidence, n_states)
+        self.limits_ = dict(zip(held_out.names, limits.tolist(), strict=True))
 
     def _series(self, X: Table, groups: Table) -> tuple[Series, Codes]:
         """The rows by group, and where each of X's went."""
@@ -122,9 +103,3 @@ class ResidualMonitor(BaseMonitor):
         window = np.vstack([self.scaling_.apply(self._read(row)), window[:-1]])
         evidence, memory = self.model_.examine(window[None], np.array([age]), memory)
         return summarise(evidence), (window, age + 1, memory)
-
-
-def _folds(groups: Codes) -> Codes:
-    """Whole groups, unless one fold would hold so many of the rows that the rest cannot stand in for it."""
-    folds = assign_folds(groups)
-    return folds if np.bincount(folds).max() <= 0.75 * len(folds) else assign_folds(np.zeros_like(groups))

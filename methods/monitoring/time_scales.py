@@ -1,21 +1,43 @@
 """Moving averages of residuals over one time scale, in standard deviations of their healthy spread."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
 from millbench.methods.monitoring.arrays import Codes, Floats, squared_norms
+from millbench.methods.monitoring.residuals import STILLEST, Evidence, Signs
+
+LEAST_STILLNESS_SPREAD = 0.1
+DOUBT_ROWS = 50  # a variance that rests on this few independent rows is doubled
 
 
 @dataclass(frozen=True)
-class Signs:
-    """What is averaged, for a block of rows."""
+class Usual:
+    """The healthy mean of each size, and the spread of single rows as a share of it."""
 
-    levels: Floats  # rows x 3 columns, of mean 0: the residuals, then along each column's onset and settled direction
-    sizes: Floats  # rows x (2 columns + 1), of mean 1: each column's noise, then its stillness, then all the noise
-    ages: Codes
+    means: Floats
+    spreads: Floats
+    tail_variances: Floats  # of each column's residual: 1 if it is normal
+
+    @classmethod
+    def fit(cls, healthy: Iterable[Signs], n_columns: int, n_free: int) -> "Usual":
+        """Noise is never taken as less, or as steadier, than that of white normal residuals."""
+        count, total, squares = np.zeros((3, 2 * n_columns + 1))
+        for signs in healthy:
+            count += np.count_nonzero(~np.isnan(signs.sizes), axis=0)
+            total += np.nansum(signs.sizes, axis=0)
+            squares += np.nansum(np.square(signs.sizes), axis=0)
+        unseen = count == 0  # groups of one row take no steps, so no stillness can be called unusual
+        count[unseen], total[unseen] = 1, -np.log(STILLEST)
+        kinds = [n_columns, n_columns, 1]
+        means = np.maximum(total / count, np.repeat([1, STILLEST, n_free], kinds))
+        variances = (squares / count - (total / count) ** 2) / means**2
+        least = np.repeat([2, LEAST_STILLNESS_SPREAD**2, 2 / n_free], kinds)
+        # A column with heavy tails, such as an analyser that reports every fifth row, is judged by those tails.
+        tails = np.maximum(squares / (3 * np.maximum(total, count)), 1)[:n_columns]
+        return cls(means, np.sqrt(np.maximum(variances, least)), tails)
 
 
 @dataclass(frozen=True)
@@ -26,17 +48,18 @@ class Averages:
     sizes: Floats
 
 
-def average(signs: Signs, scale_rows: int, before: Averages | None) -> tuple[Floats, Floats, Averages | None]:
-    """Levels, of unit variance if the signs are white; the logarithm of sizes, if above 0; and where both stand.
+def average(signs: Signs, scale_rows: int, usual: Usual, before: Averages | None) -> tuple[Signs, Averages | None]:
+    """Levels, of unit variance if the signs are white, and the logarithm of sizes where they are over the usual.
 
     The logarithm of an exponentially weighted mean of chi-square values has next to no skew.
     """
-    before = before or Averages(np.zeros(signs.levels.shape[1]), np.ones(signs.sizes.shape[1]))
-    levels = _moving_average(signs.levels, signs.ages, 1 / scale_rows, 0.0, before.levels)
-    sizes = _moving_average(signs.sizes, signs.ages, 1 / scale_rows, 1.0, before.sizes)
+    start = Averages(np.zeros(signs.levels.shape[1]), usual.means)
+    before = before or start
+    levels = _moving_average(signs.levels, signs.ages, 1 / scale_rows, start.levels, before.levels)
+    sizes = _moving_average(signs.sizes, signs.ages, 1 / scale_rows, start.sizes, before.sizes)
     after = Averages(levels[-1].copy(), sizes[-1].copy()) if len(levels) else None
-    variances = (1 - (1 - 1 / scale_rows) ** (2 * signs.ages + 2)) / effective_rows(scale_rows)
-    return levels / np.sqrt(variances)[:, None], np.log(np.maximum(sizes, 1)), after
+    levels /= np.sqrt((1 - (1 - 1 / scale_rows) ** (2 * signs.ages + 2)) / effective_rows(scale_rows))[:, None]
+    return Signs(levels, np.log(np.maximum(sizes / usual.means, 1)), signs.ages), after
 
 
 def effective_rows(scale_rows: int) -> int:
@@ -44,63 +67,74 @@ def effective_rows(scale_rows: int) -> int:
     return 2 * scale_rows - 1
 
 
+class Tally:
+    """Sums of squares of healthy averages."""
+
+    def __init__(self, n_columns: int) -> None:
+        self.count = 0
+        self.levels, self.sizes = np.zeros(3 * n_columns), np.zeros(2 * n_columns + 1)
+        self.products = np.zeros((n_columns, n_columns))
+
+    def add(self, averaged: Signs) -> None:
+        residuals = averaged.levels[:, : len(self.products)]
+        self.count += len(residuals)
+        self.levels += squared_norms(averaged.levels.T)
+        self.sizes += 2 * squared_norms(averaged.sizes.T)  # only the upper half is there
+        self.products += residuals.T @ residuals
+
+
 @dataclass(frozen=True)
 class TimeScale:
     rows: int
+    usual: Usual
     level_spreads: Floats
     size_spreads: Floats
     whitening: Floats  # of the averaged residuals
 
     @classmethod
-    def fit(cls, healthy: Iterable[Signs], rows: int, row_spreads: Floats) -> "TimeScale":
-        """No spread is taken as less than white signs would give. `row_spreads` are those of single rows' sizes."""
-        n_columns = len(row_spreads) // 2
-        count, products, before = 0, np.zeros((n_columns, n_columns)), None
-        level_squares, size_squares = np.zeros(3 * n_columns), np.zeros(len(row_spreads))
-        for signs in healthy:
-            levels, sizes, before = average(signs, rows, before)
-            count += len(levels)
-            level_squares += squared_norms(levels.T)
-            size_squares += 2 * squared_norms(sizes.T)  # only the upper half is there
-            products += levels[:, :n_columns].T @ levels[:, :n_columns]
-        level_spreads = np.sqrt(np.maximum(level_squares / count, 1))
-        size_spreads = np.sqrt(np.maximum(size_squares / count, row_spreads**2 / effective_rows(rows)))
+    def fit(cls, tallies: Sequence[Tally], rows: int, usual: Usual, n_free: int) -> "TimeScale":
+        """No spread is taken as less than white signs would give."""
+        count = sum(each.count for each in tallies)
+        levels = np.maximum(sum(each.levels for each in tallies) / count, 1)
+        white = usual.spreads**2 / effective_rows(rows)
+        sizes = np.maximum(sum(each.sizes for each in tallies) / count / white, 1)
+        level_spreads, size_spreads = np.sqrt(_doubted(levels, count)), np.sqrt(white * _doubted(sizes, count))
 
         # Slow healthy wander has directions of its own. They are believed as far as the rows can pin them down.
-        spreads = level_spreads[:n_columns]
-        correlation = products / count / np.outer(spreads, spreads)
-        n_varying = np.count_nonzero(correlation.diagonal() > 1e-3)
-        correlation *= count / (count + n_varying * rows)
+        spreads = level_spreads[: len(level_spreads) // 3]
+        correlation = sum(each.products for each in tallies) / np.outer(spreads, spreads) / (count + n_free * rows)
         np.fill_diagonal(correlation, 1)
         whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / spreads[:, None]
+        return cls(rows, usual, level_spreads, size_spreads, whitening)
 
-        doubt = np.sqrt(1 + effective_rows(rows) / count)  # the healthy mean is itself an estimate
-        return cls(rows, level_spreads * doubt, size_spreads * doubt, whitening / doubt)
-
-    def watch(self, signs: Signs, before: Averages | None) -> tuple[dict[str, Floats], Averages | None]:
-        """Squared deviations by kind: rows x columns, or one a row for the kinds that take the columns together."""
-        levels, sizes, after = average(signs, self.rows, before)
+    def watch(self, signs: Signs, before: Averages | None) -> tuple[Evidence, Averages | None]:
+        averaged, after = average(signs, self.rows, self.usual, before)
         n_columns = len(self.whitening)
-        _, onset, settled = np.hsplit(np.square(levels / self.level_spreads), 3)
-        sizes = np.square(sizes / self.size_spreads)
+        _, onset, settled = np.hsplit(np.square(averaged.levels / self.level_spreads), 3)
+        sizes = np.square(averaged.sizes / self.size_spreads)
         return {
-            "level": np.maximum(onset, settled),
-            "noise": sizes[:, :n_columns],
-            "stuck": sizes[:, n_columns:-1],
-            "joint_level": squared_norms(levels[:, :n_columns] @ self.whitening),
-            "joint_noise": sizes[:, -1],
+            f"level_{self.rows}": np.maximum(onset, settled),
+            f"noise_{self.rows}": sizes[:, :n_columns],
+            f"stuck_{self.rows}": sizes[:, n_columns:-1],
+            f"joint_level_{self.rows}": squared_norms(averaged.levels[:, :n_columns] @ self.whitening),
+            f"joint_noise_{self.rows}": sizes[:, -1],
         }, after
 
 
+def _doubted(ratios: Floats, count: int) -> Floats:
+    """Variances over those of white signs, widened. One that is r times as large rests on r times fewer rows."""
+    widened: Floats = ratios * (1 + DOUBT_ROWS * (ratios - 1) / count)
+    return widened
+
+
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def _moving_average(values: Floats, ages: Codes, weight: float, start: float, before: Floats) -> Floats:
-    """Exponentially weighted, down the rows. It goes on from `before`, and from `start` wherever a group begins."""
+def _moving_average(values: Floats, ages: Codes, weight: float, start: Floats, before: Floats) -> Floats:
+    """Exponentially weighted, skipping NaN. It goes on from `before`, and from `start` wherever a group begins."""
     averages = np.empty(values.shape)
     current = before.copy()
     for row in range(len(values)):
-        if ages[row] == 0:
-            current[:] = start
         for column in range(len(current)):
-            current[column] += weight * (values[row, column] - current[column])
-            averages[row, column] = current[column]
+            previous = current[column] if ages[row] else start[column]
+            step = 0.0 if np.isnan(values[row, column]) else weight * (values[row, column] - previous)
+            averages[row, column] = current[column] = previous + step
     return averages

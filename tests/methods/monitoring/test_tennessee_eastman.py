@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,3 +38,15 @@ def test_linear_kernel_gives_pls(plant, n_components):
     np.testing.assert_allclose(kpls.statistics(runs[1]), pls.statistics(runs[1]), rtol=1e-5)
     np.testing.assert_allclose(kpls.predict(runs[1]), pls.predict(runs[1]), rtol=1e-6)
     assert kpls.limits_ == pytest.approx(pls.limits_)
+
+
+@pytest.mark.parametrize("n_columns", [33, 52])
+def test_residual_monitor_halves_the_misses_of_the_best_pca(reference_data, n_columns):
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "tennessee_eastman.py"))
+    X, y, runs = example["load"](reference_data / "tennessee-eastman", example["COLUMNS"][n_columns])
+    ours = dict(example["residual_monitors"](X, y, runs))
+    rivals = (PCAMonitor(n_components).fit(X) for n_components in range(1, n_columns - 1))
+    best = min(example["missed"](rival.anomaly_score, runs)["all"] for rival in rivals)
+    for label in ("Residual", "Residual, with y"):
+        assert ours[label]["all"] < best / 2
+        assert ours[label]["own false alarms"] < 2.5
