@@ -1,0 +1,32 @@
+"""Which relation broke first, and which only follow from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from millbench.methods.residual.relations.relation import Link
+from millbench.methods.residual.watched import Watched
+from millbench.records.arrays import Floats
+
+CLEARLY_BROKEN = 2.0  # times the limit; a false alarm seldom gets so far
+SETTLING_S = 3.0  # the cause may need longer than its effects to show
+RIVAL_SHARE = 0.3
+
+
+def by_origin(watched: Sequence[Watched], ratios: Floats, period_s: float) -> list[int]:
+    """The relations, likeliest origin first, by what they showed until just after the first clearly broke."""
+    worst = ratios.max(axis=1)
+    onset = int(np.argmax(worst >= min(worst.max(), CLEARLY_BROKEN)))
+    evidence = ratios[: onset + 1 + round(SETTLING_S / period_s)].max(axis=0)
+    weights = np.array([each.link.value for each in watched])
+    order: list[int] = np.lexsort((-ratios.max(axis=0), -evidence * weights * (evidence > 1))).tolist()
+    if watched[order[0]].link is Link.PHYSICAL:  # the strip carries a fault downstream, where it may stand out more
+        least = max(1.0, RIVAL_SHARE * evidence[order[0]])
+        rivals = [row for row in order if watched[row].link is Link.PHYSICAL and evidence[row] > least]
+        order.insert(0, min(rivals, key=lambda row: watched[row].place, default=order[0]))
+    return list(dict.fromkeys(order))
+
+
+def by_size(watched: Sequence[Watched], ratios: Floats, period_s: float) -> list[int]:
+    order: list[int] = np.argsort(-ratios.max(axis=0), kind="stable").tolist()
+    return order

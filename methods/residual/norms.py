@@ -1,0 +1,84 @@
+"""Where each chart lies on healthy coils, and how far it may stray."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from scipy import stats
+
+from millbench.methods.residual.charts import AGES_S, KINDS, add_moments, chart, extremes, over_limits
+from millbench.methods.residual.memory import Memory
+from millbench.methods.residual.relations.relation import Link
+from millbench.methods.residual.watched import Watched
+from millbench.records.arrays import Floats
+
+Residuals: TypeAlias = tuple[Hashable, Floats]  # the product whose laws were used, and samples x relations
+
+BORROWED_COILS = 15  # a product's spreads lean on the mill's by up to this many coils' worth
+LEAST_COILS = 3
+_LEAST_SCALE = 0.3  # of the median product's, for a residual that happened to lie still in one product
+_LEAST_SPREAD = 0.01  # of a residual's own scale
+_TAIL_SHARE = 0.2
+_TAIL_LENGTHS = 6.0
+_LEAST_TAIL_START, _LEAST_TAIL_LENGTH = 0.35, 0.5  # a Gaussian's are 0.35 and 0.8
+_FAR_OUT = 1e-4  # the chance at which a spread from few coils is widened to Student's
+
+
+class Norms:
+    """The mean and spread of every chart, by product and by the age of its averages."""
+
+    def __init__(self, watched: Sequence[Watched], period_s: float, healthy: Sequence[Residuals]) -> None:
+        self._period_s = period_s
+        resolution = np.array([each.resolution for each in watched])
+        self._scales = _scales(healthy, resolution)
+        sums = {product: np.zeros((3, len(watched), len(AGES_S) + 1, len(KINDS))) for product in self._scales}
+        for product, residuals in healthy:
+            add_moments(*self._charts(product, residuals, Memory(period_s)), sums[product])
+        total = np.sum(list(sums.values()), axis=0)
+        self._tables = {}
+        for product, own in sums.items():
+            count, first, second = own + total * np.minimum(BORROWED_COILS / np.maximum(total[0], 1), 1)
+            mean = first / np.maximum(count, 1)
+            floor = _LEAST_SPREAD**2 + (resolution / self._scales[product])[:, None, None] ** 2
+            spread = np.sqrt(np.maximum(second / np.maximum(count, 1) - mean**2, 0) + floor)
+            coils = np.rint(np.minimum(count, total[0])).astype(int)
+            widening = stats.t.isf(_FAR_OUT, np.arange(coils.max() + 1).clip(2) - 1) / stats.norm.isf(_FAR_OUT)
+            self._tables[product] = mean, (coils >= LEAST_COILS) / (spread * widening[coils])
+
+    def extremes(self, product: Hashable, residuals: Floats) -> Floats:
+        furthest: Floats = extremes(*self._charts(product, residuals, Memory(self._period_s)), *self._tables[product])
+        return furthest
+
+    def ratios(self, product: Hashable, residuals: Floats, memory: Memory, limits: Floats) -> Floats:
+        ratios: Floats = over_limits(*self._charts(product, residuals, memory), *self._tables[product], 1 / limits)
+        return ratios
+
+    def _charts(self, product: Hashable, residuals: Floats, memory: Memory) -> tuple[Floats, np.ndarray]:
+        return chart(np.ascontiguousarray(residuals / self._scales[product]), memory)
+
+
+def chart_limits(watched: Sequence[Watched], norms: Norms, healthy: Sequence[Residuals]) -> Floats:
+    """Up and down x relations x charts, in spreads. They lie beyond what the coils show, so their tail is extended.
+
+    Half the square of a Gaussian's extreme has an exponential tail, and a chart with a heavier one gets a longer.
+    Limits are wider for a relation that is watched at many stands, which leaves the false alarms
+    to the few relations that alone can show a fault of the whole bar.
+    """
+    halved_squares = np.array([norms.extremes(*each) for each in healthy]) ** 2 / 2
+    start = np.quantile(halved_squares, 1 - _TAIL_SHARE, axis=0)
+    length = np.maximum(halved_squares - start, 0).mean(axis=0) / _TAIL_SHARE
+    kinds = [each.link if each.link is Link.LEFTOVER else each.name for each in watched]
+    lengths = _TAIL_LENGTHS + 2 * np.log([kinds.count(kind) for kind in kinds])[:, None]
+    limits: Floats = np.sqrt(2 * (start.clip(_LEAST_TAIL_START) + length.clip(_LEAST_TAIL_LENGTH) * lengths))
+    return np.where([[kind in each.charts for kind in KINDS] for each in watched], limits, np.inf)
+
+
+def _scales(healthy: Sequence[Residuals], resolution: Floats) -> dict[Hashable, Floats]:
+    """Each product's root mean square of each residual."""
+    sums: dict[Hashable, Floats] = defaultdict(lambda: np.zeros((2, len(resolution))))
+    for product, residuals in healthy:
+        sums[product] += np.isfinite(residuals).sum(axis=0), np.nansum(np.square(residuals, dtype=float), axis=0)
+    scales = {product: np.sqrt(squares / np.maximum(count, 1)) for product, (count, squares) in sums.items()}
+    floor = np.maximum(_LEAST_SCALE * np.median(list(scales.values()), axis=0), resolution + 1e-9)
+    return {product: np.maximum(own, floor) for product, own in scales.items()}

@@ -1,0 +1,45 @@
+"""Which products have coils enough for laws of their own, and which of those is most like any other."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+
+import pandas as pd
+
+from millbench.records.coil import Coil
+from millbench.records.views.temperature import number_fact
+
+LEAST_COILS = 4
+EVERY_PRODUCT = ()
+_OTHER_GRADE = 0.1  # counts as much as a tenth more thickness or width
+
+
+def common_products(training: Sequence[Coil]) -> dict[Hashable, list[Coil]]:
+    """If no product has enough coils, all are taken for one."""
+    by_product = defaultdict(list)
+    for coil in training:
+        by_product[_name(coil)].append(coil)
+    common: dict[Hashable, list[Coil]] = {name: own for name, own in by_product.items() if len(own) >= LEAST_COILS}
+    return common or {EVERY_PRODUCT: list(training)}
+
+
+class Products:
+    def __init__(self, by_product: Mapping[Hashable, Sequence[Coil]]) -> None:
+        self._examples = {name: Coil("", own[0].facts, pd.DataFrame()) for name, own in by_product.items()}
+
+    def own(self, coil: Coil) -> Hashable | None:
+        return next((name for name in (_name(coil), EVERY_PRODUCT) if name in self._examples), None)
+
+    def nearest_other(self, coil: Coil) -> Hashable | None:
+        others = [name for name in self._examples if name != self.own(coil)]
+        return min(others, key=lambda name: _distance(coil, self._examples[name]), default=None)
+
+
+def _name(coil: Coil) -> str:
+    return str(coil.facts.get("product"))
+
+
+def _distance(one: Coil, other: Coil) -> float:
+    sizes = [(number_fact(one, name), number_fact(other, name)) for name in ("thickness_mm", "width_mm")]
+    apart = sum(abs(math.log(first / second)) for first, second in sizes if first > 0 and second > 0)
+    return apart + _OTHER_GRADE * (str(one.facts.get("grade")) != str(other.facts.get("grade")))

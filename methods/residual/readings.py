@@ -1,0 +1,88 @@
+"""A block of one coil's samples, laid out as the relations read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from millbench.methods.residual.memory import Memory
+from millbench.methods.residual.strip import Strip
+from millbench.records.arrays import Floats
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+from millbench.records.views.temperature import number_fact
+
+LOOPER_SETTLED_S = 2.5
+
+
+class Readings:
+    """Every array is samples x stands, or samples x 1. What a plant does not record is NaN.
+
+    In a name, ``{}`` stands for each stand's number.
+    """
+
+    def __init__(self, line: Line, coil: Coil, channels: Sequence[str]) -> None:
+        self.line, self.memory = line, Memory(line.sample_period_s)
+        self.coil, self.columns = coil, {name: column for column, name in enumerate(channels)}
+        self._facts: dict[str, Floats] = {}
+
+    @classmethod
+    def of(cls, line: Line, coil: Coil) -> "Readings":
+        """Of a whole coil."""
+        names = coil.signals.columns.tolist()
+        readings = cls(line, coil, names)
+        readings.advance(coil.signals.to_numpy(float))
+        return readings
+
+    def advance(self, values: Floats) -> None:
+        """Takes the next samples x channels."""
+        self._values = np.column_stack([np.where(np.isfinite(values), values, np.nan), np.full(len(values), np.nan)])
+        self.memory.next_block()
+        signals = (self.channel(f"f{{}}_{name}") for name in ("force_kn", "speed_mps", "tension_mpa"))
+        self.strip = Strip(self.line, self.memory, *map(np.ascontiguousarray, signals))
+        loaded_s = self.strip.loaded_s
+        self.loaded = np.isfinite(loaded_s)
+        self.threaded = self.loaded & (after(loaded_s, np.nan) > LOOPER_SETTLED_S)  # the span behind each stand
+        self.steady = (loaded_s > LOOPER_SETTLED_S) & before(self.threaded, True)
+        self.steady[:, :-1] &= self.threaded[:, :-1]
+
+    def names(self, name: str) -> list[str]:
+        return [name.format(stand + 1) for stand in range(self.line.stand_count)] if "{}" in name else [name]
+
+    def channel(self, name: str) -> Floats:
+        return self._values[:, [self.columns.get(each, -1) for each in self.names(name)]]
+
+    def rolling(self, quantity: str) -> Floats:
+        """A stand's channel, such as ``force_kn``, while the stand has strip."""
+        return only(self.loaded, self.channel(f"f{{}}_{quantity}"))
+
+    def limits(self, name: str) -> Floats:
+        """The least and the most, for each stand."""
+        return np.array([self.line.limits.get(each, (-np.inf, np.inf)) for each in self.names(name)]).T
+
+    def fact(self, name: str) -> Floats:
+        if name not in self._facts:
+            self._facts[name] = np.array([[number_fact(self.coil, each) for each in self.names(name)]])
+        return self._facts[name]
+
+
+def only(where: np.ndarray, values: Floats) -> Floats:
+    return np.where(where, values, np.nan)
+
+
+def before(values: np.ndarray, first: object = np.nan) -> np.ndarray:
+    """Each stand gets the column of the stand before it."""
+    shifted = np.empty_like(values)
+    shifted[:, :1], shifted[:, 1:] = first, values[:, :-1]
+    return shifted
+
+
+def after(values: np.ndarray, last: object = np.nan) -> np.ndarray:
+    shifted = np.empty_like(values)
+    shifted[:, -1:], shifted[:, :-1] = last, values[:, 1:]
+    return shifted
+
+
+def log(values: Floats) -> Floats:
+    """A reading of zero is far too low, not unknown."""
+    logs: Floats = np.log(np.maximum(values, 1e-3))
+    return logs

@@ -1,0 +1,41 @@
+"""A process of which no physics is known, such as one without stands: every channel is predicted from the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from millbench.methods.catalogue import DoesNotApplyError
+from millbench.methods.monitoring import ResidualMonitor
+from millbench.methods.residual.watched import Watched
+from millbench.records.arrays import Floats
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+
+class UnknownProcess:
+    hold = False  # a continuous process has no coil's end at which an alarm would be released
+
+    def __init__(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil], confidence: float) -> None:
+        self._channels = [name for name in line.channels if name not in (*line.gauges, line.quality_channel)]
+        if not self._channels:
+            raise DoesNotApplyError(f"line {line.name!r} records no process variables")
+        self.watched = [Watched(f"{name} follows the others", (name,)) for name in self._channels]
+        rows, coils = self._rows(training)
+        self._monitor = ResidualMonitor(confidence=confidence).fit(rows, groups=coils)
+        if limits:
+            self._monitor.calibrate(*self._rows(limits))
+
+    def knows(self, coil: Coil) -> bool:
+        return True
+
+    def ratios(self, coil: Coil) -> Floats:
+        """Samples x channels. The most blamed channel gets the whole score, and the others their share of it."""
+        rows = coil.signals[self._channels]
+        blame = self._monitor.contributions(rows).to_numpy() + np.finfo(float).tiny
+        ratios: Floats = blame / blame.max(axis=1, keepdims=True) * self._monitor.anomaly_score(rows)[:, None]
+        return ratios
+
+    def _rows(self, coils: Sequence[Coil]) -> tuple[pd.DataFrame, np.ndarray]:
+        rows = pd.concat([coil.signals[self._channels] for coil in coils], ignore_index=True)
+        return rows, np.repeat(np.arange(len(coils)), [len(coil.signals) for coil in coils])
