@@ -14,7 +14,7 @@ from scipy.signal import lfilter
 from millbench.methods import PCAMonitor, ResidualMonitor
 from millbench.methods.monitoring.arrays import Codes, Floats
 
-FIRST_SEED = 1000  # the monitor's constants were chosen on lower ones
+FIRST_SEED = 2000  # the monitor's constants were chosen on lower ones
 ONSET, FAULT_ROWS = 100, 200
 
 
@@ -86,6 +86,7 @@ def detection(process: Process, n_groups: int, n_rows: int, seeds: range) -> pd.
         "Residual, lags=0": ResidualMonitor(lags=0),
         "Residual, scales=(4,)": ResidualMonitor(scales=(4,)),
         "Residual, scales=()": ResidualMonitor(scales=()),
+        "Residual, baseline_rows=0": ResidualMonitor(baseline_rows=0),
         "PCA 3": PCAMonitor(3),
         "PCA 3, smoothing 0.1": PCAMonitor(3, smoothing=0.1),
     }

@@ -9,7 +9,7 @@ from millbench.methods.monitoring.arrays import Codes, Floats
 from millbench.methods.monitoring.series import Series
 
 MOST_TERMS = 40
-ROWS_PER_TERM = 5
+SPARE_ROWS, ROWS_PER_TERM = 10, 5
 LEAST_VARIANCE = 1e-10  # of a z-scored column; what is left below this is rounding
 
 
@@ -88,7 +88,9 @@ def regress(covariance: Floats, target: int, candidates: Codes, n_rows: int) -> 
     # A term must raise twice the log likelihood by log(candidates), or by up to twice that when rows are few:
     # about as much as the best of that many useless terms would.
     price = np.log(max(len(candidates), 8)) * (1 + min(len(candidates) / n_rows, 1))
-    factors = np.zeros((min(MOST_TERMS, n_rows // ROWS_PER_TERM, len(candidates)), len(candidates)))
+    factors = np.zeros(
+        (min(MOST_TERMS, max(n_rows - SPARE_ROWS, 0) // ROWS_PER_TERM, len(candidates)), len(candidates))
+    )
     taken: list[int] = []
     while len(taken) < len(factors) and variance > LEAST_VARIANCE:
         gains = shared**2 / np.where(unexplained > LEAST_VARIANCE, unexplained, np.inf)

@@ -21,13 +21,13 @@ FEW_VALUES, FEW_STATES, FEW_ALARMS = 5, 10, 3
 class Ideal:
     """A statistic's law if residuals were white and normal: the largest of `count` chi-square values."""
 
-    kind: str
+    family: str  # shared by the statistics that differ only in time scale
     scale_rows: int
     freedom: int
     count: float
 
     @classmethod
-    def of(cls, name: str, n_columns: int, n_outputs: int) -> "Ideal":
+    def of(cls, name: str, n_columns: int, n_outputs: int, view: str) -> "Ideal":
         kind, _, rows = name.rpartition("_") if "_" in name else (name, "", "1")
         freedom, count = {  # a test that looks one way only counts as half of one
             "t2": (n_outputs or n_columns, 1),
@@ -40,7 +40,7 @@ class Ideal:
             "joint_level": (n_columns, 1),
             "joint_noise": (1, 1 / 2),
         }[kind]
-        return cls(kind, int(rows), freedom, count)
+        return cls(view + kind, int(rows), freedom, count)
 
     def exceeded_by(self, share: float) -> float:
         return float(special.chdtri(self.freedom, -np.expm1(np.log1p(-share) / self.count)))
@@ -84,7 +84,7 @@ def _tail_limits(healthy: Floats, ideals: Sequence[Ideal], confidence: float) ->
     share = OVERLAP * (1 - confidence) / len(ideals)
     limits: list[float] = []
     for values, ideal in zip(healthy.T, ideals, strict=True):
-        shorter = [limit for limit, other in zip(limits, ideals, strict=False) if other.kind == ideal.kind]
+        shorter = [limit for limit, other in zip(limits, ideals, strict=False) if other.family == ideal.family]
         limits.append(max([_tail_limit(values, ideal, share), *shorter]))
     return np.array(limits)
 

@@ -102,6 +102,6 @@ def fit_model(series: Series, y: Floats, lags: int, scales: Sequence[int]) -> tu
 
 def _folds(series: Series) -> Codes:
     """Whole groups, unless one fold would hold so many of the rows that the rest cannot stand in for it."""
-    groups = np.cumsum(series.ages == 0) - 1
+    groups = series.groups()
     folds = assign_folds(groups)
     return folds if np.bincount(folds).max() <= 0.75 * len(folds) else assign_folds(np.zeros_like(groups))

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -11,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from millbench.methods.monitoring import inputs
 from millbench.methods.monitoring.arrays import Codes, Floats, Table
 from millbench.methods.monitoring.base import BaseMonitor
+from millbench.methods.monitoring.baseline import from_baseline, within_groups
 from millbench.methods.monitoring.residual_limits import Ideal, cautious_limits, exact_limits, independent_states
-from millbench.methods.monitoring.residual_model import Memory, fit_model, summarise
+from millbench.methods.monitoring.residual_model import Memory, ResidualModel, fit_model, summarise
 from millbench.methods.monitoring.series import Series
 from millbench.methods.monitoring.stream import Stream
 from millbench.records.errors import InputError
@@ -21,7 +23,17 @@ MOST_WINDOW_VALUES = 3_000  # columns x (1 + lags)
 MOST_LAGS = 50
 ROWS_PER_SCALE_ROW = 6  # a time scale is used only if the healthy rows span it this many times
 
-Past: TypeAlias = tuple[Floats, int, Memory]  # a group's latest window, its count of rows, and its averages
+MOST_BASELINE_ROWS = 10_000
+WITHIN = "within_"  # begins the names of the statistics of rows measured from their group's baseline
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a stream keeps of one group."""
+
+    age: int
+    baseline_totals: Floats
+    views: dict[str, tuple[Floats, Memory]]  # the latest window, and the averages
 
 
 class ResidualMonitor(BaseMonitor):
@@ -30,12 +42,16 @@ class ResidualMonitor(BaseMonitor):
     Rows are in time order within each group. `lags` is how many earlier rows the relations may use. `scales` are the
     time constants, in rows, of the moving averages. `confidence` is the share of healthy rows that raise no alarm
     from any statistic. With a y, `t2` watches predicted quality; without, the row's distance from the healthy mean.
+    Fitted on several groups, it also watches each row's departure from its group's first `baseline_rows` rows.
     """
 
-    def __init__(self, *, confidence: float = 0.99, lags: int = 2, scales: Sequence[int] = (4, 16, 64)) -> None:
+    def __init__(
+        self, *, confidence: float = 0.99, lags: int = 2, scales: Sequence[int] = (4, 16, 64), baseline_rows: int = 32
+    ) -> None:
         self.confidence = confidence
         self.lags = lags
         self.scales = scales
+        self.baseline_rows = baseline_rows
 
     def calibrate(self, X: Table, groups: Table = None) -> Self:
         """Sets the limits from separate healthy rows, so that `confidence` of those rows raise no alarm."""
@@ -49,25 +65,33 @@ class ResidualMonitor(BaseMonitor):
     def contributions(self, X: Table, groups: Table = None) -> Table:
         """Rows x inputs, none negative, largest for the input most to blame. A frame if X is one."""
         series, places = self._series(X, groups)
-        return self._like_inputs(self.model_.contributions(series, self.limits_)[places], X)
+        cases = []
+        for view, model in self.models_.items():
+            limits = {name.removeprefix(view): limit for name, limit in self.limits_.items() if name.startswith(view)}
+            cases.append(model.contributions(self._view(series, view), limits))
+        return self._like_inputs(np.max(cases, axis=0)[places], X)
 
     def predict(self, X: Table, groups: Table = None) -> Floats:
         """Quality in y's units and shape, from each row's inputs and those before it in its group."""
         series, places = self._series(X, groups)
-        if not self.model_.residuals.quality:
+        if not self.models_[""].residuals.quality:
             raise InputError("This monitor was fitted without quality measurements: call fit(X, y) to predict.")
-        return self._like_quality(self.model_.predict(series)[places])
+        return self._like_quality(self.models_[""].predict(series)[places])
 
     def stream(self) -> Stream[Past]:
         """A fresh sample-by-sample view of the monitor as it is now."""
         check_is_fitted(self)
-        window = np.zeros((1 + self.model_.residuals.reach, self.n_features_in_))
-        return Stream(copy(self)._step, self.limits_, (window, 0, {}))
+        zeros = np.zeros(self.n_features_in_)
+        views: dict[str, tuple[Floats, Memory]] = {
+            view: (np.tile(zeros, (1 + model.residuals.reach, 1)), {}) for view, model in self.models_.items()
+        }
+        return Stream(copy(self)._step, self.limits_, Past(0, zeros, views))
 
     def _check_settings(self) -> None:
         inputs.check_between("confidence", self.confidence, 0.5, 1)
-        if not (isinstance(self.lags, Integral) and 0 <= self.lags <= MOST_LAGS):
-            raise InputError(f"lags must be a whole number from 0 to {MOST_LAGS}, not {self.lags!r}.")
+        for name, most in (("lags", MOST_LAGS), ("baseline_rows", MOST_BASELINE_ROWS)):
+            if not (isinstance(count := getattr(self, name), Integral) and 0 <= int(count) <= most):
+                raise InputError(f"{name} must be a whole number from 0 to {most}, not {count!r}.")
         if not (
             isinstance(self.scales, Sequence | np.ndarray)
             and all(isinstance(rows, Integral) and rows >= 2 for rows in self.scales)
@@ -82,11 +106,25 @@ class ResidualMonitor(BaseMonitor):
         self.scaling_ = inputs.Scaling.fit(values, "X")
         series, source = Series.gather(self.scaling_.apply(values), codes)
         self.scales_ = sorted({int(rows) for rows in self.scales if rows * ROWS_PER_SCALE_ROW <= len(values)})
-        self.model_, held_out = fit_model(series, quality[source], self.lags, self.scales_)
-        self._ideals = [Ideal.of(name, self.model_.residuals.n_free, quality.shape[1]) for name in held_out.names]
-        n_states = independent_states(series.z, held_out.residuals)
-        limits = cautious_limits(held_out.statistics, self._ideals, self.confidence, n_states)
-        self.limits_ = dict(zip(held_out.names, limits.tolist(), strict=True))
+        self._baseline_rows = self.baseline_rows
+        has_baselines = self.baseline_rows > 0 and 1 < codes.max() + 1 <= len(codes) / 2
+        targets = {"": quality[source]} | ({WITHIN: quality[:, :0]} if has_baselines else {})
+
+        self.models_: dict[str, ResidualModel] = {}
+        ideals: dict[str, Ideal] = {}
+        held_out = {}
+        for view, target in targets.items():
+            self.models_[view], held_out[view] = fit_model(self._view(series, view), target, self.lags, self.scales_)
+            n_free = self.models_[view].residuals.n_free
+            ideals |= {view + name: Ideal.of(name, n_free, target.shape[1], view) for name in held_out[view].names}
+        self._ideals = list(ideals.values())
+        statistics = np.hstack([each.statistics for each in held_out.values()])
+        n_states = independent_states(series.z, held_out[""].residuals)
+        limits = cautious_limits(statistics, self._ideals, self.confidence, n_states)
+        self.limits_ = dict(zip(ideals, limits.tolist(), strict=True))
+
+    def _view(self, series: Series, view: str) -> Series:
+        return within_groups(series, self._baseline_rows) if view == WITHIN else series
 
     def _series(self, X: Table, groups: Table) -> tuple[Series, Codes]:
         """The rows by group, and where each of X's went."""
@@ -96,10 +134,15 @@ class ResidualMonitor(BaseMonitor):
 
     def _statistics(self, X: Table, groups: Table) -> Floats:
         series, places = self._series(X, groups)
-        return self.model_.statistics(series)[places]
+        return np.hstack([model.statistics(self._view(series, view)) for view, model in self.models_.items()])[places]
 
     def _step(self, row: Table, past: Past) -> tuple[Floats, Past]:
-        window, age, memory = past
-        window = np.vstack([self.scaling_.apply(self._read(row)), window[:-1]])
-        evidence, memory = self.model_.examine(window[None], np.array([age]), memory)
-        return summarise(evidence), (window, age + 1, memory)
+        z = self.scaling_.apply(self._read(row))
+        contrast, totals = from_baseline(z, past.baseline_totals, past.age, self._baseline_rows)
+        statistics, views = [], {}
+        for view, (window, memory) in past.views.items():
+            window = np.vstack([contrast if view == WITHIN else z, window[:-1]])
+            evidence, memory = self.models_[view].examine(window[None], np.array([past.age]), memory)
+            statistics.append(summarise(evidence))
+            views[view] = window, memory
+        return np.hstack(statistics), Past(past.age + 1, totals, views)

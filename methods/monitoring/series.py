@@ -21,6 +21,10 @@ class Series:
         source = np.argsort(groups, kind="stable")
         return cls(z[source], _ages(np.diff(groups[source], prepend=-1) != 0)), source
 
+    def groups(self) -> Codes:
+        codes: Codes = np.cumsum(self.ages == 0) - 1
+        return codes
+
     def take(self, kept: Codes) -> "Series":
         """Those rows, in rising order. A group starts afresh after a gap."""
         return Series(self.z[kept], _ages((np.diff(kept, prepend=-2) != 1) | (self.ages[kept] == 0)))

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.linalg import solve_discrete_lyapunov
+from scipy.linalg import helmert, solve_discrete_lyapunov
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from millbench.methods import ResidualMonitor
 from millbench.methods.monitoring import series
+from millbench.methods.monitoring.baseline import within_groups
 from millbench.methods.monitoring.relations import regress
 from millbench.methods.monitoring.residual_limits import independent_rows
 from millbench.records.errors import InputError
@@ -138,6 +139,26 @@ def test_a_large_shift_alarms_throughout_with_its_column_on_top(monitor, size):
         assert np.mean(monitor.contributions(new)[50:].argmax(axis=1) == shift.argmax()) > 0.98
 
 
+def test_a_step_smaller_than_the_offsets_of_groups_is_caught_within_its_group():
+    def draw(seed):
+        offsets = 10 * np.random.default_rng([seed, 1]).normal(size=(40, 4))
+        set_up = np.arange(40) % 3 * 0.1  # constant within each group
+        return np.column_stack([var(150, seed, 40) + offsets.repeat(150, axis=0), set_up.repeat(150)])
+
+    groups, late = np.arange(6000) // 150, np.arange(6000) % 150 >= 80
+    faulty = draw(1) + 3 * np.outer(late, np.eye(5)[3])
+    monitor, blind = (ResidualMonitor(baseline_rows=rows).fit(draw(0), groups=groups) for rows in (32, 0))
+    assert monitor.alarms(draw(1), groups).mean() < 0.02
+    assert monitor.alarms(faulty, groups)[late].mean() > 0.9 > 0.1 > blind.alarms(faulty, groups)[late].mean()
+    assert np.mean(monitor.contributions(faulty, groups)[late].argmax(axis=1) == 3) > 0.9
+
+
+def test_baseline_contrasts_are_helmerts():
+    rows = var(12)
+    found = within_groups(series.Series(np.vstack([rows, rows]) / 10, np.tile(np.arange(12), 2)), 20).z
+    np.testing.assert_allclose(found[13:], -helmert(12) @ rows / 10, atol=1e-12)
+
+
 def test_one_wild_row_is_forgotten_however_large(monitor):
     new = var(300, seed=1)
     before = monitor.alarms(new)
@@ -146,7 +167,8 @@ def test_one_wild_row_is_forgotten_however_large(monitor):
     assert (monitor.alarms(new) & ~before)[200:].sum() < 5
 
 
-def test_a_row_depends_only_on_earlier_rows_of_its_group(monitor, monkeypatch):
+def test_a_row_depends_only_on_earlier_rows_of_its_group(monkeypatch):
+    monitor = ResidualMonitor().fit(var(500), groups=np.arange(500) // 50)
     new, groups = var(200, seed=1), np.random.default_rng(0).choice(list("abc"), 200)
     together = monitor.statistics(new, groups).to_numpy(), monitor.contributions(new, groups)
     monkeypatch.setattr(series, "BLOCK_ROWS", 7)
@@ -164,12 +186,12 @@ def test_the_fit_ignores_units_column_order_and_interleaving():
     np.testing.assert_allclose(other.anomaly_score(new[:, order] * units + 7), plain.anomaly_score(new), rtol=1e-6)
 
 
-@pytest.mark.parametrize("settings", [{}, {"lags": 0}, {"lags": 4, "scales": ()}])
+@pytest.mark.parametrize("settings", [{}, {"lags": 0, "baseline_rows": 0}, {"lags": 4, "scales": ()}])
 def test_stream_gives_the_batch_results(settings):
     X, new = var(500), var(90, seed=1)
     new[60:, 0] += 15
     groups = [1] * 15 + [2, 1] * 20 + [3] * 35
-    monitor = ResidualMonitor(**settings).fit(X, X[:, 0])
+    monitor = ResidualMonitor(**settings).fit(X, X[:, 0], np.arange(500) // 50)
     stream, readings = monitor.stream(), []
     for row, group in zip(new, groups, strict=True):
         with pytest.raises(InputError, match="missing"):
@@ -235,7 +257,7 @@ def test_the_smallest_training_sets_work(shape, groups):
 
 def test_frames_cloning_and_bad_input():
     frame = pd.DataFrame(var(200), columns=list("abcd"), index=np.arange(200) * 0.02)
-    monitor = ResidualMonitor(lags=1).fit(frame, frame.a)
+    monitor = ResidualMonitor(lags=1).fit(frame, frame.a, np.arange(200) // 40)
     expected = pd.DataFrame(monitor.contributions(frame.to_numpy()), index=frame.index, columns=frame.columns)
     pd.testing.assert_frame_equal(monitor.contributions(frame[list("dcba")].assign(coil="A7")), expected)
     for call in (monitor.statistics, monitor.contributions, monitor.alarms, monitor.predict):
@@ -244,7 +266,7 @@ def test_frames_cloning_and_bad_input():
     for call in (monitor.alarms, monitor.contributions, monitor.calibrate, monitor.predict, monitor.fit):
         with pytest.raises(InputError, match="column 'c', row 7"):
             call(broken)
-    for twin in (clone(monitor).fit(frame, frame.a), pickle.loads(pickle.dumps(monitor))):
+    for twin in (clone(monitor).fit(frame, frame.a, np.arange(200) // 40), pickle.loads(pickle.dumps(monitor))):
         np.testing.assert_array_equal(twin.anomaly_score(frame), monitor.anomaly_score(frame))
     with pytest.raises(NotFittedError):
         clone(monitor).alarms(frame)
@@ -253,7 +275,7 @@ def test_frames_cloning_and_bad_input():
 
 
 @pytest.mark.parametrize(
-    "setting", [{"confidence": 99}, {"lags": -1}, {"lags": None}, {"scales": 4}, {"scales": [0.1]}]
+    "setting", [{"confidence": 99}, {"lags": -1}, {"baseline_rows": None}, {"scales": 4}, {"scales": [0.1]}]
 )
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
