@@ -1,0 +1,58 @@
+"""Figures of the bar's heat, from the furnace record to the entry pyrometer. Each is moved by one thing going wrong."""
+
+from math import nan
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from millbench.methods.residual.causes.figure import Figure, Figures
+from millbench.methods.temperature.balances import balances, force_channels
+from millbench.records.arrays import Floats
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+from millbench.records.views.temperature import CURVE_POINTS, HEAD, number_fact, temperature_view
+
+KELVIN = 273.15
+_FURNACE_TIME, _FURNACE_HEAT = Figure("furnace time"), Figure("furnace exit temperature")
+_BAR_HEAT, _SKID_MARKS = Figure("bar temperature between skid marks"), Figure("skid marks", None, "depth")
+OF_THE_SLAB = (_FURNACE_TIME, _FURNACE_HEAT, _BAR_HEAT, _SKID_MARKS)  # these go with its thickness and its charging
+_TIP = slice(0, CURVE_POINTS // 40)
+_SMOOTHING_POINTS = 5
+_DIP_PARTS = 4  # each is longer than the pitch of the skids, so each has a mark
+_LEAST_K = 0.1  # keeps the logarithm of a curve that never moved
+
+
+def bar_figures(line: Line, coil: Coil) -> Figures:
+    view = temperature_view(line, coil, force_channels(line))
+    rdt_c, fet_c = (view.curves.get(name, np.full(CURVE_POINTS, nan)) for name in ("rdt_c", "fet_c"))
+    bar_c = uniform_filter1d(rdt_c if "rdt_c" in view.curves else fet_c, _SMOOTHING_POINTS)
+    body_c = bar_c[HEAD.stop :]
+    marks_c, cool_c, warm_c = np.quantile(body_c, [0.1, 0.3, 0.85])
+    lows_c = np.sort([part.min() for part in np.array_split(body_c, _DIP_PARTS)])
+    # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
+    exposure = ((fet_c + KELVIN) ** -3 - (rdt_c + KELVIN) ** -3) * 1e9
+    error_k = view.curves["fdt_c"] - number_fact(coil, "fdt_target_c")
+    weighed = balances(line, coil, view)
+    return {
+        _FURNACE_TIME: np.log(number_fact(coil, "furnace_time_min")),
+        _FURNACE_HEAT: number_fact(coil, "furnace_exit_c"),
+        _BAR_HEAT: warm_c,
+        _SKID_MARKS: np.log(warm_c - cool_c + _LEAST_K),
+        Figure("chill of the head", None, "depth"): np.maximum(marks_c - bar_c[_TIP].mean(), 0.0),
+        Figure("lone dip in the bar", None, "depth"): lows_c[-2] - lows_c[0],
+        Figure("exposure on the table"): np.quantile(exposure[: CURVE_POINTS // 3], 0.25),
+        Figure("entry pyrometer against the rougher's", None, "noise"): np.log(_scatter_k(fet_c, bar_c) + _LEAST_K),
+        Figure("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
+        Figure("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
+        Figure("spray commands against the set-up"): weighed["extra_water_m3h"],
+        Figure("FDT of the head"): error_k[: HEAD.stop // 2].mean(),
+        Figure("FDT"): error_k.mean(),
+    }
+
+
+def _scatter_k(fet_c: Floats, bar_c: Floats) -> float:
+    """What neither the bar's heat nor the tail's longer wait accounts for."""
+    if not np.isfinite(fet_c + bar_c).all():
+        return nan
+    terms = np.column_stack([np.ones(CURVE_POINTS), np.arange(CURVE_POINTS), bar_c])
+    return float(np.std(fet_c - terms @ np.linalg.lstsq(terms, fet_c, rcond=None)[0]))

@@ -1,0 +1,83 @@
+"""The cause finder: a coil's pattern of broken relations, held against those of the ledger's cases."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+import numpy as np
+
+from millbench.methods.causes import Causes, Ledger
+from millbench.methods.residual.causes.learner import Learner
+from millbench.methods.residual.causes.patterns import SOURCES, Patterns
+from millbench.methods.residual.causes.verdict import Sign, Verdict
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError, did_you_mean
+from millbench.records.line import Line
+
+CLEAR_Z = 4.0  # among a hundred figures, a good coil seldom has one this far out
+MOST_CASES = 25  # of each cause, the last given
+
+
+class ResidualCauses:
+    """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` or ``cause`` for each coil.
+
+    The settings are for ablations. ``figures`` chooses among the families of relations, and ``bar``. Without
+    ``check_ledger``, every entry is believed, and the probabilities and the limit of the unknown are not fitted.
+    """
+
+    def __init__(
+        self,
+        figures: Sequence[str] = SOURCES,
+        pool_stands: bool = True,
+        pair_causes: bool = True,
+        check_ledger: bool = True,
+    ) -> None:
+        self.figures = [figures] if isinstance(figures, str) else list(figures)
+        for source in self.figures:
+            if source not in SOURCES:
+                raise InputError(f"figures: there is no {source!r}. {did_you_mean(source, SOURCES)}")
+        self.pool_stands, self.pair_causes, self.check_ledger = pool_stands, pair_causes, check_ledger
+
+    def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger) -> Self:
+        """``cases_`` lists the coils that were learned from, and ``doubted_`` those that look like another cause."""
+        self.patterns_ = Patterns(line, good, self.figures, self.pool_stands)
+        taken: Counter[str] = Counter()
+        kept = []
+        for case in reversed(ledger.cases):
+            causes = list(dict.fromkeys([case.causes] if isinstance(case.causes, str) else case.causes))
+            wanted = any(taken[cause] < MOST_CASES for cause in causes)
+            if wanted and np.isfinite(z := self.patterns_.of(case.coil).z).any():
+                kept.append((case.coil.id, z, causes))
+                taken.update(causes)
+        if not kept:
+            raise InputError(f"There is no case in {ledger.name} with both a cause and a recording. Add one or more.")
+        self.cases_, patterns, named = zip(*reversed(kept), strict=True)
+        self.causes_ = list(dict.fromkeys([*ledger.causes, *taken]))
+        numbers = [tuple(map(self.causes_.index, causes)) for causes in named]
+        signed = self.patterns_.pooling.signed
+        self.learner_ = Learner(
+            np.array(patterns), numbers, len(self.causes_), signed, self.pair_causes, self.check_ledger
+        )
+        self.doubted_ = [case for case, trust in zip(self.cases_, self.learner_.trust, strict=True) if trust < 0.5]
+        return self
+
+    def diagnose(self, coil: Coil) -> Verdict:
+        pattern, learner = self.patterns_.of(coil), self.learner_
+        explanations = learner.explain(pattern.z)
+        chances = zip(self.causes_, learner.chances(explanations).tolist(), strict=True)
+        every = map(
+            Sign, self.patterns_.pooling.figures, pattern.places, pattern.z.tolist(), explanations.expected_z.tolist()
+        )
+        return Verdict(
+            unknown=explanations.strangeness > learner.limit or not np.isfinite(pattern.z).any(),
+            probabilities=dict(sorted(chances, key=lambda item: -item[1])),
+            nearest_case=self.cases_[explanations.nearest_case],
+            strangeness=explanations.strangeness / learner.limit,
+            signs=sorted((sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: -abs(sign.z)),
+            causes_without_cases=[self.causes_[cause] for cause in np.flatnonzero(learner.counts == 0)],
+        )
+
+    def cause(self, coil: Coil) -> Causes:
+        """For an unknown pattern, the evidence starts with "Unknown", and no cause has a probability over one half."""
+        verdict = self.diagnose(coil)
+        return Causes(verdict.probabilities, verdict.evidence)

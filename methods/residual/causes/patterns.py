@@ -1,0 +1,82 @@
+"""From a coil to its pattern: how far each relation is from what good coils show."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from millbench.methods.residual.causes.bar import OF_THE_SLAB, bar_figures
+from millbench.methods.residual.causes.figure import SIGNED_STATISTICS, Figures
+from millbench.methods.residual.causes.pooling import Pattern, Pooling
+from millbench.methods.residual.causes.summaries import relation_figures
+from millbench.methods.residual.causes.usual import LEAST_COILS, Usual
+from millbench.methods.residual.laws import EVERY_FAMILY, Laws, evenly
+from millbench.methods.residual.products import Products, common_products
+from millbench.methods.residual.readings import Readings
+from millbench.records.arrays import Floats
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.views.temperature import NoStripError, number_fact
+
+BAR = "bar"
+SOURCES = (*EVERY_FAMILY, BAR)
+MOST_COILS, MOST_COILS_FOR_LAWS = 100, 20  # of each product
+_FINEST = 0.02  # for figures that are logarithms, or depths in kelvin
+
+
+class Patterns:
+    """Fitted on good coils. What the plant does not record is left out."""
+
+    def __init__(self, line: Line, good: Iterable[Coil], sources: Sequence[str], pooled: bool) -> None:
+        by_product = {product: own[-MOST_COILS:] for product, own in common_products(list(good)).items()}
+        coils = [coil for own in by_product.values() for coil in own]
+        if len(coils) < len(by_product) + LEAST_COILS:
+            raise InputError(
+                f"{len(coils)} good coils say too little about what is usual. "
+                f"Give at least {LEAST_COILS + 1} of one product."
+            )
+        self._line, self._products, self._with_bar = line, Products(by_product), BAR in sources
+        self._laws = Laws(line, {name: evenly(own, MOST_COILS_FOR_LAWS) for name, own in by_product.items()}, sources)
+        rows = [self._figures(coil) for coil in coils]
+        self._names = list(dict.fromkeys(name for row in rows for name, value in row.items() if np.isfinite(value)))
+        if not self._names:
+            raise InputError("The good coils record nothing to judge by. Give them fdt_c, or the stands' forces.")
+        resolution = {each.name: each.resolution for each in self._laws.watched}
+        finest = [
+            resolution.get(each.relation, 0) if each.statistic in SIGNED_STATISTICS else _FINEST for each in self._names
+        ]
+        self._usual = Usual(
+            np.array([self._ordered(row) for row in rows]),
+            [self._products.own(coil) for coil in coils],
+            np.array([_slab(coil) for coil in coils]),
+            [column for column, figure in enumerate(self._names) if figure in OF_THE_SLAB],
+            np.array(finest),
+        )
+        self.pooling = Pooling(self._names, pooled)
+
+    def of(self, coil: Coil) -> Pattern:
+        values = self._ordered(self._figures(coil))
+        return self.pooling.pattern(self._usual.z_scores(values, self._products.own(coil), _slab(coil)))
+
+    def _figures(self, coil: Coil) -> Figures:
+        """A new product is judged by the relations that hold for any."""
+        figures: Figures = {}
+        if watched := self._laws.watched:
+            product = self._products.own(coil)
+            holds = [product is not None or each.any_product for each in watched]
+            stand_in = self._products.nearest_other(coil) if product is None else product
+            residuals = self._laws.residuals(Readings.of(self._line, coil), stand_in)
+            figures |= relation_figures(np.where(holds, residuals, np.nan), watched)
+        if self._with_bar and "fdt_c" in coil.signals:
+            with suppress(NoStripError):  # a cobble is judged by the relations alone
+                figures |= bar_figures(self._line, coil)
+        return figures
+
+    def _ordered(self, figures: Figures) -> Floats:
+        values = np.array([figures.get(name, np.nan) for name in self._names])
+        return np.where(np.isfinite(values), values, np.nan)
+
+
+def _slab(coil: Coil) -> Floats:
+    return np.array([number_fact(coil, name) for name in ("slab_thickness_mm", "charge_c")])

@@ -1,0 +1,70 @@
+"""The answer for one coil, and its wording."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from millbench.methods.residual.causes.figure import Figure
+
+_MOST_SIGNS = 8
+_WORDS = {
+    "level": ("low", "high"),
+    "step": ("falls along the coil", "rises along the coil"),
+    "noise": ("too still", "too noisy"),
+    "depth": ("shallow", "deep"),
+}
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A figure that is far from usual, in standard deviations of good coils."""
+
+    figure: Figure
+    place: str  # such as "F3" or "most stands"; empty for the line as a whole
+    z: float
+    expected_z: float  # what the nearest past cases show, at this coil's severity
+
+    @property
+    def name(self) -> str:
+        return f"{self.figure.relation} ({self.place})" if self.place else self.figure.relation
+
+    @property
+    def reading(self) -> str:
+        return _WORDS[self.figure.statistic][self.z > 0]
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.reading}, z = {self.z:+.0f} against {self.expected_z:+.0f} in the nearest cases"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """``print`` gives the sentence and the signs."""
+
+    unknown: bool  # the pattern is unlike any in the ledger
+    probabilities: Mapping[str, float]  # most likely first; a coil may have two causes
+    nearest_case: str  # the id of the ledger's coil that is most like this one
+    strangeness: float  # over 1 is unknown
+    signs: Sequence[Sign]  # the largest first
+    causes_without_cases: Sequence[str]
+
+    @property
+    def causes(self) -> list[str]:
+        """The likeliest, and a second if that is more likely than not. None if the pattern is unknown."""
+        ranked = list(self.probabilities.items())[:2]
+        return [] if self.unknown else [name for name, chance in ranked if name == ranked[0][0] or chance > 0.5]
+
+    @property
+    def sentence(self) -> str:
+        if not self.unknown:
+            weak = "" if self.signs else ", though no figure is clearly unusual"
+            return f"Like the past cases of {' and '.join(self.causes)}, such as coil {self.nearest_case}{weak}"
+        unseen = ", ".join(self.causes_without_cases[:_MOST_SIGNS])
+        unseen += ", ..." * (len(self.causes_without_cases) > _MOST_SIGNS)
+        sentence = f"Unknown: {'the pattern is unlike any past case' if self.signs else 'no figure is clearly unusual'}"
+        return f"{sentence}. The ledger has no case of {unseen}" if unseen and self.signs else sentence
+
+    @property
+    def evidence(self) -> list[str]:
+        return [self.sentence, *map(str, self.signs[:_MOST_SIGNS])]
+
+    def __str__(self) -> str:
+        return "\n  ".join(self.evidence)
