@@ -16,7 +16,7 @@ from millbench.benchmarks.speed.rows import TIMES, Growth, Step
 from millbench.benchmarks.speed.timing import cost_of_call
 from millbench.records.views.temperature import CURVE_POINTS
 
-MONITORED_ROWS, COIL_ROWS, GRAPH_ROWS, EXPLAINED_ROWS = 3_000, 300, 1_500, 30
+MONITORED_ROWS, COIL_ROWS, GRAPH_ROWS, EXPLAINED_ROWS = 3_000, 300, 1_000, 20
 _SEED = 7  # not that of the comparisons, on which the code was tuned
 Work = Callable[[], object]
 

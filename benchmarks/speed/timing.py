@@ -11,7 +11,7 @@ from millbench.benchmarks.speed.rows import Cost
 
 # Processor time leaves out other programs and the disk, but on Windows it moves in steps of 16 ms.
 _clock_s = perf_counter if sys.platform == "win32" else process_time
-_ENOUGH_S, _MOST_REPEATS = 0.5, 50
+_ENOUGH_S, _MOST_REPEATS = 0.2, 20
 
 
 def seconds_of(work: Callable[[], object]) -> float:
