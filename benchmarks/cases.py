@@ -8,9 +8,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.runner.cache import Cache, cache_folder
-from millbench.benchmarks.runner.child import as_method, construct, teach
+from millbench.benchmarks.runner.cache import working_cache
 from millbench.benchmarks.runner.keys import derived_seed
+from millbench.benchmarks.runner.method_class import as_method, construct, teach
 from millbench.benchmarks.runner.preparation import check_data_options, gather_sources, known_tracks, prepare
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import Case
@@ -63,7 +63,7 @@ def load_cases(
     suite, mills = load_suite(suite, split), [mill] if mill else []
     check_data_options(suite, mills, data)
     tracks = known_tracks([track], suite)
-    with Cache(cache_folder()) as cache, cache.scratch() as scratch:
+    with working_cache() as (cache, scratch):
         with threadpool_limits(1):
             sources = gather_sources(suite, tracks, seed, mills, data, cache)
             holders = [pair for pair in sources if pair[1].data.coils.index.isin(coils).any()]
@@ -71,7 +71,7 @@ def load_cases(
         for each in prepared:
             for write in (write for tracks, write in each.material.exams.items() if track in tracks):
                 with threadpool_limits(1):
-                    exam = write(Path(scratch, "exam"))
+                    exam = write(scratch / "exam")
                 cases = [
                     case for case in exam.cases if TRACKS[track].takes(case) and case.coil in (coils or [case.coil])
                 ]

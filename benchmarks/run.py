@@ -1,6 +1,5 @@
 """Running a suite from start to finish."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from millbench.benchmarks.reports.building import build_scorecard, join_cases
 from millbench.benchmarks.reports.files import REPORT_FILES, write_reports
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.runner.cache import Cache, cache_folder
+from millbench.benchmarks.runner.cache import working_cache
 from millbench.benchmarks.runner.entrants import enter
 from millbench.benchmarks.runner.preparation import (
     OnProgress,
@@ -72,13 +71,7 @@ def run(
     entrants = enter(methods, suite, tracks, parameters or {}, send)
     tracks = [track for track in tracks if any(track in entrant.tracks for entrant in entrants)]
 
-    with (
-        tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
-        Cache(cache_folder() if cache else Path(throwaway)) as store,
-        store.scratch() as scratch,
-        workers(jobs, scheduler) as executor,
-        threadpool_limits(1),
-    ):
+    with working_cache(cache) as (store, scratch), workers(jobs, scheduler) as executor, threadpool_limits(1):
         if scheduler is not None and executor is not None:
             on_progress("Waiting for a worker", 0, 1)
             on_progress("Waiting for a worker", executor.submit(int, 1).result(), 1)
@@ -86,7 +79,7 @@ def run(
         prepared, unusable = prepare(sources, suite, seed, tracks)
         data_s = perf_counter() - start_s
         scoring = partial(on_progress, "Scoring methods")
-        results = gather_results(prepared, entrants, suite, seed, store, Path(scratch), executor, scoring)
+        results = gather_results(prepared, entrants, suite, seed, store, scratch, executor, scoring)
         timings = {"jobs": jobs, "data_s": data_s, "methods_s": perf_counter() - start_s - data_s}
 
         if not (cases := join_cases(results)):

@@ -16,7 +16,7 @@ def check(
 ) -> None:
     """Check that your method keeps the rules of its tracks."""
     from millbench.benchmarks.conformance import checks_for
-    from millbench.benchmarks.runner.child import as_method, check_parameters
+    from millbench.benchmarks.runner.method_class import as_method, check_parameters
     from millbench.benchmarks.runner.own_code import class_in, import_own, locate
     from millbench.methods.catalogue import METHODS
 

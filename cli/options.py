@@ -21,6 +21,7 @@ Mills = Annotated[
     list[str] | None, typer.Option("--mill", metavar="NAME", help="A built-in mill or a TOML file. Repeatable.")
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the reports go.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 Parameters = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="[METHOD.]KEY=VALUE", help="An argument for a method's constructor. Repeatable."),

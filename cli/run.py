@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, Out, Parameters, Seed, Tracks, parameter_tables
+from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, NoCache, Out, Parameters, Seed, Tracks, parameter_tables
 from millbench.cli.output import complain, console, progress_bars, say, show_table
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def run(
     send: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="A file or folder that a method needs there. Repeatable.")
     ] = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")] = False,
+    no_cache: NoCache = False,
 ) -> None:
     """Score methods on a suite and write a scorecard."""
     from millbench.benchmarks import run as running

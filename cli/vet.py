@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from millbench.cli.options import DEFAULT_JOBS, Jobs, Out, Parameters, Seed, parameter_tables
+from millbench.cli.options import DEFAULT_JOBS, Jobs, NoCache, Out, Parameters, Seed, parameter_tables
 from millbench.cli.output import complain, progress_bars, say, show_table
 
 
@@ -20,7 +20,7 @@ def vet(
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="The plant's own healthy coils.")] = None,
     seed: Seed = 0,
     jobs: Jobs = DEFAULT_JOBS,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")] = False,
+    no_cache: NoCache = False,
 ) -> None:
     """Hold a method to acceptance criteria. Exits with 1 unless it passes them all."""
     from millbench.benchmarks.vetting import report

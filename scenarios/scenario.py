@@ -16,6 +16,7 @@ from millbench.simulator.spec import Section
 
 MOST_COILS = 100_000
 MOST_COILS_PER_CAMPAIGN = 10_000
+LONGEST_PERIOD_S = 2.0
 _PERIOD_COILS = 4.0
 
 
@@ -27,7 +28,7 @@ def _whole_scans(period_s: float) -> float:
 
 Count = Annotated[int, Field(ge=1, le=MOST_COILS_PER_CAMPAIGN, strict=True)]
 Numbers = Annotated[tuple[Count, ...], Field(min_length=1)]
-SamplePeriod = Annotated[float, Field(ge=SCAN_S, le=2.0), AfterValidator(_whole_scans)]
+SamplePeriod = Annotated[float, Field(ge=SCAN_S, le=LONGEST_PERIOD_S), AfterValidator(_whole_scans)]
 
 
 class ScenarioFault(Fault):

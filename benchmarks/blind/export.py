@@ -25,10 +25,9 @@ from millbench.benchmarks.runner.preparation import (
 )
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.sources import given_source
+from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import Suite, load_suite
-
-USUAL_TRACKS = ("detect", "isolate")
 
 
 def export(
@@ -48,7 +47,7 @@ def export(
     """
     suite, out, key = load_suite(suite), Path(out), Path(key)
     check_data_options(suite, mills, data)
-    tracks = known_tracks(tracks or suite.tracks or USUAL_TRACKS, suite)
+    tracks = known_tracks(tracks or suite.tracks or MONITORING_TRACKS, suite)
     _check_no_track_answers_another(tracks, data is not None)
     if key.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(key.resolve()):
         raise InputError(f"{key}: the key and the tasks must be apart, with neither folder inside the other.")
@@ -88,7 +87,7 @@ def export(
 def _check_no_track_answers_another(tracks: Sequence[str], one_data_set: bool) -> None:
     if "predict" in tracks and {"explain", "prescribe"} & set(tracks):
         raise InputError("explain and prescribe show which segments are defective, so export predict apart from them.")
-    if one_data_set and len(tracks) > 1 and set(tracks) != set(USUAL_TRACKS):
+    if one_data_set and len(tracks) > 1 and set(tracks) != set(MONITORING_TRACKS):
         raise InputError("With --data, one track's tasks would give away another's answers. Export a single track.")
 
 

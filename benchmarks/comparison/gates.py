@@ -29,8 +29,8 @@ class Gating:
             raise InputError(f"--margin {self.margin:g}: must be from 0 to below 1. It is a fraction: 2 % is 0.02.")
         for metric in (metric for track in TRACKS.values() for metric in track.metrics):
             own = self.margins.get(metric.name) or 0
-            if not (isfinite(own) and own >= 0 and (own < 1 or _has_unit(metric))):
-                limit = "0 or more" if _has_unit(metric) else "from 0 to below 1. It is a fraction: 2 % is 0.02"
+            if not (isfinite(own) and own >= 0 and (own < 1 or not metric.is_fraction)):
+                limit = "from 0 to below 1. It is a fraction: 2 % is 0.02" if metric.is_fraction else "0 or more"
                 raise InputError(f"--metric {metric.name}={own:g}: the margin must be {limit}.")
 
     def metrics(self, track: str) -> list[Metric]:
@@ -42,7 +42,7 @@ class Gating:
     def margin_of(self, metric: Metric) -> tuple[float, bool]:
         """And whether it is a share of the base figure."""
         own = self.margins.get(metric.name)
-        return (self.margin, _has_unit(metric)) if own is None else (own, False)
+        return (self.margin, not metric.is_fraction) if own is None else (own, False)
 
     def groupings(self, track: str, cases: pd.DataFrame) -> Iterator[Grouping]:
         """By default ``all``, and any group that stands wholly apart from it, as nothing else would watch that."""
@@ -51,7 +51,3 @@ class Gating:
             counted = part.index.isin(total)
             apart = [name for name, rows in groups.items() if rows.any() and not counted[rows].any()]
             yield part, {name: rows for name, rows in groups.items() if name in (self.groups or ["all", *apart])}
-
-
-def _has_unit(metric: Metric) -> bool:
-    return metric.scale in ("count", "amount")

@@ -32,7 +32,7 @@ class Paired:
 
     @property
     def loss(self) -> float:
-        return -self.difference.value if self.metric.higher_is_better else self.difference.value
+        return -self.metric.sign * self.difference.value
 
     def interval(self, tail: float) -> Interval:
         low, high = self.difference.interval("difference", tail)

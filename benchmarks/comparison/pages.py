@@ -8,8 +8,8 @@ from millbench.benchmarks.comparison.outcome import Change, Comparison, Gate
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.reports.junit import Check, junit_xml
 from millbench.benchmarks.reports.markup import fitted, plain, table
-from millbench.benchmarks.reports.wording import metric_named
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
+from millbench.benchmarks.tracks import TRACKS
 
 HEAD = ("verdict", "track", "method", "metric", "base", "new", "difference")
 _ORDER = ("worse", "inconclusive", "no clear change", "better", "no worse")
@@ -81,8 +81,8 @@ def _what(gate: Gate) -> str:
 
 
 def _number(gate: Gate, value: float, sign: str = "") -> str:
-    scale = metric_named(gate.track, gate.metric).scale
-    return f"{value:{sign}z.{3 if scale in ('share', 'correlation') else 2}f}"
+    digits = 3 if TRACKS[gate.track].metric(gate.metric).is_fraction else 2
+    return f"{value:{sign}z.{digits}f}"
 
 
 def _difference(gate: Gate, change: Change) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.scoring.estimates import estimates, groups_of
+from millbench.benchmarks.scoring.estimates import total_estimate
 from millbench.benchmarks.tracks import TRACKS
 from millbench.records.errors import InputError
 from millbench.records.validation import read_json, validated
@@ -50,12 +50,11 @@ class SavedRun:
         return own
 
     def _check_against_scorecard(self, track: str, method: str, cases: pd.DataFrame) -> None:
-        headline = TRACKS[track].metrics[0]
+        headline = TRACKS[track].headline
         if (row := self.scorecard.row(track, method, "all", headline.name)) is None:
             return
-        total = TRACKS[track].total(cases)
-        found = estimates(total, headline, {"all": groups_of(total)["all"]}) if headline.name in total else {}
-        if not found or not isclose(found["all"].value, row.value, abs_tol=1e-9):
+        found = total_estimate(TRACKS[track].total(cases), headline)
+        if not found or not isclose(found.value, row.value, abs_tol=1e-9):
             raise self._mismatch()
 
     def _mismatch(self) -> InputError:

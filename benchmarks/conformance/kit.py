@@ -9,7 +9,7 @@ from typing import Any
 
 from millbench.benchmarks.cases import LoadedCase, load_cases
 from millbench.benchmarks.conformance.rules import RULES, never_looks_ahead
-from millbench.benchmarks.runner.child import as_method, needed_functions, offered_tracks
+from millbench.benchmarks.runner.method_class import as_method, needed_functions, offered_tracks
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import InvalidAnswer
 from millbench.records.errors import InputError

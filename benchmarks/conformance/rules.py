@@ -13,7 +13,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from millbench.benchmarks.cases import LoadedCase
-from millbench.benchmarks.runner.child import as_method, seed_global_generators
+from millbench.benchmarks.runner.method_class import as_method, seed_global_generators
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.look_ahead import cut_short, first_change
 

@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from millbench.methods.advice import PiecewiseSteps
+from millbench.methods.plot_style import BLUE, RED, open_frame
 
-_KIND_COLOURS = {"positive": "#d55e00", "plain": "#555555", "negative": "#0072b2"}
+_KIND_COLOURS = {"positive": RED, "plain": "#555555", "negative": BLUE}
 _KIND_ADVICE = {"positive": "positive: lower it", "plain": "plain: leave it", "negative": "negative: raise it"}
 
 
@@ -28,7 +29,7 @@ def plot_fits(fits: Mapping[str, PiecewiseSteps], features: Sequence[str]) -> Fi
                 axes.plot(ends, steps.lines_[name](ends), color=_KIND_COLOURS[piece.kind], linewidth=2)
             for point in steps.lines_[name].change_points:
                 axes.axvline(point, color="grey", linewidth=0.7, linestyle="--")
-            axes.spines[["top", "right"]].set_visible(False)
+            open_frame(axes)
     for axes, name in zip(grid[-1], features, strict=True):
         axes.set_xlabel(name, parse_math=False)
     keys = [Line2D([], [], color=colour, linewidth=2) for colour in _KIND_COLOURS.values()]
@@ -43,8 +44,8 @@ def plot_claims(rows: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(7.5, 1.2 + 0.45 * len(methods)), layout="constrained")
     axes = figure.add_subplot(xlim=(-0.02, 1.02), ylim=(len(methods) - 0.5, -0.5))
     for metric, label, colour, offset in (
-        ("claimed_defect_rate", "claimed by the predictor", "#0072b2", -0.14),
-        ("defect_rate", "after rolling again", "#d55e00", 0.14),
+        ("claimed_defect_rate", "claimed by the predictor", BLUE, -0.14),
+        ("defect_rate", "after rolling again", RED, 0.14),
     ):
         figures = totals.loc[metric, ["value", "low", "high"]].reindex(methods).astype(float)
         heights = np.arange(len(methods)) + offset
@@ -54,6 +55,6 @@ def plot_claims(rows: pd.DataFrame) -> Figure:
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("defective segments of the coils that were given advice")
     axes.grid(axis="x", color="#eeeeee")
-    axes.spines[["top", "right"]].set_visible(False)
+    open_frame(axes)
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure

@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from millbench.methods.plot_style import BLUE, RED
 from millbench.records.arrays import Floats
 
-_TOWARD, _AWAY = "#d55e00", "#0072b2"
+_TOWARD, _AWAY = RED, BLUE
 _SWARM_BINS = 60
 
 

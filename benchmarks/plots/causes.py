@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from millbench.methods.plot_style import as_plain_text, titled
+
 
 def plot_confusion(cases: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel per method, from its coils with one cause: the true ``fault`` against the one ``named`` first."""
@@ -40,10 +42,8 @@ def plot_ledgers(table: pd.DataFrame) -> Figure:
         axes.set_xticks(sizes, map(str, sizes))
         axes.minorticks_off()
         axes.set(ylim=(0, 1), xlabel="cases in the ledger")
-        axes.set_title(f"{share:.0%} of the entries wrong", loc="left", fontsize="medium")
-        axes.spines[["top", "right"]].set_visible(False)
+        titled(axes, f"{share:.0%} of the entries wrong")
     panels[0].set_ylabel("true cause first, on coils with one cause")
     legend = figure.legend(panels[0].lines, sorted(set(table["method"])), loc="outside right center", frameon=False)
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    as_plain_text(legend)
     return figure

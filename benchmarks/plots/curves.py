@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from millbench.methods.plot_style import BLUE, RED, as_plain_text, open_frame
+
 _REFERENCES = {"random": ":", "zscore": "--"}  # drawn in grey in every panel
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _TICKS = (0.001, 0.01, 0.1, 1)
 
 
@@ -32,12 +34,11 @@ def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, ND
         for method in references:
             axes.plot(false_alarm_rates, curves[method], _REFERENCES[method], color="grey", linewidth=1)
         legend = axes.legend(axes.lines, [*methods, *references], fontsize="small", frameon=False, loc="upper left")
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        as_plain_text(legend)
         axes.set_xticks(_TICKS, [f"{100 * rate:g} %" for rate in _TICKS])
         axes.minorticks_off()
         axes.grid(color="#eeeeee")
-        axes.spines[["top", "right"]].set_visible(False)
+        open_frame(axes)
     figure.supxlabel("false alarms on healthy test samples", fontsize="medium")
     figure.supylabel("fault-active samples detected", fontsize="medium")
     return figure

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from millbench.benchmarks.scoring.classification import confusion
+from millbench.methods.plot_style import as_plain_text, open_frame
 from millbench.records.arrays import Flags, Floats
 
 
@@ -25,9 +26,8 @@ def plot_prediction(defective: Flags, probabilities: Mapping[str, Floats]) -> Fi
     precise.set(title=f"Precision and recall, {defective.mean():.1%} defective", xlabel="recall", ylabel="precision")
     for axes in (roc, precise):
         axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-        axes.spines[["top", "right"]].set_visible(False)
-    for text in roc.legend(roc.lines, [*probabilities, "chance"], frameon=False, loc="lower right").get_texts():
-        text.set_parse_math(False)
+        open_frame(axes)
+    as_plain_text(roc.legend(roc.lines, [*probabilities, "chance"], frameon=False, loc="lower right"))
     method, said = next(iter(probabilities.items()))
     _draw_confusion(counts, defective, said)
     counts.set_title(method, parse_math=False)

@@ -12,13 +12,14 @@ from matplotlib.patches import FancyArrowPatch
 
 from millbench.benchmarks.shape.true_graph import scored_pairs, true_graph
 from millbench.methods.graph.line_order import INVARIANTS, stage_features
+from millbench.methods.plot_style import BLUE, RED
 from millbench.records.line import Line
 
 _COLUMNS = 4
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.12", "mutation_scale": 11, "zorder": 2}
 _STYLES: dict[str, dict[str, Any]] = {
-    "right": {"color": "#0072b2", "linewidth": 1.8},
-    "false or reversed": {"color": "#d55e00", "linewidth": 1.8},
+    "right": {"color": BLUE, "linewidth": 1.8},
+    "false or reversed": {"color": RED, "linewidth": 1.8},
     "missed": {"color": "#56b4e9", "linewidth": 0.9, "linestyle": ":"},
     "found, not scored": {"color": "#aaaaaa", "linewidth": 0.9},
 }

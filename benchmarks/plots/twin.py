@@ -9,12 +9,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from millbench.methods.plot_style import BLUE, RED, titled
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.scenarios import twin_signals
 
-FAULTY_COLOUR, TWIN_COLOUR, ACTIVE_COLOUR = "#d55e00", "#0072b2", "#fbeec1"
+FAULTY_COLOUR, TWIN_COLOUR, ACTIVE_COLOUR = RED, BLUE, "#fbeec1"
 _END_SHARE, _LEAST_ZERO_SHARE = 0.02, 0.1
 _MOST_PANELS = 6
 
@@ -40,9 +41,8 @@ def plot_twin(
         low, high = body_range(signals[channel], twin[channel])
         if high > low:
             axes.set_ylim(low, high)
-        axes.set_title(channel, loc="left", fontsize="medium", parse_math=False)
+        titled(axes, channel)
         axes.ticklabel_format(axis="y", useOffset=False)
-        axes.spines[["top", "right"]].set_visible(False)
         if place >= len(channels) - columns:
             axes.set_xlabel("time (s)")
     shading = [Patch(color=ACTIVE_COLOUR, label="fault active")] if intervals_s else []

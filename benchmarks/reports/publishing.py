@@ -17,13 +17,12 @@ def summary_page(scorecard: Scorecard) -> str:
     """A row for each track and featured method, and a line for each failure."""
     rows = []
     for track in scorecard.tracks():
-        metric = TRACKS[track].metrics[0]
+        metric = TRACKS[track].headline
         totals = {name: scorecard.row(track, name, "all", metric.name) for name in scorecard.ranking(track)}
         values = {name: row.value for name, row in totals.items() if row and name != ORACLE}
         baseline = next((name for name in values if name in TRACKS[track].baselines), None)
-        sign = 1 if metric.higher_is_better else -1
         for method in (method for method in featured(scorecard, track) if method in values):
-            ahead = sum(sign * value > sign * values[method] for value in values.values())
+            ahead = sum(metric.sign * value > metric.sign * values[method] for value in values.values())
             rows.append(
                 (
                     track,
@@ -73,7 +72,7 @@ def badge(scorecard: Scorecard) -> str:
     """The headline of your own best method on its first track, or else of the best built-in one. Red on a failure."""
     entries = [(track, method) for track in scorecard.tracks() for method in featured(scorecard, track)]
     track, method = min(entries, key=lambda entry: not is_own(entry[1]))
-    metric = TRACKS[track].metrics[0]
+    metric = TRACKS[track].headline
     score = f"{method} {metric.name} {figure(scorecard.row(track, method, 'all', metric.name), metric, interval=False)}"
     failed = sorted({failure.method for failure in scorecard.failures})
     halves = [

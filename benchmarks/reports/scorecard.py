@@ -84,10 +84,10 @@ class Scorecard(BaseModel):
 
     def ranking(self, track: str) -> list[str]:
         """The methods on a track, best headline first."""
-        headline = TRACKS[track].metrics[0]
+        headline = TRACKS[track].headline
 
         def place(method: str) -> tuple[bool, float]:
             row = self.row(track, method, "all", headline.name)
-            return method != ORACLE, 0 if row is None else -row.value if headline.higher_is_better else row.value
+            return method != ORACLE, 0 if row is None else -headline.sign * row.value
 
         return sorted(dict.fromkeys(row.method for row in self.rows if row.track == track), key=place)

@@ -12,7 +12,7 @@ from millbench.methods.catalogue import METHODS
 def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
     if row is None:
         return "-"
-    style = ".3f" if metric.scale in ("share", "correlation") else ".1f"
+    style = ".3f" if metric.is_fraction else ".1f"
     bounds = f" ({row.low:{style}} to {row.high:{style}})" if interval and row.low is not None else ""
     return f"{row.value:{style}}{bounds}"
 
@@ -23,10 +23,6 @@ def verdict(difference: Difference, metric: Metric) -> str:
     if difference.low <= 0 <= difference.high:
         return "no clear difference"
     return "help" if (difference.value > 0) == metric.higher_is_better else "hurt"
-
-
-def metric_named(track: str, name: str) -> Metric:
-    return next(metric for metric in TRACKS[track].metrics if metric.name == name)
 
 
 def headline_metrics(scorecard: Scorecard, track: str) -> list[Metric]:

@@ -86,3 +86,14 @@ class Cache:
                     kept_bytes += sum(path.stat().st_size for path in entry.rglob("*"))
                     if idle and kept_bytes > most_bytes:
                         self.discard(entry.name)
+
+
+@contextmanager
+def working_cache(keep: bool = True) -> Iterator[tuple[Cache, Path]]:
+    """The user's cache, or else one that goes with the block, and a scratch folder on its disk."""
+    with (
+        tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
+        Cache(cache_folder() if keep else Path(throwaway)) as cache,
+        cache.scratch() as scratch,
+    ):
+        yield cache, Path(scratch)

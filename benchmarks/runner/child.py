@@ -1,25 +1,23 @@
 """What runs inside a method's own process. It is sent coils, never truth nor the place where truth is kept."""
 
 import faulthandler
-import inspect
 import os
 import pickle
-import random
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.runner.footprint import Footprint, Watcher
 from millbench.benchmarks.runner.keys import file_digest
+from millbench.benchmarks.runner.method_class import as_method, check_parameters, construct, offered_tracks, teach
 from millbench.benchmarks.runner.own_code import OwnCode, class_in, import_own
 from millbench.benchmarks.runner.processes import ONE_THREAD
 from millbench.benchmarks.tracks import TRACKS
@@ -94,48 +92,6 @@ class Host:
         return self.watcher.footprint()
 
 
-def as_method(found: type) -> type:
-    """A scikit-learn outlier detector gets the adapter."""
-    if not hasattr(found, "score_samples"):
-        return found
-    # By name, so that it enters this method's footprint and not every result's key.
-    method_class: type = import_module("millbench.methods.line_monitoring.outliers").adapted(found)
-    return method_class
-
-
-def offered_tracks(method_class: type) -> list[str]:
-    return [
-        name
-        for name, track in TRACKS.items()
-        if hasattr(method_class, name) and hasattr(method_class, track.fit or name)
-    ]
-
-
-def needed_functions(tracks: Iterable[str]) -> str:
-    needs = "; or ".join(" and ".join(filter(None, (TRACKS[track].fit, track))) for track in tracks)
-    return f"It needs a function {needs}."
-
-
-def check_parameters(method_class: type, parameters: dict[str, Any]) -> None:
-    """Raises ``TypeError`` unless the constructor takes them."""
-    inspect.signature(method_class).bind(**_arguments(method_class, parameters, 0))
-
-
-def construct(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> Any:
-    seed_global_generators(random_state)
-    return method_class(**_arguments(method_class, parameters, random_state))
-
-
-def teach(method: object, function: str | None, line: Line, lessons: Sequence[object]) -> None:
-    if function is not None:
-        getattr(method, function)(line.model_copy(deep=True), *lessons)
-
-
-def _arguments(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> dict[str, Any]:
-    seeded = "random_state" in inspect.signature(method_class).parameters
-    return ({"random_state": random_state} if seeded else {}) | parameters
-
-
 _HOST = Host()
 
 
@@ -156,11 +112,3 @@ def _message(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(_HOST.file)]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return f"{str(error)[:LONGEST_MESSAGE]}{place}"
-
-
-def seed_global_generators(random_state: int) -> None:
-    """So that a method which takes no ``random_state`` repeats too."""
-    random.seed(random_state)
-    np.random.seed(random_state)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(random_state)

@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from millbench.benchmarks.runner.child import Host, Trouble, needed_functions
+from millbench.benchmarks.runner.child import Host, Trouble
+from millbench.benchmarks.runner.method_class import needed_functions
 from millbench.benchmarks.runner.own_code import OwnCode, locate
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
@@ -73,8 +74,13 @@ def enter(
             wanted.update(entrant.tracks if spec in given or not given else ())
         elif spec in given:
             raise InputError(f"{spec}: takes part in no track of this run. {needed_functions(tracks)}")
-    narrowed = (replace(each, tracks=tuple(track for track in each.tracks if track in wanted)) for each in entrants)
-    return [entrant for entrant in narrowed if entrant.tracks]
+    return narrowed(entrants, wanted)
+
+
+def narrowed(entrants: Sequence[Entrant], tracks: Collection[str]) -> list[Entrant]:
+    """Those who take part in any of these tracks, with no others."""
+    kept = (replace(each, tracks=tuple(track for track in each.tracks if track in tracks)) for each in entrants)
+    return [entrant for entrant in kept if entrant.tracks]
 
 
 def _names(specs: Sequence[str]) -> dict[str, str]:

@@ -1,33 +1,17 @@
-"""Which coils train, which set limits, which test, and what is true of the test coils."""
+"""Which coils train, which set limits, and which test."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
-from math import inf
 from typing import Any
 
-import pandas as pd
-
 from millbench.benchmarks.runner.keys import digest
+from millbench.benchmarks.runner.labels import Label, labels_of
 from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, DataSet, open_parquet
 from millbench.records.errors import InputError
-from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Intervals, Truth
+from millbench.records.roles import ROLES, roles_in_order
+from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Truth
 
-ROLES = ("train", "limits", "test")
-TRAINING_SHARE, LIMITS_SHARE = 0.3, 0.2  # of the campaigns with healthy coils, where the data set gives no roles
 MOST_LEARNING_VALUES = 30_000_000  # samples x channels, of the training coils and of the limit coils
-
-
-@dataclass(frozen=True)
-class Label:
-    """All the faults of one coil, taken together."""
-
-    fault: str
-    severity: float | None
-    harmful: bool | None
-    channels: tuple[str, ...]
-    stands: tuple[int, ...]
-    active_s: Intervals
-    harmed_s: Intervals
 
 
 @dataclass(frozen=True)
@@ -56,7 +40,7 @@ def split(
         )
     truth = Truth(data.folder)
     campaigns = campaigns_of(data, truth)
-    labels, reasons = _labels(truth)
+    labels, reasons = labels_of(truth)
     usable = [coil for coil in campaigns if coil not in reasons]
     roles = given_roles(truth, campaigns, known_roles) or _dealt_roles(data, usable, campaigns, labels, seed)
     coils: dict[str, list[str]] = {role: [] for role in known_roles}
@@ -95,50 +79,6 @@ def campaigns_of(data: DataSet, truth: Truth) -> dict[str, str]:
     return dict(data.coils["campaign"].astype(str))
 
 
-def _labels(truth: Truth) -> tuple[dict[str, Label], dict[str, str]]:
-    """The faulty coils' labels, and why some coils count as neither faulty nor healthy."""
-    faults = defaultdict(list)
-    for fault in _records(truth.faults):
-        faults[fault["coil"]].append(fault)
-    labels, reasons = {}, {}
-    for coil in _records(truth.coils.reset_index()):
-        real = [fault for fault in faults[coil["coil"]] if fault["inherited"] or fault["severity"] != 0]
-        own = [fault for fault in real if not fault["inherited"]]
-        if active := [fault for fault in own if _active_s(fault)]:
-            labels[coil["coil"]] = _label(coil, active)
-        elif own:
-            reasons[coil["coil"]] = "have a fault that was never active"
-        elif real:
-            reasons[coil["coil"]] = "only inherit an earlier coil's fault"
-        elif coil["fault_count"] != 0 and not faults[coil["coil"]]:
-            reasons[coil["coil"]] = "have no label"
-    return labels, reasons
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    records: list[dict[str, Any]] = table.astype(object).where(table.notna(), None).to_dict("records")
-    return records
-
-
-def _label(coil: dict[str, Any], faults: list[dict[str, Any]]) -> Label:
-    severities = {fault["severity"] for fault in faults}
-    return Label(
-        fault="+".join(sorted({str(fault["fault"]) for fault in faults})),
-        severity=severities.pop() if len(severities) == 1 else None,
-        harmful=coil["harmed"],
-        channels=tuple(name for fault in faults if fault["channels"] is not None for name in fault["channels"]),
-        stands=tuple(int(fault["stand"]) for fault in faults if fault["stand"] is not None),
-        active_s=[interval for fault in faults for interval in _active_s(fault)],
-        harmed_s=[] if coil["harmed_s"] is None else [(start, end) for start, end in coil["harmed_s"]],
-    )
-
-
-def _active_s(fault: dict[str, Any]) -> Intervals:
-    if fault["active_s"] is None:
-        return [(-inf if fault["onset_s"] is None else fault["onset_s"], inf)]
-    return [(start, end) for start, end in fault["active_s"]]
-
-
 def given_roles(truth: Truth, campaigns: dict[str, str], known: tuple[str, ...] = ROLES) -> dict[str, str]:
     roles: dict[str, str] = dict(truth.coils["role"].dropna())
     first_roles: dict[str, str] = {}
@@ -166,6 +106,5 @@ def _dealt_roles(
         )
     # Campaigns without faults go first, as faulty coils are of no use for learning.
     order = sorted(healthy, key=lambda campaign: (campaign in faulty, digest(seed, campaign)))
-    training, limits = (round(share * len(order)) for share in (TRAINING_SHARE, LIMITS_SHARE))
-    roles = dict(zip(order, ["train"] * training + ["limits"] * limits, strict=False))
+    roles = roles_in_order(order)
     return {coil: roles.get(campaigns[coil], "test") for coil in coils}

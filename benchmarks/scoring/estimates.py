@@ -61,6 +61,11 @@ def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> 
     return found
 
 
+def total_estimate(cases: pd.DataFrame, metric: Metric) -> Estimate | None:
+    """Over all of these cases. None if they do not have the metric."""
+    return estimates(cases, metric, {"all": np.ones(len(cases), bool)}).get("all") if metric.name in cases else None
+
+
 def _values(cases: pd.DataFrame, name: str, first_blocks: NDArray[np.intp], block_count: int) -> Floats:
     values: Floats = np.repeat(cases[[name]].to_numpy(float), 1 + block_count, axis=1)
     for row, without in enumerate(cases.get(f"{name}_without", ())):

@@ -4,6 +4,7 @@ Coils of one campaign share rolls, adaptation and drift, so the campaign is the 
 more than ``MOST_BLOCKS`` campaigns has them dealt into that many blocks, which keeps the work linear in the coils.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import copysign, log, sqrt
 from typing import Self
@@ -19,6 +20,11 @@ TAIL = 0.025
 _ROUNDING = 1e-22  # a smaller variance is none
 
 Interval = tuple[float, float] | tuple[None, None]
+
+
+def blocks_of(campaigns: Iterable[str]) -> dict[str, int]:
+    """The block of each of one mill's test campaigns."""
+    return {campaign: place % MOST_BLOCKS for place, campaign in enumerate(sorted(set(campaigns)))}
 
 
 @dataclass(frozen=True)

@@ -24,3 +24,13 @@ class Metric:
     weight: str | None = None  # a column; without one, the cases of a class weigh alike
     headline: bool = True  # whether the short tables show it
     gated: bool = False  # whether compare watches it by default, as it does every track's first metric
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes higher better."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def is_fraction(self) -> bool:
+        """Or else it has a unit."""
+        return self.scale in ("share", "correlation")

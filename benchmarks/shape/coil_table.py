@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from millbench.benchmarks.runner.exam import HIDDEN_FACTS
+from millbench.benchmarks.runner.coil_exam import HIDDEN_FACTS
 from millbench.benchmarks.shape.tables import ShapeTables, dealt_roles, tables_by_role
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError

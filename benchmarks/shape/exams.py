@@ -7,11 +7,11 @@ import numpy as np
 
 from millbench.benchmarks.runner.exam import Exam, exam_of
 from millbench.benchmarks.runner.keys import digest
-from millbench.benchmarks.runner.split import ROLES
-from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS
+from millbench.benchmarks.scoring.jackknife import blocks_of
 from millbench.benchmarks.shape.tables import ShapeTables
 from millbench.benchmarks.tracks.track import Case
 from millbench.records.data_set import DataSet
+from millbench.records.roles import ROLES
 from millbench.records.truth import Truth
 from millbench.scenarios.shape_study import ShapeStudy
 
@@ -31,7 +31,7 @@ def census(data: DataSet, tables: ShapeTables) -> dict[str, Any]:
 def coil_cases(tables: ShapeTables, seed: int) -> dict[str, Case]:
     """A case for each test coil, in an order that tells nothing."""
     coils = tables.test.groupby("coil")["campaign"].agg(["first", "size"])
-    blocks = {campaign: place % MOST_BLOCKS for place, campaign in enumerate(sorted(set(coils["first"])))}
+    blocks = blocks_of(coils["first"])
     cases = [Case(coil, str(campaign), blocks[campaign], size) for coil, campaign, size in coils.itertuples()]
     return {case.coil: case for case in sorted(cases, key=lambda case: digest(seed, case.coil))}
 

@@ -13,12 +13,13 @@ from millbench.benchmarks.plots.causes import plot_confusion
 from millbench.benchmarks.reports.markup import table
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.reports.wording import figure
+from millbench.benchmarks.runner.coil_exam import aliases_of, check_coil, labelled_case, shown_coil, under_aliases
 from millbench.benchmarks.runner.entrants import ORACLE
-from millbench.benchmarks.runner.exam import Exam, check_coil, exam_of, labelled_case, shown_coil
-from millbench.benchmarks.runner.keys import derived_seed, digest
+from millbench.benchmarks.runner.exam import Exam, exam_of
+from millbench.benchmarks.runner.keys import derived_seed
 from millbench.benchmarks.runner.split import Split, split
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
-from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS
+from millbench.benchmarks.scoring.jackknife import blocks_of
 from millbench.benchmarks.tracks.cause import CATALOGUE, CAUSE, METRICS, OFF_SPEC, true_causes
 from millbench.benchmarks.tracks.track import Case
 from millbench.methods.catalogue import METHODS
@@ -64,16 +65,13 @@ def _exam(data: DataSet, roles: Split, part: str, study: CauseStudy, seed: int, 
     named = {coil: tuple(true_causes(roles.labels[coil].fault)) for coil in (*past, *tested)}
     simulated = _SIMULATED_CAUSES[part] if line.origin == "simulated" else ()
     causes = tuple(sorted({*simulated, *(cause for own in named.values() for cause in own)}))
-    campaigns = sorted({roles.campaigns[coil] for coil in tested})
-    blocks = {campaign: place % MOST_BLOCKS for place, campaign in enumerate(campaigns)}
-
-    def alias(coil: str) -> str:
-        return digest(seed, line.name, coil)[:16]
+    blocks = blocks_of(roles.campaigns[coil] for coil in tested)
+    aliases = aliases_of([*roles.coils["train"], *past, *tested], line, seed)
 
     def shown(ids: Sequence[str]) -> Iterator[tuple[str, Coil]]:
         for coil in data.read(ids):
             check_coil(coil, data)
-            yield coil.id, shown_coil(coil, alias(coil.id), line.channels)
+            yield coil.id, shown_coil(coil, aliases[coil.id], line.channels)
 
     def questions() -> Iterator[tuple[Case, Coil, str]]:
         for name, coil in shown(tested):
@@ -84,7 +82,7 @@ def _exam(data: DataSet, roles: Split, part: str, study: CauseStudy, seed: int, 
     rng = np.random.default_rng(derived_seed(seed, f"{line.name} {part} ledger"))
     ledger = Ledger(with_mistakes(entries, causes, study.wrong_share, rng), causes, f"the {part} group's ledger")
     exam = exam_of(path, (line, [coil for _, coil in shown(roles.coils["train"])], ledger), questions())
-    return replace(exam, cases=sorted(exam.cases, key=lambda case: alias(case.coil)))
+    return under_aliases(exam, aliases)
 
 
 def with_mistakes(

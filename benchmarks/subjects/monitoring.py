@@ -10,11 +10,12 @@ from millbench.benchmarks.plots.curves import plot_curves
 from millbench.benchmarks.plots.twin import plot_twin, telling_channels, twin_of
 from millbench.benchmarks.reports.markup import table
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.wording import figure, metric_named, verdict
+from millbench.benchmarks.reports.wording import figure, verdict
+from millbench.benchmarks.runner.coil_exam import write_exam
 from millbench.benchmarks.runner.entrants import ORACLE
-from millbench.benchmarks.runner.exam import write_exam
 from millbench.benchmarks.runner.split import split
 from millbench.benchmarks.runner.subject import Material, Picture, Subject
+from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.detect import CURVE_FALSE_ALARM_RATES, detection_curve
 from millbench.records.data_set import DataSet
 from millbench.scenarios import simulate_study
@@ -22,12 +23,14 @@ from millbench.scenarios.suite import Suite
 
 # Table 6 of the thickness paper, from five coils of one plant.
 PAPER_DETECTION_RATES = {"pls": 0.66, "kpls": 0.87, "tpls": 0.90, "wkpls": 0.96, "wkpls-published": 0.96}
-_TRACKS = ("detect", "isolate")
+MONITORING_TRACKS = ("detect", "isolate")
 
 
 def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
     roles = split(data, seed)
-    return Material(data, roles.census(), {_TRACKS: partial(write_exam, data, roles, seed, suite.show_gauges)}, roles)
+    return Material(
+        data, roles.census(), {MONITORING_TRACKS: partial(write_exam, data, roles, seed, suite.show_gauges)}, roles
+    )
 
 
 def _curves(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:
@@ -51,7 +54,7 @@ def _twin(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | 
 
 
 def _weights(scorecard: Scorecard) -> Iterator[str]:
-    if not (differences := [row for row in scorecard.differences if row.track in ("detect", "isolate")]):
+    if not (differences := [row for row in scorecard.differences if row.track in MONITORING_TRACKS]):
         return
     yield "## Do mechanism weights help?"
     yield (
@@ -63,13 +66,13 @@ def _weights(scorecard: Scorecard) -> Iterator[str]:
         [
             (f"{row.method} less {row.baseline}", metric.title, row.group, figure(row, metric), verdict(row, metric))
             for row in differences
-            for metric in [metric_named(row.track, row.metric)]
+            for metric in [TRACKS[row.track].metric(row.metric)]
         ],
     )
 
 
 def _paper(scorecard: Scorecard) -> Iterator[str]:
-    metric = metric_named("detect", "detection_rate_at_paper_alarms")
+    metric = TRACKS["detect"].metric("detection_rate_at_paper_alarms")
     rows = [
         (method, f"{rate:.2f}", *(figure(row, metric) for row in ours))
         for method, rate in PAPER_DETECTION_RATES.items()
@@ -88,7 +91,7 @@ def _paper(scorecard: Scorecard) -> Iterator[str]:
 
 MONITORING = Subject(
     "data",
-    _TRACKS,
+    MONITORING_TRACKS,
     simulate_study,
     prepare,
     {

@@ -43,7 +43,7 @@ def _contenders(cases: Mapping[str, pd.DataFrame], track: str, mill: str) -> dic
     """The cases of each method on one mill, best first, without the baselines, the oracle and any that failed."""
     if track not in cases:
         return {}
-    left_out, headline = (ORACLE, *TRACKS[track].baselines), TRACKS[track].metrics[0].name
+    left_out, headline = (ORACLE, *TRACKS[track].baselines), TRACKS[track].headline.name
     methods = cases[track][cases[track]["mill"] == mill].groupby("method")
     shown = [(name, own) for name, own in methods if name not in left_out and not own["failed"].any()]
     return dict(sorted(shown, key=lambda item: -item[1][headline].mean()))

@@ -10,9 +10,11 @@ from millbench.benchmarks.plots.advice import plot_claims
 from millbench.benchmarks.plots.attributions import plot_summaries
 from millbench.benchmarks.reports.markup import table
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.wording import figure, metric_named, verdict
+from millbench.benchmarks.reports.wording import figure, verdict
+from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.runner.subject import Material, Picture
-from millbench.benchmarks.scoring.estimates import estimates
+from millbench.benchmarks.scoring.estimates import total_estimate
+from millbench.benchmarks.tracks import TRACKS
 from millbench.methods.catalogue import METHODS
 
 PAPER_UNCURED_RATES = {"plr-causal": 0.158, "plr-shap": 0.305}
@@ -27,7 +29,7 @@ def _summaries(cases: Mapping[str, pd.DataFrame], material: Material) -> Figure 
     shown = {
         name: own
         for name, own in on_mill.groupby("method")
-        if name != "oracle" and (name not in METHODS or name in ("shap", "causal-shap")) and not own["failed"].any()
+        if name != ORACLE and (name not in METHODS or name in ("shap", "causal-shap")) and not own["failed"].any()
     }
     if not shown:
         return None
@@ -44,7 +46,7 @@ def _claims(cases: Mapping[str, pd.DataFrame], material: Material) -> Figure | N
         (name, method, found.value, *found.interval("share"))
         for method, own in cases["prescribe"].groupby("method")
         for name in ("claimed_defect_rate", "defect_rate")
-        for found in estimates(own, metric_named("prescribe", name), {"all": np.ones(len(own), bool)}).values()
+        if (found := total_estimate(own, TRACKS["prescribe"].metric(name)))
     ]
     return plot_claims(pd.DataFrame(rows, columns=["metric", "method", "value", "low", "high"]))
 
@@ -54,7 +56,7 @@ def comparisons(scorecard: Scorecard) -> Iterator[str]:
         (f"{row.method} less {row.baseline}", metric.title, figure(row, metric), verdict(row, metric))
         for row in scorecard.differences
         if row.track in ("explain", "prescribe")
-        for metric in [metric_named(row.track, row.metric)]
+        for metric in [TRACKS[row.track].metric(row.metric)]
     ]
     if rows:
         yield "## Do causal values help, and does advice?"
@@ -63,7 +65,7 @@ def comparisons(scorecard: Scorecard) -> Iterator[str]:
 
 
 def beside_the_paper(scorecard: Scorecard) -> Iterator[str]:
-    metrics = [metric_named("prescribe", name) for name in ("claimed_uncured_rate", "uncured_rate")]
+    metrics = [TRACKS["prescribe"].metric(name) for name in ("claimed_uncured_rate", "uncured_rate")]
     rows = [
         (method, f"{rate:.3f}", *map(figure, ours, metrics))
         for method, rate in PAPER_UNCURED_RATES.items()

@@ -68,6 +68,13 @@ class Track(Generic[Answer]):
     # From one method's cases, the main groups, for a track that the usual ones do not suit.
     groupings: Callable[[pd.DataFrame], Iterable[Grouping]] = lambda cases: [(cases, groups_of(cases))]
 
+    @property
+    def headline(self) -> Metric:
+        return self.metrics[0]
+
+    def metric(self, name: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.name == name)
+
     def total(self, cases: pd.DataFrame) -> pd.DataFrame:
         """Those of one method's cases that make up the group ``all``."""
         return next((part[groups["all"]] for part, groups in self.groupings(cases) if "all" in groups), cases[:0])

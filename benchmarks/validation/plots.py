@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from millbench.benchmarks.validation.check import Check, Section
 from millbench.benchmarks.validation.shape_paper import RangeCheck
 from millbench.benchmarks.validation.thickness_paper import FORCE, SPEED
+from millbench.methods.plot_style import BLUE, open_frame, titled
 
-_MET, _MISSED, _ALLOWED = "#0072b2", "#d00000", "#e2e2e2"
+_MET, _MISSED, _ALLOWED = BLUE, "#d00000", "#e2e2e2"
 _FARTHEST_TOLERANCES = 2.0
 
 
@@ -31,9 +32,8 @@ def plot_table_5(own_schedule: Section, table_2_schedule: Section) -> Figure:
             axes.bar(places, widths, 0.5, lows, color=_ALLOWED, label="tolerance")
             axes.plot(places, published, "k_", markersize=22, label="Table 5")
             axes.scatter(places, [c.value for c in checks], c=list(map(_colour, checks)), zorder=3, label="simulated")
-            axes.set_title(schedule, loc="left", fontsize="medium")
+            titled(axes, schedule)
             axes.tick_params(axis="x", labelsize="small")
-            axes.spines[["top", "right"]].set_visible(False)
         grid[row, 0].set_ylabel(quantity)
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle("hsm1580 against the thickness paper's Table 5")
@@ -54,7 +54,7 @@ def plot_ranges(section: Section) -> Figure:
     axes.set_xticks([0.0, 1.0], ["the plant's least", "the plant's most"])
     axes.set_xlabel("simulated segments: least, quartiles and most")
     axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
+    open_frame(axes)
     figure.suptitle("Healthy hsm2150 production against the ranges of the shape paper's Table 2")
     return figure
 
@@ -77,7 +77,6 @@ def plot_misses(sections: Sequence[Section]) -> Figure:
             axes.scatter(misses, [row] * len(checks), s=16, c=list(map(_colour, checks)), alpha=0.7)
         axes.set_yticks(range(len(quantities)), list(quantities), fontsize="small")
         axes.set_ylim(len(quantities) - 0.4, -0.6)
-        axes.set_title(title, loc="left", fontsize="medium")
-        axes.spines[["top", "right"]].set_visible(False)
+        titled(axes, title)
     figure.supxlabel("the mill less the outside figure, in tolerances", fontsize="medium")
     return figure

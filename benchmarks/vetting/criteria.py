@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
 from millbench.benchmarks.tracks import TRACKS
 from millbench.methods.catalogue import METHODS
 from millbench.records.errors import InputError, did_you_mean
@@ -16,7 +17,6 @@ from millbench.simulator.spec import Section
 
 Condition = Literal["nominal", "noisy", "dead_sensors", "worn_rolls", "unseen_products", "other_mill", "own_coils"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
-MONITORING_TRACKS = ("detect", "isolate")
 ALARM_LOAD_METRICS = ("false_alarm_rate", "false_episodes_per_100_coils")  # of healthy coils, so they have no groups
 _ONLY_FOR: dict[Condition, tuple[str, ...]] = {
     "own_coils": MONITORING_TRACKS,
@@ -50,7 +50,7 @@ class Criterion(Section):
         wanted = "at_least" if self.scored.higher_is_better else "at_most"
         if {key for key in ("at_least", "at_most") if getattr(self, key) is not None} != {wanted}:
             raise ValueError(f"give {self.metric} one bound, {wanted}")
-        if self.scored.scale in ("share", "correlation") and not 0 <= self.bound <= 1:
+        if self.scored.is_fraction and not 0 <= self.bound <= 1:
             raise ValueError(f"{wanted} is a fraction from 0 to 1, so write 95 % as 0.95")
         if self.bound < 0:
             raise ValueError(f"{wanted} cannot be negative")
@@ -63,7 +63,7 @@ class Criterion(Section):
 
     @property
     def scored(self) -> Metric:
-        return next(metric for metric in TRACKS[self.track].metrics if metric.name == self.metric)
+        return TRACKS[self.track].metric(self.metric)
 
     @property
     def bound(self) -> float:

@@ -65,7 +65,7 @@ def _against_bound(criterion: Criterion, row: Row, campaigns: int) -> tuple[Outc
     """With the factor on the coils at which the interval would just clear the bound, if the estimate held."""
     if row.low is None or row.high is None:
         return "undecided", max(_CAMPAIGNS_FOR_AN_INTERVAL / max(campaigns, 1), 2.0)
-    bound, sign = criterion.bound, 1 if criterion.scored.higher_is_better else -1
+    bound, sign = criterion.bound, criterion.scored.sign
     worst, best = sorted((sign * row.low, sign * row.high))
     if worst >= sign * bound:
         return "pass", 1.0

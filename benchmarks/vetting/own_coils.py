@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from millbench.benchmarks.runner.coil_exam import write_exam
 from millbench.benchmarks.runner.entrants import Entrant
-from millbench.benchmarks.runner.exam import Exam, write_exam
+from millbench.benchmarks.runner.exam import Exam
 from millbench.benchmarks.runner.keys import code_digest, digest
 from millbench.benchmarks.runner.sources import Prepared, given_source
 from millbench.benchmarks.runner.split import Split

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.runner.entrants import ORACLE
-from millbench.benchmarks.scoring.estimates import estimates
+from millbench.benchmarks.scoring.estimates import total_estimate
 from millbench.benchmarks.scoring.jackknife import TAIL, Estimate
 from millbench.benchmarks.tracks import TRACKS
 
@@ -34,7 +33,7 @@ class Ranking:
 def compare_rankings(track: str, simulated_cases: pd.DataFrame, real_cases: pd.DataFrame) -> Ranking:
     """By the track's first metric, on paired intervals that are widened for the number of pairs (Bonferroni)."""
     simulated, real = _headlines(track, simulated_cases), _headlines(track, real_cases)
-    sign = 1 if TRACKS[track].metrics[0].higher_is_better else -1
+    sign = TRACKS[track].headline.sign
     order = sorted(sorted(simulated.keys() & real.keys()), key=lambda name: -sign * simulated[name].value)
     pairs = list(combinations(order, 2))
 
@@ -50,10 +49,9 @@ def compare_rankings(track: str, simulated_cases: pd.DataFrame, real_cases: pd.D
 
 
 def _headlines(track: str, cases: pd.DataFrame) -> dict[str, Estimate]:
-    metric = TRACKS[track].metrics[0]
+    metric = TRACKS[track].headline
     return {
         str(method): estimate
         for method, own in cases.groupby("method")
-        if method not in _NOT_RANKED and metric.name in own
-        for estimate in estimates(own, metric, {"all": np.ones(len(own), bool)}).values()
+        if method not in _NOT_RANKED and (estimate := total_estimate(own, metric))
     }

@@ -22,6 +22,7 @@ from millbench.benchmarks.vetting.judging import Verdict
 from millbench.benchmarks.vetting.own_coils import OwnCoils
 from millbench.benchmarks.vetting.ranking import Ranking
 from millbench.benchmarks.vetting.stresses import describe
+from millbench.methods.plot_style import as_plain_text
 
 FILES = ("vetting.html", "vetting.json")
 _TONES: dict[str, Tone] = {"pass": "good", "holds": "good", "fail": "bad", "does not hold": "bad", "undecided": "open"}
@@ -170,8 +171,7 @@ def _episode_plot(by_method: dict[str, pd.DataFrame], methods: list[str]) -> Fig
         so_far = np.append(0, cases[_EPISODES].cumsum() / 100)
         lines += axes.plot(so_far, drawstyle="steps-post", linewidth=2.4 if name in methods else 1.0)
     axes.set(xlabel="coils rolled since going live", ylabel="alarm episodes so far", ylim=(0, None))
-    for text in drawing.legend(lines, list(by_method), loc="outside right upper", frameon=False).get_texts():
-        text.set_parse_math(False)
+    as_plain_text(drawing.legend(lines, list(by_method), loc="outside right upper", frameon=False))
     return drawing
 
 
@@ -181,7 +181,7 @@ def _rankings(vetting: Vetting) -> Iterator[Block]:
     yield Heading("Does the simulated ranking hold?")
     yield "Differences are paired, and their intervals are widened for the number of pairs."
     for ranking in vetting.rankings:
-        metric = TRACKS[ranking.track].metrics[0]
+        metric = TRACKS[ranking.track].headline
         orders = ((vetting.trials["nominal"], ranking.simulated), (vetting.trials["own_coils"], ranking.real))
         yield Marked(ranking_sentence(ranking), _TONES[ranking.outcome])
         rows = []

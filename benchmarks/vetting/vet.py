@@ -1,8 +1,6 @@
 """Vetting methods from start to finish."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,19 +9,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.runner.cache import Cache, cache_folder
-from millbench.benchmarks.runner.entrants import ORACLE, Entrant, enter
+from millbench.benchmarks.runner.cache import working_cache
+from millbench.benchmarks.runner.entrants import ORACLE, Entrant, enter, narrowed
 from millbench.benchmarks.runner.keys import digest, file_digest
 from millbench.benchmarks.runner.preparation import OnProgress, known_tracks, quietly
 from millbench.benchmarks.runner.processes import workers
-from millbench.benchmarks.vetting.criteria import (
-    ALARM_LOAD_METRICS,
-    CONDITIONS,
-    MONITORING_TRACKS,
-    Condition,
-    Criteria,
-    load_criteria,
-)
+from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
+from millbench.benchmarks.vetting.criteria import ALARM_LOAD_METRICS, CONDITIONS, Condition, Criteria, load_criteria
 from millbench.benchmarks.vetting.exams import Recorded
 from millbench.benchmarks.vetting.findings import Vetting
 from millbench.benchmarks.vetting.judging import judge
@@ -36,11 +28,10 @@ from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.calibration import calibrate
 from millbench.scenarios.plant.healthy import roles_in_time
+from millbench.scenarios.scenario import LONGEST_PERIOD_S
 from millbench.scenarios.suite import Suite
 from millbench.simulator.samples import SCAN_S, scans
 from millbench.simulator.spec import MillSpec
-
-_LONGEST_PERIOD_S = 2.0
 
 
 def vet(
@@ -76,26 +67,20 @@ def vet(
     entrants, names = _entrants(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
     wanted["nominal"] |= wanted["own_coils"]  # to rank methods on
 
-    with (
-        tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
-        Cache(cache_folder() if cache else Path(throwaway)) as store,
-        store.scratch() as scratch,
-        workers(jobs) as executor,
-        threadpool_limits(1),
-    ):
+    with working_cache(cache) as (store, scratch), workers(jobs) as executor, threadpool_limits(1):
         spec = _mill(mill or wishes.mill, data, suite, seed, on_progress)
-        bench = Bench(suite, seed, store, Path(scratch), executor, on_progress)
+        bench = Bench(suite, seed, store, scratch, executor, on_progress)
         trials: dict[Condition, Trial] = {}
         own = None
         if data is not None and wanted["own_coils"]:  # first, as it is the likeliest to meet bad input
-            own = try_own_coils(bench, data, spec, _on(entrants, wanted["own_coils"]))
+            own = try_own_coils(bench, data, spec, narrowed(entrants, wanted["own_coils"]))
         for condition in CONDITIONS:
             sitting = [each for each in entrants if condition == "nominal" or each.name in (*names, ORACLE)]
             if condition == "own_coils" and own:
                 trials[condition] = own.added_faults
             elif wanted[condition]:
                 trials[condition] = bench.simulated(
-                    condition, spec, wishes.stress, recorded, _on(sitting, wanted[condition])
+                    condition, spec, wishes.stress, recorded, narrowed(sitting, wanted[condition])
                 )
 
     verdicts = [
@@ -129,7 +114,7 @@ def _tracks_under(condition: Condition, wishes: Criteria, has_data: bool) -> set
 
 def _at_period(suite: Suite, plant: DataSet) -> Suite:
     """Simulated coils are recorded as often as the plant's, so that a method meets the same noise."""
-    period_s = round(float(np.clip(scans(plant.line.sample_period_s) * SCAN_S, SCAN_S, _LONGEST_PERIOD_S)), 2)
+    period_s = round(float(np.clip(scans(plant.line.sample_period_s) * SCAN_S, SCAN_S, LONGEST_PERIOD_S)), 2)
     tables = {name: table for name in ("data", "cause") if (table := getattr(suite, name))}
     changed = {name: table.model_copy(update={"sample_period_s": period_s}) for name, table in tables.items()}
     return suite.model_copy(update=changed)
@@ -148,11 +133,6 @@ def _entrants(
     if references and (monitored := [track for track in MONITORING_TRACKS if track in entered[ORACLE].tracks]):
         entered = {each.name: each for each in enter(references, suite, monitored, {})} | entered
     return list(entered.values()), names
-
-
-def _on(entrants: Sequence[Entrant], tracks: set[str]) -> list[Entrant]:
-    narrowed = (replace(each, tracks=tuple(track for track in each.tracks if track in tracks)) for each in entrants)
-    return [each for each in narrowed if each.tracks]
 
 
 def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, on_progress: OnProgress) -> MillSpec:

@@ -24,7 +24,7 @@ class Curve:
 
 class Breakdown:
     def __init__(self, scorecard: Scorecard, track: str) -> None:
-        self.track, self.metric, self.methods = track, TRACKS[track].metrics[0], scorecard.ranking(track)
+        self.track, self.metric, self.methods = track, TRACKS[track].headline, scorecard.ranking(track)
         self.contenders = [method for method in self.methods if method != ORACLE]
         rows = [row for row in scorecard.rows if (row.track, row.metric) == (track, self.metric.name)]
         self._rows = {(row.method, row.group): row for row in rows}
@@ -32,8 +32,7 @@ class Breakdown:
         self._groups = list(dict.fromkeys(row.group for row in rows))
         # One scale serves all the charts of a track.
         ends = [end for row in rows for end in (row.value, row.low, row.high) if end is not None]
-        fraction = self.metric.scale in ("share", "correlation")
-        self.low, self.high = min([0.0, *ends]), 1.0 if fraction else max([1.0, *ends])
+        self.low, self.high = min([0.0, *ends]), 1.0 if self.metric.is_fraction else max([1.0, *ends])
         self.bar = Axis(self.low, self.high, 100)
 
     def row(self, method: str, group: str) -> Row | None:

@@ -46,12 +46,12 @@ def worst_cases(
     scorecard: Scorecard, track: str, cases: pd.DataFrame, prepared: Sequence[Prepared]
 ) -> dict[str, list[WorstCase]]:
     """By method. There are none where the headline is not a figure of single faulty coils."""
-    headline = TRACKS[track].metrics[0]
+    headline = TRACKS[track].headline
     if headline.name not in cases or not is_per_case(cases, headline):
         return {}
     data_sets = {each.source.data.line.name: each.source.data for each in prepared if track in each.subject.tracks}
     scored = cases.dropna(subset=["fault", headline.name])
-    scored = scored.assign(loss=scored[headline.name] * (-1 if headline.higher_is_better else 1))
+    scored = scored.assign(loss=-headline.sign * scored[headline.name])
     found = {}
     for method in featured(scorecard, track)[:MOST_METHODS]:
         rivals = scored[~scored["method"].isin([method, ORACLE, "random"])].sort_values("loss", kind="stable")

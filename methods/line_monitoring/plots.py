@@ -3,17 +3,17 @@
 from math import ceil
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.line_monitor import LineMonitor
 from millbench.methods.monitoring import WKPLSMonitor
+from millbench.methods.plot_style import BLUE, RED, titled
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.views.thickness import stand_variables
 
-PRIMARY_COLOUR, SECONDARY_COLOUR, PLAIN_COLOUR = "#d55e00", "#e69f00", "#0072b2"
+PRIMARY_COLOUR, SECONDARY_COLOUR, PLAIN_COLOUR = RED, "#e69f00", BLUE
 MOST_BARS = 10
 MARKERS = "osD^v<>PX"
 
@@ -29,7 +29,7 @@ def plot_control_charts(method: LineMonitor, coil: Coil) -> Figure:
         axes.semilogy(ratio.where(ratio > 0), color=PLAIN_COLOUR, linewidth=0.7)
         axes.plot(ratio[ratio > 1], ".", color=PRIMARY_COLOUR, markersize=2.5)
         axes.axhline(1, color="black", linewidth=0.7, linestyle="--")
-        _title(axes, f"{section} {statistic.upper().replace('_', ' ')}")
+        titled(axes, f"{section} {statistic.upper().replace('_', ' ')}")
     panels[0, 0].set_ylim(0.01, 2 * max(charts.max(axis=None), 2))
     figure.supxlabel("time (s)", fontsize="medium")
     figure.supylabel("statistic over its limit", fontsize="medium")
@@ -50,7 +50,7 @@ def plot_contributions(diagnosis: Diagnosis) -> Figure:
         axes.barh(range(len(channels)), [finding.contributions[channel] for channel in channels], color=colours)
         axes.set_yticks(range(len(channels)), channels, fontsize="small", parse_math=False)
         axes.invert_yaxis()
-        _title(axes, f"{finding.place}: " + (f"from {finding.start_s:.1f} s" if finding.score > 1 else "stable"))
+        titled(axes, f"{finding.place}: " + (f"from {finding.start_s:.1f} s" if finding.score > 1 else "stable"))
     figure.supxlabel("contribution (red: primary, orange: secondary)", fontsize="medium")
     figure.suptitle(str(diagnosis).partition("\n")[0], parse_math=False, fontsize="medium", wrap=True)
     return figure
@@ -91,14 +91,9 @@ def plot_influence(method: LineMonitor, product: str) -> Figure:
             axes.semilogy(list(by_stand), sizes, marker=marker, label=role)
         axes.set_xticks(list(stands), [f"F{stand}" for stand in stands])
     figure.legend(handles=weight.lines, loc="outside lower center", ncols=5, frameon=False)
-    _title(stiffness, "Stiffness (kN/mm)")
-    _title(phi, "phi = 1 / (equivalent modulus + W) (um/kN)")
-    _title(coefficient, "|Influence coefficient| (mm per unit of the channel)")
-    _title(weight, f"Weight in {method.monitor}")
+    titled(stiffness, "Stiffness (kN/mm)")
+    titled(phi, "phi = 1 / (equivalent modulus + W) (um/kN)")
+    titled(coefficient, "|Influence coefficient| (mm per unit of the channel)")
+    titled(weight, f"Weight in {method.monitor}")
     figure.suptitle(f"{line.name}, {product}", parse_math=False)
     return figure
-
-
-def _title(axes: Axes, text: str) -> None:
-    axes.set_title(text, loc="left", fontsize="medium")
-    axes.spines[["top", "right"]].set_visible(False)

@@ -4,9 +4,9 @@ from math import ceil
 
 import networkx as nx
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from millbench.methods.plot_style import BLUE, RED, open_frame, titled
 from millbench.methods.temperature.curve_model import CurveModel
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis
 from millbench.methods.temperature.risks import RISK_LIMIT, Variable
@@ -14,7 +14,7 @@ from millbench.methods.temperature.screening import CUMULATIVE_IMPORTANCE, Scree
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.views.temperature import CURVE_POINTS
 
-MARKED, SEEN, PLAIN, FAINT = "#d55e00", "#f5c66b", "#0072b2", "#c8c8c8"
+MARKED, SEEN, PLAIN, FAINT = RED, "#f5c66b", BLUE, "#c8c8c8"
 _COLUMNS = 3
 
 
@@ -27,7 +27,7 @@ def plot_screening(screening: Screening) -> Figure:
     figure.colorbar(left.imshow(screening.correlation, cmap="RdBu_r", vmin=-1, vmax=1), shrink=0.6)
     left.set_xticks(range(len(names)), labels, rotation=90, fontsize="x-small")
     left.set_yticks(range(len(names)), labels, fontsize="x-small")
-    _title(left, "Correlation of z-scores; redundant features in brackets")
+    titled(left, "Correlation of z-scores; redundant features in brackets")
     importance = screening.importance
     right.barh(
         importance.index, importance, color=[PLAIN if name in screening.kept else FAINT for name in importance.index]
@@ -35,7 +35,7 @@ def plot_screening(screening: Screening) -> Figure:
     right.invert_yaxis()
     right.tick_params(labelsize="small")
     right.set_xlabel(f"importance (blue: kept, up to a total of {CUMULATIVE_IMPORTANCE})")
-    _title(right, f"{screening.trees} trees of depth {screening.depth}, ROC-AUC {screening.roc_auc:.2f}")
+    titled(right, f"{screening.trees} trees of depth {screening.depth}, ROC-AUC {screening.roc_auc:.2f}")
     return figure
 
 
@@ -53,7 +53,7 @@ def plot_curves(diagnosis: TemperatureDiagnosis) -> Figure:
         axes.plot(along, model.mean, color=PLAIN, linewidth=1)
         axes.plot(along, diagnosis.profile.curves[channel], color=MARKED, linewidth=1)
         risk = diagnosis.risks.get(Variable("curve", channel))
-        _title(axes, f"{channel}: risk {risk.risk:.2f}" if risk else channel)
+        titled(axes, f"{channel}: risk {risk.risk:.2f}" if risk else channel)
     figure.supxlabel(
         "share of the strip's length (%). Red: this coil. Blue: the mean, and k around it. "
         "Grey: references, dotted if screened out.",
@@ -74,7 +74,7 @@ def plot_knee(diagnosis: TemperatureDiagnosis, channel: str = "rdt_c") -> Figure
     axes.axvline(model.threshold, color=MARKED, label=f"k = {model.threshold:.2f}")
     axes.set(xlabel="threshold, in standard deviations", ylabel="F1 against the mean curve")
     axes.legend(frameon=False, loc="lower right")
-    _title(axes, f"Choosing k for {channel}")
+    titled(axes, f"Choosing k for {channel}")
     return figure
 
 
@@ -90,7 +90,7 @@ def plot_risks(diagnosis: TemperatureDiagnosis) -> Figure:
         axes.text(1.02, row, f"{risk.direction}: {risk.value:.4g} against {risk.usual:.4g}", va="center", size="small")
     axes.axvline(RISK_LIMIT, color="black", linewidth=0.7, linestyle="--")
     axes.set(xlim=(0, 1), xlabel="risk")
-    axes.spines[["top", "right"]].set_visible(False)
+    open_frame(axes)
     _heading(figure, diagnosis)
     return figure
 
@@ -149,8 +149,3 @@ def _model(diagnosis: TemperatureDiagnosis, channel: str) -> CurveModel:
 
 def _heading(figure: Figure, diagnosis: TemperatureDiagnosis) -> None:
     figure.suptitle(str(diagnosis).partition("\n")[0], parse_math=False, fontsize="medium", wrap=True)
-
-
-def _title(axes: Axes, text: str) -> None:
-    axes.set_title(text, loc="left", fontsize="medium", parse_math=False)
-    axes.spines[["top", "right"]].set_visible(False)

@@ -9,8 +9,7 @@ from millbench.records import truth
 from millbench.records.coil import Coil
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
-
-_TRAINING_SHARE, _LIMITS_SHARE, _LEAST_CAMPAIGNS = 0.3, 0.2, 3
+from millbench.records.roles import ROLES, roles_in_order
 
 
 def healthy_coils(data: DataSet) -> list[str]:
@@ -23,19 +22,17 @@ def healthy_coils(data: DataSet) -> list[str]:
 
 
 def roles_in_time(data: DataSet) -> dict[str, str]:
-    """As when a method goes live: the first campaigns train it, the next set its limits, and the later half test it."""
+    """Of each healthy coil, with the campaigns in rolling order, as when a method goes live."""
     if not data.has_signals:
         raise InputError(f"{data.folder}: is a coil table without signals. Import the coils' time series too.")
     campaigns = data.coils.loc[healthy_coils(data), "campaign"]
-    places, names = pd.factorize(campaigns)
-    if len(names) < _LEAST_CAMPAIGNS:
+    names = campaigns.unique().tolist()
+    if len(names) < len(ROLES):
         raise InputError(
             f"{data.folder}: has healthy coils in {len(names)} campaigns, and training, limits and testing need "
-            f"{_LEAST_CAMPAIGNS}. Add coils."
+            f"{len(ROLES)}. Add coils."
         )
-    ends = np.cumsum([round(share * len(names)) for share in (_TRAINING_SHARE, _LIMITS_SHARE)])
-    roles = np.array(["train", "limits", "test"])[np.searchsorted(ends, places, "right")]
-    return dict(zip(campaigns.index, roles.tolist(), strict=True))
+    return dict(campaigns.map(roles_in_order(names)))
 
 
 def evenly_spaced(coils: Sequence[str], most: int) -> list[str]:

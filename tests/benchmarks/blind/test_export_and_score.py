@@ -18,7 +18,7 @@ from millbench.benchmarks.blind.marking import mark
 from millbench.benchmarks.blind.papers import set_papers
 from millbench.benchmarks.blind.sheets import read_sheet
 from millbench.benchmarks.conformance.kit import SUITE
-from millbench.benchmarks.runner.child import teach
+from millbench.benchmarks.runner.method_class import teach
 from millbench.benchmarks.runner.preparation import prepare
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.task import score_track

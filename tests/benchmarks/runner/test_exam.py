@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.runner.exam import shown_coil, write_exam
+from millbench.benchmarks.runner.coil_exam import shown_coil, write_exam
 from millbench.benchmarks.runner.split import split
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
