@@ -38,6 +38,12 @@ def place_of(line: Line, channel: str) -> float:
     return line.stand_count + 1 if channel in (*EXIT_GAUGES, *line.gauges, "fdt_c") else 1
 
 
+def is_loaded(force_kn: Floats) -> Flags:
+    """A load cell with an offset does not return to zero, so the threshold follows the force seen so far."""
+    loaded: Flags = force_kn > np.fmax(LOADED_KN, LOADED_SHARE * np.fmax.accumulate(force_kn))
+    return loaded
+
+
 @dataclass(frozen=True)
 class AlignedRows:
     """A row for each sample at which there was strip at the last of some places."""
@@ -61,10 +67,11 @@ class Tracking:
 
     It uses the stands' forces and speeds. Without a force, the head is timed by the line's distances; without a
     speed, it keeps the delay that the head had. A stand that never takes load has no rows of its own.
+    ``loads`` says when some stands had strip, in place of their forces.
     """
 
-    def __init__(self, line: Line, coil: Coil) -> None:
-        self._coil_id = coil.id
+    def __init__(self, line: Line, coil: Coil, loads: Mapping[int, Flags] | None = None) -> None:
+        self._coil_id, self._loads = coil.id, loads or {}
         self._columns = {name: column for column, name in enumerate(coil.signals.columns.tolist())}
         self._values: Floats = coil.signals.to_numpy(dtype=np.float64)
         self.time_s = self.recorded("time_s")
@@ -125,12 +132,9 @@ class Tracking:
 
     def _loaded(self, stand: int) -> Flags | None:
         force = f"f{stand}_force_kn"
-        if force not in self._columns:
-            return None
-        # A load cell with an offset does not return to zero, so the threshold follows the force seen so far.
-        force_kn = self.recorded(force)
-        loaded: Flags = force_kn > np.fmax(LOADED_KN, LOADED_SHARE * np.fmax.accumulate(force_kn))
-        return loaded
+        if stand in self._loads:
+            return self._loads[stand]
+        return is_loaded(self.recorded(force)) if force in self._columns else None
 
     def _travel_m(self, stand: int, occupied: Flags, steps_s: Floats) -> Floats:
         """Strip rolled by a stand so far. Once it is empty, the strip ahead keeps its last speed."""

@@ -23,6 +23,7 @@ from millbench.records.data_set import COILS_FILE, DataSet
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
+from millbench.records.views.stale_forces import mended_loads
 
 SEGMENTS = 20
 END_SHARE = 0.05
@@ -108,6 +109,8 @@ def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
     channels = list(segment_channels(line))
     _check(line, coil, channels)
     tracking = Tracking(line, coil)
+    if loads := mended_loads(line, tracking):
+        tracking = Tracking(line, coil, loads)
     fed = tracking.rows({"f1_force_kn": 1})
     rows = tracking.rows({channel: place_of(line, channel) for channel in channels})
     if len(fed.arrival) < 2 or len(rows.arrival) < 2:

@@ -8,7 +8,9 @@ from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line, Stage
 from millbench.records.truth import Truth
+from millbench.records.views.alignment import Tracking
 from millbench.records.views.shape import DEFECTS, coil_segments, feature_stages, segment_table, shape_defects
+from millbench.records.views.stale_forces import mended_loads
 from millbench.scenarios import Scenario, simulate
 
 PERIOD_S, ROLLING_S, BITE_S, SPAN_M, BAR_MM = 0.02, 40.0, 1.0, 5.5, 40.0
@@ -181,3 +183,33 @@ def test_the_table_of_a_data_set_is_that_of_its_coils(simulated):
     each = [coil_segments(data.line, coil) for coil in data.read(data.coils.index[:4])]
     pd.testing.assert_frame_equal(table, pd.concat(each, ignore_index=True))
     assert len(segment_table(data, data.coils.index[:2], segments=7)) == 14
+
+
+@pytest.mark.parametrize("stands", [5, 7])
+@pytest.mark.parametrize("stand", [1, 2, 4, -1])
+@pytest.mark.parametrize(("reading_kn", "until_s"), [(0.0, 29.0), (9000.0, np.inf)])
+def test_a_force_that_is_frozen_from_the_start_moves_no_segment(stands, stand, reading_kn, until_s):
+    line, coil = plant(stands)
+    force = f"f{stand % (stands + 1)}_force_kn"
+    frozen = coil.signals.assign(**{force: coil.signals[force].mask(coil.signals["time_s"] < until_s, reading_kn)})
+    table, whole = coil_segments(line, replace(coil, signals=frozen)), coil_segments(line, coil)
+    pd.testing.assert_frame_equal(table.drop(columns=force), whole.drop(columns=force), atol=0.05, rtol=0.002)
+
+
+@pytest.mark.parametrize("stand", [1, 2, 7])
+def test_a_simulated_coil_with_a_frozen_force_has_the_segments_of_its_twin(tmp_path, stand):
+    faults = [{"name": "channel_frozen", "stand": stand}]
+    data = simulate(Scenario(mill="hsm2150", product="q195-4.00x1500", coils=1, faults=faults), tmp_path)
+    (coil,) = data.read()
+    table, twin = (
+        coil_segments(data.line, replace(coil, signals=s)) for s in (coil.signals, Truth(tmp_path).twin(coil.id))
+    )
+    assert table["complete"].tolist() == [True] * 20
+    assert table["position_m"].to_numpy() == pytest.approx(twin["position_m"].to_numpy(), rel=0.015, abs=1.0)
+
+
+def test_sound_forces_are_not_mended_wherever_the_recording_ends(simulated):
+    data = simulated[0]
+    for coil in data.read():
+        for end in range(1, len(coil.signals), 37):
+            assert not mended_loads(data.line, Tracking(data.line, replace(coil, signals=coil.signals[:end:5])))
