@@ -44,6 +44,8 @@ def balances(line: Line, coil: Coil, view: TemperatureView) -> dict[str, float]:
 
     def warmth_k(stands: range) -> float:
         """How much hotter than in the set-up the strip would have to be, to need these forces."""
+        if not line.stand_count:
+            return nan
         force_kn = sum(curve(f"f{stand}_force_kn")[_LATE].mean() for stand in stands)
         ratio = force_kn / sum(number_fact(coil, f"f{stand}_setup_force_kn") for stand in stands)
         faster = speed_mps[_LATE].mean() / setup_mps
