@@ -1,7 +1,7 @@
 """Saving what a coil started from, and rolling it again from there without replaying its campaign."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,10 @@ from millbench.simulator.spec import MillSpec
 from millbench.simulator.state import MillState
 
 
+class _NotRerollableError(InputError):
+    """The data set is sound, but this simulator did not roll it, and would not give the same coil."""
+
+
 class _Origin(BaseModel):
     format: Literal[1]
     millbench: str
@@ -39,6 +43,14 @@ class _Origin(BaseModel):
 def saved_origin(mill: MillSpec, seed: int) -> str:
     origin = _Origin(format=1, millbench=version("millbench"), simulator=source_hash(), seed=seed, mill=mill)
     return origin.model_dump_json(indent=1)
+
+
+def _origin_of(folder: str | Path) -> _Origin:
+    if not (path := Path(folder, TRUTH_FOLDER, truth.SCENARIO)).exists():
+        raise _NotRerollableError(
+            f"{folder}: has no {TRUTH_FOLDER}/{truth.SCENARIO}. Only simulated coils can be re-rolled."
+        )
+    return validated(_Origin, read_json(path), path)
 
 
 def _summary(coil: RolledCoil) -> list[float]:
@@ -65,13 +77,8 @@ class SavedCoil:
     """One coil of a simulated data set, ready to be rolled again as often as wanted."""
 
     def __init__(self, folder: str | Path, coil_id: str) -> None:
-        truth_folder = Path(folder) / TRUTH_FOLDER
-        if not (truth_folder / truth.SCENARIO).exists():
-            raise InputError(
-                f"{folder}: has no {TRUTH_FOLDER}/{truth.SCENARIO}. Only simulated coils can be re-rolled."
-            )
-        origin = validated(_Origin, read_json(truth_folder / truth.SCENARIO), truth_folder / truth.SCENARIO)
-        found = dict(read_by_coil(truth_folder / truth.STARTS, [coil_id]))
+        origin = _origin_of(folder)
+        found = dict(read_by_coil(Path(folder, TRUTH_FOLDER, truth.STARTS), [coil_id]))
         if not found:
             raise InputError(f"{folder}: has no coil {coil_id!r}. The ids are in coils.parquet.")
         start = json.loads(found[coil_id]["start"].iloc[0])
@@ -82,7 +89,7 @@ class SavedCoil:
         self.state = MillState.from_dict(start["state"])
         self.twin_state = MillState.from_dict(start["twin_state"] or start["state"])
         if origin.simulator != source_hash() and not np.allclose(_summary(self.roll()), start["summary"], rtol=1e-5):
-            raise InputError(
+            raise _NotRerollableError(
                 f"{folder}: was simulated by millbench {origin.millbench}, whose mill rolled coil {coil_id!r} "
                 "differently. Simulate the data set again, or re-roll it with that version."
             )
@@ -93,6 +100,17 @@ class SavedCoil:
 
     def twin(self) -> RolledCoil:
         return roll_coil(self.mill, self.twin_state, self.slab)
+
+
+def can_reroll(folder: str | Path, coil_ids: Iterable[str]) -> bool:
+    """Whether ``SavedCoil`` takes them all. Only coils of another version of the simulator must be rolled to tell."""
+    try:
+        if _origin_of(folder).simulator != source_hash():
+            for coil_id in coil_ids:
+                SavedCoil(folder, coil_id)
+    except _NotRerollableError:
+        return False
+    return True
 
 
 def reroll(folder: str | Path, coil_id: str, set_points: SetPoints | None = None) -> RolledCoil:

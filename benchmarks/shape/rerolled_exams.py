@@ -1,6 +1,5 @@
 """The exams of the explain and prescribe tracks, whose truth comes from rolling coils again."""
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -10,10 +9,9 @@ from millbench.benchmarks.runner.exam import Exam, exam_of
 from millbench.benchmarks.shape.defective_coils import only_faults, to_explain, to_prescribe_for
 from millbench.benchmarks.shape.exams import coil_cases
 from millbench.benchmarks.shape.tables import ShapeTables
-from millbench.records.data_set import TRUTH_FOLDER, DataSet
-from millbench.records.truth import SCENARIO
+from millbench.records.data_set import DataSet
+from millbench.scenarios.rerolling import can_reroll
 from millbench.scenarios.shape_study import ShapeStudy
-from millbench.simulator.compiled import source_hash
 
 _Questions = Callable[[], Iterable[tuple[str, object, object]]]  # coil, question, truth
 
@@ -21,10 +19,9 @@ _Questions = Callable[[], Iterable[tuple[str, object, object]]]  # coil, questio
 def rerolled_exams(
     data: DataSet, tables: ShapeTables, study: ShapeStudy, seed: int
 ) -> dict[tuple[str, ...], partial[Exam]]:
-    """None, unless this very simulator rolled the data: another would not give the same coils again."""
+    """None, unless the test coils with a defect can all be rolled again."""
     folder = data.folder.resolve()
-    origin = folder / TRUTH_FOLDER / SCENARIO
-    if not origin.exists() or json.loads(origin.read_bytes())["simulator"] != source_hash():
+    if not can_reroll(folder, tables.test.query("defective")["coil"].unique()):
         return {}
     questions: dict[str, _Questions] = {
         "explain": partial(to_explain, folder, tables, study.segments, study.explained_segments),

@@ -1,9 +1,12 @@
 import json
+import shutil
 
 import pytest
 
 from millbench.benchmarks.run import run
 from millbench.benchmarks.shape.rerolled_exams import rerolled_exams
+from millbench.benchmarks.shape.tables import shape_tables
+from millbench.records.data_set import DataSet
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.shape_study import ShapeStudy, simulate_shape_study
 from millbench.scenarios.suite import load_suite
@@ -57,11 +60,12 @@ def test_a_users_class_and_a_built_in_one_go_through_both_tracks(data, tmp_path)
     assert all(text in page for text in ("plr-shap less do-nothing", "0.305", "(explain.png)", "(prescribe.png)"))
 
 
-def test_coils_of_another_simulator_are_not_rolled_again(data):
-    assert list(rerolled_exams(data, None, STUDY, 0)) == [("explain",), ("prescribe",)]
-    origin = data.folder / "truth" / "scenario.json"
-    saved = origin.read_text()
-    origin.write_text(json.dumps(json.loads(saved) | {"simulator": "older"}))
-    exams = rerolled_exams(data, None, STUDY, 0)
-    origin.write_text(saved)
-    assert not exams
+@pytest.mark.parametrize(("emissivity", "exams"), [(None, [("explain",), ("prescribe",)]), (0.7, [])])
+def test_coils_of_another_simulator_are_used_only_if_they_roll_the_same(data, tmp_path, emissivity, exams):
+    older = DataSet(shutil.copytree(data.folder, tmp_path / "older"))
+    path = older.folder / "truth" / "scenario.json"
+    origin = json.loads(path.read_text()) | {"simulator": "older"}
+    if emissivity:
+        origin["mill"]["line"]["emissivity"] = emissivity
+    path.write_text(json.dumps(origin))
+    assert list(rerolled_exams(older, shape_tables(older), STUDY, 0)) == exams
