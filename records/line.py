@@ -47,3 +47,8 @@ class Line(_Frozen):
     @property
     def channels(self) -> list[str]:
         return [channel for stage in self.stages for channel in stage.channels]
+
+    @property
+    def process_channels(self) -> list[str]:
+        """All but the measurements of the product."""
+        return [channel for channel in self.channels if channel not in (*self.gauges, self.quality_channel)]

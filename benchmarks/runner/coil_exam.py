@@ -25,8 +25,8 @@ from millbench.records.truth import Intervals
 HIDDEN_FACTS = ("campaign", "coils_on_rolls")
 
 
-def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: Path) -> Exam:
-    """The exam of the detect and isolate tracks."""
+def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: Path, allow_gaps: bool = False) -> Exam:
+    """The exam of the detect and isolate tracks. Their baseline watches every process channel, and takes no gaps."""
     line = data.line
     roles = {coil: role for role, coils in split.coils.items() for coil in coils}
     aliases = aliases_of(roles, line, seed)
@@ -38,6 +38,8 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
         """Also fills ``learning``, so that the data set is read once."""
         for coil in data.read(roles):
             check_coil(coil, data)
+            if not allow_gaps:
+                _refuse_gaps(coil, data)
             if (role := roles.pop(coil.id)) != "test":
                 learning[role].append(shown_coil(coil, aliases[coil.id], line.channels))
                 continue
@@ -57,7 +59,8 @@ def aliases_of(coils: Iterable[str], line: Line, seed: int) -> dict[str, str]:
 
 def under_aliases(exam: Exam, aliases: Mapping[str, str]) -> Exam:
     """In the order of the aliases, which tells nothing."""
-    return replace(exam, cases=sorted(exam.cases, key=lambda case: aliases[case.coil]))
+    cases = sorted(exam.cases, key=lambda case: aliases[case.coil])
+    return replace(exam, cases=cases, real_ids={alias: coil for coil, alias in aliases.items()})
 
 
 def check_coil(coil: Coil, data: DataSet) -> None:
@@ -66,6 +69,17 @@ def check_coil(coil: Coil, data: DataSet) -> None:
         raise InputError(f"{path}: has no column {missing[0]!r}. It needs time_s and every channel of the line.")
     if not (np.diff(coil.signals["time_s"]) > 0).all():
         raise InputError(f"{path}: the rows of coil {coil.id!r} are out of order. Sort the file by coil and time_s.")
+
+
+def _refuse_gaps(coil: Coil, data: DataSet) -> None:
+    channels = data.line.process_channels
+    if len(gaps := np.argwhere(~np.isfinite(coil.signals[channels].to_numpy(float)))):
+        sample, column = gaps[0]
+        raise InputError(
+            f"{data.folder / SIGNALS_FILE}: coil {coil.id!r} has a missing or infinite {channels[column]!r} at "
+            f"{coil.signals['time_s'].iloc[sample]:g} s, which detect and isolate do not take. Fill the gaps, leave "
+            "that coil or channel out of the data set, or choose other tracks with --track."
+        )
 
 
 def shown_coil(coil: Coil, alias: str, channels: Sequence[str]) -> Coil:

@@ -1,8 +1,9 @@
 """What a method learns from, and each case's question and truth, kept in a file so that memory stays small."""
 
 import pickle
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,6 +23,11 @@ class Exam:
     path: Path
     learning_place: _Place
     places: dict[str, tuple[_Place, _Place]]  # by case: its question, its truth
+    real_ids: dict[str, str] = field(default_factory=dict)  # by the alias that methods know a coil by
+
+    def with_real_ids(self, message: str) -> str:
+        """A method's message, as the owner of the data can use it."""
+        return re.sub(r"\w+", lambda word: self.real_ids.get(word[0], word[0]), message)
 
     def learning(self) -> bytes:
         """The arguments of the fit, pickled. The first is the line."""

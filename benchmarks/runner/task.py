@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -86,7 +86,7 @@ def score_track(
     def answers() -> Iterator[tuple[Any, Any]]:
         for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
             if isinstance(given := answer(case, question, truth), Trouble):
-                troubles[case.coil], given = given, None
+                troubles[case.coil], given = replace(given, message=exam.with_real_ids(given.message)), None
             yield truth, given
 
     rows = track.score(cases, answers())

@@ -26,11 +26,10 @@ PAPER_DETECTION_RATES = {"pls": 0.66, "kpls": 0.87, "tpls": 0.90, "wkpls": 0.96,
 MONITORING_TRACKS = ("detect", "isolate")
 
 
-def prepare(data: DataSet, suite: Suite, seed: int) -> Material:
+def prepare(data: DataSet, suite: Suite, seed: int, allow_gaps: bool = False) -> Material:
     roles = split(data, seed)
-    return Material(
-        data, roles.census(), {MONITORING_TRACKS: partial(write_exam, data, roles, seed, suite.show_gauges)}, roles
-    )
+    write = partial(write_exam, data, roles, seed, suite.show_gauges, allow_gaps=allow_gaps)
+    return Material(data, roles.census(), {MONITORING_TRACKS: write}, roles)
 
 
 def _curves(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:

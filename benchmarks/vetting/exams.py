@@ -74,10 +74,12 @@ def reworked(
     shown = recorded.of if recorded else lambda item: item
     exam = tested(path.with_suffix(".tested"))
     line, *learning = pickle.loads(exam.learning())
+    real_ids = exam.real_ids
     if learnt is not None:
         other = learnt(path.with_suffix(".learnt"))
         known, *learning = pickle.loads(other.learning())
         line = line.model_copy(update={"influence": known.influence | line.influence})
+        real_ids = other.real_ids | real_ids
         other.path.unlink()
 
     def questions() -> Iterator[tuple[Case, object, object]]:
@@ -87,4 +89,4 @@ def reworked(
 
     changed = exam_of(path, (shown(line), *map(shown, learning)), questions())
     exam.path.unlink()
-    return changed
+    return replace(changed, real_ids=real_ids)

@@ -12,7 +12,7 @@ from millbench.benchmarks.runner.keys import code_digest, digest
 from millbench.benchmarks.runner.sources import Prepared, given_source
 from millbench.benchmarks.runner.split import Split
 from millbench.benchmarks.runner.subject import Material
-from millbench.benchmarks.subjects.monitoring import MONITORING
+from millbench.benchmarks.subjects.monitoring import MONITORING, prepare
 from millbench.benchmarks.vetting.trials import Bench, Trial
 from millbench.records.data_set import DataSet
 from millbench.scenarios.plant.added_faults import add_faults
@@ -29,12 +29,12 @@ class OwnCoils:
 
 
 def try_own_coils(bench: Bench, data: str | Path, mill: MillSpec, entrants: Sequence[Entrant]) -> OwnCoils:
-    """Methods learn from the same coils in both trials."""
+    """Methods learn from the same coils in both trials. They meet the plant's gaps too, as they would when live."""
     assert bench.suite.data is not None
     adding = partial(bench.on_progress, "Adding faults to the plant's coils")
     added = add_faults(data, mill, bench.suite.data, bench.scratch / "added", bench.seed, adding)
     source = given_source(added.data.folder)
-    material = MONITORING.prepare(source.data, bench.suite, bench.seed)
+    material = prepare(source.data, bench.suite, bench.seed, allow_gaps=True)
     with_faults = bench.scored("own_coils", [Prepared(MONITORING, source, material)], entrants)
 
     recorded = given_source(data)
@@ -53,6 +53,6 @@ def try_own_coils(bench: Bench, data: str | Path, mill: MillSpec, entrants: Sequ
 
 
 def _in_rolling_order(data: DataSet, roles: Split, seed: int, show_gauges: bool, path: Path) -> Exam:
-    exam = write_exam(data, roles, seed, show_gauges, path)
+    exam = write_exam(data, roles, seed, show_gauges, path, allow_gaps=True)
     cases = {case.coil: case for case in exam.cases}
     return replace(exam, cases=[cases[coil] for coil in roles.coils["test"]])

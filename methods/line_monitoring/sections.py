@@ -35,7 +35,7 @@ def nearest_stand(line: Line, channel: str) -> int:
 
 def divide(line: Line, per_stand: bool, every_channel: bool, training: Sequence[Coil]) -> list[Section]:
     """Gauges and the quality channel are never inputs. A process without stands is one section of all the rest."""
-    visible = [channel for channel in line.channels if channel not in (*line.gauges, line.quality_channel)]
+    visible = line.process_channels
     inputs = visible if every_channel or not line.stand_count else thickness_variables(line)
     inputs = [channel for channel in inputs if channel in visible]
     if not inputs:

@@ -285,3 +285,24 @@ def test_a_file_that_a_compiled_library_reads_is_part_of_the_result(score, tmp_p
     first, again, changed = scored(1), scored(), scored(-1)
     assert (rerun(again), rerun(changed)) == (set(), {"Weighted"})
     assert value(changed, "Weighted", "missed_rate") > value(first, "Weighted", "missed_rate")
+
+
+def with_gap(folder, coil, channel):
+    signals = pd.read_parquet(folder / "signals.parquet")
+    signals.loc[(signals["coil"] == coil) & (signals["time_s"] == 3), channel] = float("nan")
+    signals.to_parquet(folder / "signals.parquet", index=False)
+    return folder
+
+
+@pytest.mark.parametrize("coil", ["secret-0-1-healthy", "secret-4-2-u"])
+def test_a_gap_in_a_process_channel_is_bad_input_that_names_the_coil(toy_data, tmp_path, coil):
+    with pytest.raises(InputError, match=rf"signals.parquet: coil '{coil}' has a missing or infinite 'v' at 3 s"):
+        run(out=tmp_path / "out", data=with_gap(toy_data(), coil, "v"), methods=["pls"])
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_gap_in_a_gauge_fails_only_a_method_that_needs_it_and_under_the_coils_own_id(toy_data, tmp_path):
+    data = with_gap(toy_data(), "secret-0-1-healthy", "quality")
+    done = run(out=tmp_path / "out", data=data, methods=["pca", "pls"])
+    assert {failure.method for failure in done.scorecard.failures} == {"pls"}
+    assert "Coil 'secret-0-1-healthy': channel 'quality'" in (tmp_path / "out" / "failures.txt").read_text()
