@@ -1,7 +1,5 @@
 """Shape defects along the coil, the process values that they are attributed to, and advice."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,6 +14,7 @@ from millbench.methods.explanation.usual import Usual
 from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.methods.residual.advice import ResidualAdviser
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
@@ -24,10 +23,8 @@ from millbench.simulator.spec import Tolerances
 
 LEAST_DEFECTIVE_COILS = 4
 VALIDATION_EVERY = 4  # campaigns
-LEAST_ADVISED_ATTRIBUTION = 0.1
 _MOST_SHOWN = 8
 _ORDER = ["ordered_width_mm", "ordered_thickness_mm"]
-_SETTABLE = r"^f\d_(bending_kn|shift_mm)$"  # force, gap and speed are tied to the ordered thickness and temperature
 _GAUGES = {
     "crown_error_um": "crown_um",
     "flatness_iu": "flatness_iu",
@@ -66,6 +63,8 @@ class ShapePart:
         training, validation = (self._balanced(table[each], seed) for each in (~held_out, held_out))
         self._predictor, self._usual = BoostedTrees(seed), Usual(training)
         self._sound_orders = set(training.features.loc[~training.defective, _ORDER].itertuples(index=False, name=None))
+        self._adviser = ResidualAdviser()
+        self._adviser.fit_to_predictor(line, self._labelled(table))
         self._predictor.fit_segments(line, training, validation)
         # A graph that is learned from a few defective coils changes with the last digit of the data.
         self._explainer = CausalShap("line", random_state=seed)
@@ -92,20 +91,20 @@ class ShapePart:
 
         attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
         chance = float(self._predictor.predict(rows).mean())
-        advice = self._advice(rows, attributions)
-        if tuple(rows[_ORDER].iloc[0]) not in self._sound_orders:
+        if tuple(rows[_ORDER].iloc[0]) in self._sound_orders:
+            advice, grounds = self._advice(segments)
+        else:
             summary += " The model learned from no sound strip of this size, so other sizes stand in, with no advice."
-            advice = advice[:0]
+            advice, grounds = {}, []
         if chance > 0.5:
             summary += f" They are attributed most to {attributions.idxmax()}."
         else:
             summary += f" The model gives them a probability of only {chance:.2f}, so it does not explain them."
-            advice = advice[:0]
         waterfall = plot_waterfalls(rows.mean(), chance, {"Mean of the defective segments": attributions.to_numpy()})
         waterfall.set_size_inches(10, 4)
-        blocks += [Plot(waterfall, "Attributions"), *self._tables(rows, attributions, advice), self._basis]
+        blocks += [Plot(waterfall, "Attributions"), self._table(rows, attributions), self._basis, *grounds]
         ranked = attributions.sort_values(ascending=False, kind="stable").to_dict()
-        answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice.to_dict()}
+        answer = {"defects": counts, "probability": chance, "attributions": ranked, "advice": advice}
         return Finding("bad", summary, answer, blocks)
 
     def _segments(self, coil: Coil) -> tuple[pd.DataFrame, list[str], str]:
@@ -118,33 +117,29 @@ class ShapePart:
             return *gauge_segments(self._line, coil), self._lacking or f"They are not explained. {error}"
         return segments, [], self._lacking
 
-    def _advice(self, rows: pd.DataFrame, attributions: pd.Series) -> pd.Series:
-        """What is blamed goes back to its value on sound strip. The paper's fitted steps are too unsteady for this."""
-        blamed = attributions[attributions >= LEAST_ADVISED_ATTRIBUTION].filter(regex=_SETTABLE).index
-        values, usual = rows.mean(), rows.mean() - self._usual.departures(rows).mean()
-        targets = {name: np.clip(usual[name], *self._line.limits.get(name, (-np.inf, np.inf))) for name in blamed}
-        return pd.Series(targets, dtype=float) - values[blamed]
+    def _advice(self, segments: pd.DataFrame) -> tuple[dict[str, float], list[Block]]:
+        """The adviser sees no gauge but for its verdict, so the kind of defect is a check on its reasoning."""
+        found = self._adviser.reason(segments[self._features], segments["defective"].to_numpy())
+        if not segments[list(found.defects)].any(axis=None):
+            return {}, ["There is no advice, as the stands' bending does not account for this kind of defect."]
+        if not found.changes:
+            return {}, [f"{found.finding} No change within the limits is expected to help."]
+        means = segments[self._features].mean()
+        cells = [[name, f"{means[name]:,.0f}", f"{change:+,.0f}"] for name, change in found.changes.items()]
+        return found.changes, [
+            found.finding,
+            Table(["Advice", "This coil", "Change by"], cells),
+            "Bending and shift are added to what the set-up chooses, and a force stands for that stand's share of the "
+            "load. This is an estimate and no trial. It works round the fault, which is still to be mended.",
+        ]
 
-    def _tables(self, rows: pd.DataFrame, attributions: pd.Series, advice: pd.Series) -> Iterator[Block]:
+    def _table(self, rows: pd.DataFrame, attributions: pd.Series) -> Table:
         values = rows.mean()
         usual = values - self._usual.departures(rows).mean()
-
-        def cells(name: str, last: str) -> list[str]:
-            return [name, f"{values[name]:,.5g}", f"{usual[name]:,.5g}", last]
-
-        head = ["This coil", "Sound strip"]
         shown = attributions[attributions >= 0.0005].nlargest(_MOST_SHOWN)
-        yield Table(
-            ["Toward a defect", *head, "Attribution"], [cells(name, f"{size:+.3f}") for name, size in shown.items()]
-        )
-        if not len(advice):
-            yield "There is no advice on bending or shift."
-            return
-        yield Table(["Advice", *head, "Change by"], [cells(name, f"{change:+,.0f}") for name, change in advice.items()])
-        claimed = self._predictor.predict(rows + advice.reindex(self._features, fill_value=0.0)).mean()
-        yield (
-            f"With these changes the model gives a probability of {claimed:.2f}. That is its own claim, and "
-            "no trial. Look first for the fault that moved these values."
+        return Table(
+            ["Toward a defect", "This coil", "Sound strip", "Attribution"],
+            [[name, f"{values[name]:,.5g}", f"{usual[name]:,.5g}", f"{size:+.3f}"] for name, size in shown.items()],
         )
 
     def _balanced(self, table: pd.DataFrame, seed: int) -> LabelledSegments:
@@ -155,8 +150,11 @@ class ShapePart:
             .head(table["defective"].value_counts().min())
             .sample(frac=1, random_state=seed)
         )
-        codes = [pd.factorize(kept[name])[0] for name in ("coil", "campaign")]
-        return LabelledSegments(kept[self._features].reset_index(drop=True), kept["defective"].to_numpy(), *codes)
+        return self._labelled(kept)
+
+    def _labelled(self, table: pd.DataFrame) -> LabelledSegments:
+        codes = [pd.factorize(table[name])[0] for name in ("coil", "campaign")]
+        return LabelledSegments(table[self._features].reset_index(drop=True), table["defective"].to_numpy(), *codes)
 
 
 def _held_out(table: pd.DataFrame) -> pd.Series:

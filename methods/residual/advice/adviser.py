@@ -1,11 +1,10 @@
 """The smallest change of real set-points that is expected to cure the most of a coil."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.stats import norm, qmc
 
 from millbench.methods.answers import Advice
@@ -13,9 +12,9 @@ from millbench.methods.prediction.labelled import LabelledSegments, Predictor
 from millbench.methods.residual.advice import belief
 from millbench.methods.residual.advice.flatness_loop import FlatnessLoop
 from millbench.methods.residual.advice.moves import SetPoints
-from millbench.methods.residual.advice.regression import Floats
 from millbench.methods.residual.advice.response import Response
 from millbench.methods.residual.advice.stands import CLEAR, Readings, Stands
+from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 
@@ -26,7 +25,7 @@ _GROSS = 0.1  # of a stand's range of bending
 # Costs, in shares of the coil.
 _RANGE_COST = 0.02  # of a move as large as the bending's whole range
 _SET_POINT_COST = 0.002  # of touching the bending, or the rest, at all
-_LIFT_RISK = 0.1  # of what the largest lift would cure, lost again to the crown's tolerance
+_LIFT_RISK = 0.3  # of what the largest lift would cure, lost again to the crown's tolerance
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class ResidualAdviser:
         jack_check: bool = True,
         upstream_check: bool = True,
         load_relief: float = 0.2,
-        crown_lift: float = 0.25,
+        crown_lift: float = 0.2,
         front_load: float = 0.1,
     ) -> None:
         self.hidden_excess, self.jack_check, self.upstream_check = hidden_excess, jack_check, upstream_check
@@ -70,13 +69,13 @@ class ResidualAdviser:
         self.stands_ = Stands(line, training)
         self.loop_ = FlatnessLoop(self.stands_, training)
 
-    def prescribe(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Advice:
+    def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         return Advice(self.reason(segments, defective).changes)
 
-    def reason(self, segments: pd.DataFrame, defective: NDArray[np.bool_]) -> Reasoning:
+    def reason(self, segments: pd.DataFrame, defective: Flags) -> Reasoning:
         """For one coil's features, from head to tail. Segments that lack one are passed over."""
-        whole = np.isfinite(segments.to_numpy(float)).all(axis=1)
-        segments, rejected = segments[whole], np.asarray(defective, bool)[whole]
+        read = np.isfinite(segments.to_numpy(float)).all(axis=1)
+        segments, rejected = segments[read], np.asarray(defective, bool)[read]
         if not rejected.any():
             return Reasoning({}, "No rejected segment has all its readings.", ())
         readings = Readings.of(segments, self.stands_.count)
@@ -92,9 +91,8 @@ class ResidualAdviser:
                 ("quarter_wave", "coupled_wave"),
             )
         )
-        return Reasoning(
-            {name: float(size) for name, size in found.changes.items() if size}, found.finding, found.defects
-        )
+        whole_units = {name: float(round(size)) for name, size in found.changes.items() if round(size)}
+        return replace(found, changes=whole_units)
 
     def _upstream(self, lacking_kn: Floats, set_points: SetPoints) -> Reasoning | None:
         """A gap before the last that is far from its usual crown passes that on to the strip."""

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import norm
 
 from millbench.methods.residual.advice.flatness_loop import FlatnessLoop
-from millbench.methods.residual.advice.regression import Floats
+from millbench.records.arrays import Flags, Floats
 
 _EXCESS_DOUBT = 0.7  # a factor of two
 _RUN_UP_SEGMENTS = 2  # a fall may begin in the last sound segment
@@ -19,7 +18,7 @@ class LastStand:
 
     bending_kn: Floats
     trim_kn: Floats
-    rejected: NDArray[np.bool_]
+    rejected: Flags
 
     @property
     def planned_kn(self) -> Floats:
@@ -32,7 +31,7 @@ class Belief:
     needed_kn: Floats  # draws x segments; NaN where flatness is not why the segment was rejected
 
 
-def weak_segments(loop: FlatnessLoop, stand: LastStand) -> NDArray[np.bool_]:
+def weak_segments(loop: FlatnessLoop, stand: LastStand) -> Flags:
     """Low bending is the jacks' fault if the controller cannot have asked for it.
 
     It cannot ask for more than its limit. Nor does strip go from a free trim straight to rejection: the error of a
@@ -47,7 +46,7 @@ def weak_segments(loop: FlatnessLoop, stand: LastStand) -> NDArray[np.bool_]:
     return np.asarray(fallen & (sudden or too_deep))
 
 
-def with_weak_jacks(loop: FlatnessLoop, stand: LastStand, weak: NDArray[np.bool_], quantiles: Floats) -> Belief:
+def with_weak_jacks(loop: FlatnessLoop, stand: LastStand, weak: Flags, quantiles: Floats) -> Belief:
     """The strip needed what it needed before the fall, and the controller was asking for all that it could."""
     before_kn = stand.trim_kn[: max(int(weak.argmax()) - 1, 0)]
     wanted_kn = norm.ppf(quantiles, np.median(before_kn) if len(before_kn) else 0.0, loop.noise_kn)

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy.stats import norm
 
 from millbench.methods.prediction.labelled import LabelledSegments
-from millbench.methods.residual.advice.regression import Floats
 from millbench.methods.residual.advice.stands import CLEAR, Readings, Stands
+from millbench.records.arrays import Floats
 
 # Two guesses stand where the data are silent: the trim reaches a tenth of the bending's range, and for the median order
 # the tolerance is worth as much as that reach. Their doubts are standard deviations of the logarithm.

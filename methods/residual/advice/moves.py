@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from millbench.methods.residual.advice.regression import Floats
 from millbench.methods.residual.advice.stands import Stands, by_stand
+from millbench.records.arrays import Floats
 
 _SPARE_LOAD = 1.5  # times the relief that is reckoned with: the set-up takes back what the shift does not need
 _FORCE_HEADROOM = 0.5  # of the way to a stand's force limit

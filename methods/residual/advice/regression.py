@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from millbench.records.arrays import Floats
 
 _ROUNDS = 20
 _CAUCHY_WIDTH = 2.385  # standard deviations: 95 % efficient on normal errors

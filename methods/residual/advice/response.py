@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from millbench.methods.residual.advice.belief import Belief
-from millbench.methods.residual.advice.regression import Floats
+from millbench.records.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from millbench.methods.prediction.labelled import LabelledSegments
-from millbench.methods.residual.advice.regression import Floats, robust_fit, spread
+from millbench.methods.residual.advice.regression import robust_fit, spread
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 CLEAR = 3.0  # standard deviations
@@ -20,6 +21,7 @@ _CONFOUNDING = 0.05  # of a shift's worth: the rolls' warmth is not recorded, an
 _AT_LIMIT = 0.02  # of the bending's range
 _LEAST_NOISE_KN = 1.0
 _LEAST_REJECTED_ROWS = 30
+_LOW_SHARE = 0.05  # of sound strip has less bending than jacks that count as working
 _SHRINKING_COILS = 2  # what a size with this many coils shows is half believed
 
 
@@ -101,6 +103,8 @@ class Stands:
         readings = Readings.of(training.features, self.count)
         usable = ~self._at_limit(readings.bending_kn)
         resting = usable[:, -1] & ~np.isin(training.coils, training.coils[~training.defective])
+        # Weak jacks follow the force weakly.
+        resting &= readings.bending_kn[:, -1] >= np.quantile(readings.bending_kn[~training.defective, -1], _LOW_SHARE)
         if resting.sum() >= _LEAST_REJECTED_ROWS:
             usable[:, -1] = resting
         pairs = np.stack([readings.force_kn_per_mm, readings.bending_kn], axis=-1)
@@ -139,10 +143,11 @@ class Stands:
         """Rows x 1: the median of the stands before the last, so that one faulty stand does not carry it."""
         silent = self._at_limit(readings.bending_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
         silent[:, -1] = True
-        votes = np.ma.array(self._departures_kn(readings), mask=silent) / self._swing_kn
-        return np.asarray(np.ma.median(votes, axis=1).filled(0.0))[:, None]
+        votes = self._departures_kn(readings) / np.where(silent, np.nan, self._swing_kn)
+        votes[silent.all(axis=1)] = 0.0
+        return np.asarray(np.nanmedian(votes, axis=1, keepdims=True))
 
-    def _at_limit(self, bending_kn: Floats) -> NDArray[np.bool_]:
+    def _at_limit(self, bending_kn: Floats) -> Flags:
         low, high = self.bending_limits_kn
         return np.asarray(np.minimum(bending_kn - low, high - bending_kn) < _AT_LIMIT * self.bending_range_kn)
 

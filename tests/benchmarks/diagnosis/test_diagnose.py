@@ -15,11 +15,14 @@ import pytest
 from millbench.benchmarks.diagnosis import saving, temperature
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
 from millbench.benchmarks.diagnosis.pages import diagnose
+from millbench.benchmarks.shape.trial import Trial
 from millbench.cli import main
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.importing.exports import import_exports
+from millbench.records.views.shape import SEGMENTS, coil_segments
 from millbench.scenarios import Scenario, simulate
+from millbench.scenarios.rerolling import SavedCoil
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "plant_exports.py"))
 BENT, HEALTHY, CHILLED = "H26-0059", "H26-0060", "H26-0064"
@@ -101,9 +104,24 @@ def test_each_part_finds_what_was_injected(findings):
     thickness, fdt, shape = (each.answer for each in findings[BENT].values())
     assert thickness["channel"] == "f7_bending_kn" and 20 < thickness["alarm_starts_s"][0] < 23
     assert not fdt["symptoms"] and list(shape["defects"]) == ["edge_wave"]
-    assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_bending_kn"] > 300
+    assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_shift_mm"] > 50
     fdt = findings[CHILLED]["temperature"].answer
     assert (fdt["path"][0], fdt["ledger"]) == ("temperature_dip", "plant")
+
+
+def test_the_advice_from_an_export_cures_most_of_the_coil(exported, findings):
+    simulated, ids, _ = exported
+    trial = Trial(SavedCoil(simulated.folder, ids[BENT]), SEGMENTS)
+    means = coil_segments(simulated.line, simulated.coil(ids[BENT])).mean(numeric_only=True)
+    after = trial.roll(trial.move_for(findings[BENT]["shape"].answer["advice"], means))
+    assert after.defective.sum() < trial.as_rolled.defective.sum() / 4 and not after.pushed_out.any()
+
+
+def test_advice_that_the_gauges_contradict_is_withheld(plant, diagnoser):
+    coil = plant.coil(BENT)
+    coil.signals["flatness_iu"] *= -1.0
+    shape = diagnoser.diagnose(coil).findings["shape"]
+    assert list(shape.answer["defects"]) == ["centre_wave"] and not shape.answer["advice"]
 
 
 def test_a_size_with_no_sound_strip_gets_no_advice(plant, diagnoser):
@@ -112,7 +130,13 @@ def test_a_size_with_no_sound_strip_gets_no_advice(plant, diagnoser):
     assert shape.answer["defects"] and not shape.answer["advice"] and "no sound strip of this size" in shape.summary
 
 
-def test_lost_readings_are_bridged_and_a_lost_channel_is_named(plant, diagnoser):
+def test_another_monitor_blames_by_contributions(plant):
+    thickness = Diagnoser(plant, without=COILS, monitor="pls-all").diagnose(plant.coil(BENT)).findings["thickness"]
+    assert (thickness.answer["channel"], thickness.answer["stand"]) == ("f7_bending_kn", 7)
+    assert thickness.blocks[1].head[0] == "Path"
+
+
+def test_lost_readings_are_passed_over_and_a_lost_channel_is_named(plant, diagnoser):
     coil = plant.coil(BENT)
     coil.signals.loc[50:52, "f2_force_kn"] = np.nan
     thickness = diagnoser.diagnose(coil).findings["thickness"]

@@ -1,0 +1,137 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from millbench.benchmarks.shape.defective_coils import defective_coils
+from millbench.benchmarks.shape.tables import shape_tables
+from millbench.methods.residual.advice import ResidualAdviser
+from millbench.records.errors import InputError
+from millbench.scenarios.mills import load_mill
+from millbench.scenarios.shape_study import ShapeStudy, simulate_shape_study
+
+FROM_MID_COIL = np.arange(12) >= 4
+
+
+def fitted(line, training, **parameters):
+    adviser = ResidualAdviser(**parameters)
+    adviser.fit_to_predictor(line, training)
+    return adviser
+
+
+@pytest.fixture(scope="module")
+def adviser(toy, training):
+    return fitted(toy.line, training)
+
+
+def left(mill, adviser, **fault):
+    """The share of eight coils' rejected segments that stay so."""
+    before = after = 0
+    for seed in range(1000, 1008):
+        features, rejected = mill.roll(seed, **fault)
+        before += rejected.sum()
+        after += mill.roll(seed, changes=adviser.prescribe(features, rejected).changes, **fault)[1].sum()
+    return after / before
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"error_kn": 700.0},
+        {"error_kn": -700.0},
+        {"error_kn": np.linspace(0.0, -600.0, 12)},
+        {"error_kn": 650.0, "order": (1250.0, 3.5)},
+        {"delivery": 0.4},
+        {"delivery": np.where(FROM_MID_COIL, 0.0, 1.0)},
+    ],
+    ids=["too flat", "too crowned", "warming", "new size", "weak jacks", "jacks that die"],
+)
+def test_it_cures_a_mill_that_it_was_not_developed_on(toy, adviser, fault):
+    assert left(toy, adviser, **fault) < 0.1
+
+
+def test_the_same_low_bending_gets_opposite_advice_by_how_it_came(toy, adviser):
+    order, features = (1000.0, 2.0), toy.roll(1000)[0]
+    usual_kn = features["f5_bending_kn"].to_numpy()
+    sudden = np.where(FROM_MID_COIL, (usual_kn - toy.reach_kn - 20.0) / (usual_kn + toy.reach_kn), 1.0)
+    weak = adviser.reason(*toy.roll(1000, delivery=sudden, order=order))
+    warm = adviser.reason(*toy.roll(1000, error_kn=np.linspace(0.0, -600.0, 12), order=order))
+    assert (weak.defects, warm.defects) == (("edge_wave",), ("centre_wave",))
+
+
+def test_an_error_that_is_far_beyond_the_limit_looks_the_same(toy, adviser):
+    assert adviser.prescribe(*toy.roll(1000, error_kn=700.0)) == adviser.prescribe(*toy.roll(1000, error_kn=1400.0))
+
+
+def test_a_shift_makes_up_for_dead_jacks_upstream(toy, adviser):
+    sound, dead = (toy.roll(1000, delivery=share, weak_stand=1)[0] for share in (1.0, 0.0))
+    lost_mm = sound["f2_bending_kn"].mean() / toy.kn_per_shift_mm
+    assert adviser.prescribe(dead, np.ones(12, bool)).changes == pytest.approx({"f2_shift_mm": lost_mm}, rel=0.12)
+
+
+def test_with_no_sign_in_the_bending_load_goes_forward_but_not_up_to_the_limit(toy, adviser):
+    features = toy.roll(1000, order=(1840.0, 7.0))[0]
+    changes = adviser.prescribe(features, np.ones(12, bool)).changes
+    assert 0.0 < changes.pop("f1_force_kn") < 30000.0 - features["f1_force_kn"].mean()
+    assert len(changes) == 4 and all(name.endswith("force_kn") and size < 0.0 for name, size in changes.items())
+
+
+@pytest.mark.parametrize(
+    "unlike", [{"stands": 1, "cycle_mm": 0.0}, {"stands": 2}, {"shift_mm": (0.0, 0.0), "cycle_mm": 0.0}]
+)
+def test_a_poorer_mill_is_still_helped(toy, unlike):
+    mill = replace(toy, **unlike)
+    assert left(mill, fitted(mill.line, mill.training(80)), error_kn=600.0) < 0.3
+
+
+def test_without_limits_advice_keeps_to_what_was_tried(toy, training):
+    adviser = fitted(toy.line.model_copy(update={"limits": {}}), training, load_relief=0.0)
+    changes = adviser.prescribe(*toy.roll(1000, error_kn=700.0)).changes
+    set_to = toy.roll(1000)[0][list(changes)].mean() + list(changes.values())
+    tried = training.features[list(changes)]
+    assert changes and set_to.between(tried.min() - 1.0, tried.max() + 1.0).all()
+
+
+@pytest.mark.parametrize("coils", [1, 2, 5, 12])
+def test_a_handful_of_coils_gives_finite_advice(toy, coils):
+    sound = toy.training(coils)
+    adviser = fitted(toy.line, replace(sound, defective=np.zeros_like(sound.defective)))
+    for fault in ({"error_kn": 700.0}, {"delivery": 0.0}):
+        assert np.isfinite(list(adviser.prescribe(*toy.roll(1001, **fault)).changes.values())).all()
+
+
+def test_segments_that_lack_a_reading_are_passed_over(toy, adviser):
+    features, rejected = toy.roll(1000, error_kn=700.0)
+    features.loc[:2, "f3_force_kn"] = np.nan
+    assert adviser.prescribe(features, rejected) == adviser.prescribe(features[3:], rejected[3:])
+    assert not adviser.prescribe(features, np.arange(12) < 3).changes
+
+
+def test_bad_input_is_refused(toy, training):
+    with pytest.raises(InputError, match="load_relief is 20"):
+        ResidualAdviser(load_relief=20)
+    with pytest.raises(InputError, match="sound segments"):
+        fitted(toy.line, replace(training, defective=np.ones_like(training.defective)))
+
+
+def test_it_halves_the_defects_of_simulated_coils_without_side_effects(tmp_path):
+    study = ShapeStudy(
+        training_campaigns=12,
+        limit_campaigns=2,
+        test_campaigns=4,
+        coils_per_campaign=8,
+        faults=("bending_error", "wrong_roll_crown"),
+        severities=(1.0, 2.0),
+        last_stand_share=1.0,
+        products=2,
+    )
+    data = simulate_shape_study(study, load_mill("hsm2150"), tmp_path / "data", seed=100)
+    tables = shape_tables(data, seed=100)
+    adviser, before, after = fitted(tables.line, tables.training), 0, 0
+    for _, rows, trial in defective_coils(data.folder, tables, study.segments):
+        features = rows[tables.features]
+        advice = adviser.prescribe(features, rows["defective"].to_numpy())
+        outcome = trial.roll(trial.move_for(advice.changes, features.mean()))
+        before, after = before + trial.as_rolled.defective.sum(), after + outcome.defective.sum()
+        assert not outcome.pushed_out.any()
+    assert before > 100 and after < before / 2
