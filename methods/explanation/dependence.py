@@ -25,11 +25,13 @@ def correlation_of(standardised: Floats, joined: Floats | float = 0.0) -> Floats
     if rows < 4 or inputs < 2:
         return np.eye(inputs)
     sample = standardised.T @ standardised / rows
-    noise = ((standardised**2).T @ standardised**2 / rows - sample**2) / (rows - 1)
     critical_t = -stdtrit(rows - 2, _FALSE_LINK_CHANCE / (inputs * (inputs - 1)))
     significant = np.abs(sample) > critical_t / np.sqrt(rows - 2 + critical_t**2)
-    _, groups = connected_components(significant | ((joined * sample) != 0), directed=False)
-    correlation = np.eye(inputs)
+    linked, correlation = significant | ((joined * sample) != 0), np.eye(inputs)
+    if np.count_nonzero(linked) == np.count_nonzero(linked.diagonal()):
+        return correlation
+    noise = ((standardised**2).T @ standardised**2 / rows - sample**2) / (rows - 1)
+    _, groups = connected_components(linked, directed=False)
     for group in np.flatnonzero(np.bincount(groups) > 1):
         links = np.outer(groups == group, groups == group) & ~np.eye(inputs, dtype=bool)
         shrinkage = np.clip(noise[links].sum() / (sample[links] ** 2).sum(), _LEAST_SHRINKAGE, 1.0)

@@ -94,8 +94,7 @@ class CausalShapley:
         predictions = self._predictions(rows.copy()) if len(rows) else np.empty(0)
         values, errors = np.empty_like(rows), np.empty_like(rows)
         for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
-            for place, credits in enumerate(self._credits(rows[block], predictions[block]), block.start):
-                values[place], errors[place] = self._average(credits)
+            values[block], errors[block] = self._average(self._credits(rows[block], predictions[block]))
         return Explanation(values, errors, self.base_value_, predictions)
 
     def _as_rows(self, X: Table) -> Floats:
@@ -126,17 +125,18 @@ class CausalShapley:
         return (credits[:, ::2] + credits[:, 1::2]) / 2
 
     def _average(self, credits: Floats) -> tuple[Floats, Floats]:
-        pairs, inputs = credits.shape
-        means = credits.mean(axis=0)
+        rows, pairs, inputs = credits.shape
+        means = credits.mean(axis=1)
         if self._repeats > 1:  # every background row counts alike, so only the orderings are left to chance
-            variances = credits.reshape(-1, self._repeats, inputs).var(axis=1, ddof=1).mean(axis=0)
-            return means, np.sqrt(variances / pairs)
+            by_start = credits.reshape(rows, pairs // self._repeats, self._repeats, inputs)
+            return means, np.sqrt(by_start.var(axis=2, ddof=1).mean(axis=1) / pairs)
         # A regression estimator carries the sample over to the whole background. Its slopes sum to -1, which makes
         # the values add up exactly.
         offsets = self._start_predictions - self._start_predictions.mean()
         varied = np.ptp(self._start_predictions) > 1e-9 * np.abs(self._start_predictions).max()
-        slopes = offsets @ (credits - means) / (offsets @ offsets) if varied else np.full(inputs, -1 / inputs)
-        variances = (credits - np.outer(offsets, slopes)).var(axis=0, ddof=2)
+        centred = credits - means[:, None]
+        slopes = offsets @ centred / (offsets @ offsets) if varied else np.full(means.shape, -1 / inputs)
+        variances = (credits - offsets[:, None] * slopes[:, None]).var(axis=1, ddof=2)
         return means + slopes * (self.base_value_ - self._start_predictions.mean()), np.sqrt(variances / pairs)
 
     def _predictions(self, rows: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Numbers as people write them: either decimal mark, groups of thousands, a unit beside them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -33,10 +33,9 @@ class AmbiguousCellError(ValueError):
         self.index = index
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
+def decimal_mark(cells: Sequence[str]) -> str | None:
     """The mark that these numbers can only be read with. None if they show neither, or both."""
-    text = "\n".join(cells)
-    shown = [mark for mark, sure in _SURE.items() if mark in text and sure.search(text)]
+    shown = [mark for mark, sure in _SURE.items() if any(map(sure.search, (cell for cell in cells if mark in cell)))]
     return shown[0] if len(shown) == 1 else None
 
 

@@ -91,6 +91,8 @@ class Reader:
                 empty &= _is_empty(cells)
             if header.any():
                 header &= is_text and _flags(pc.equal(cells.fill_null(""), self.table.layout.header[place]))
+            elif not empty.any():
+                return block
         self._report.not_used(self.table.name, block.rows[header], "the header again")
         if (kept := ~(empty | header)).all():
             return block

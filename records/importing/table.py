@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +46,7 @@ class Table(ABC):
     def _shown_mark(self, sample: Sequence[Row]) -> str | None:
         numeric = [heading.numeric for heading in self.layout.headings]
         rows = sample[self.layout.skipped_rows :]
-        return decimal_mark("\n".join(compress(row, numeric)) for row in rows)
+        return decimal_mark([*chain.from_iterable(compress(row, numeric) for row in rows)])
 
     def _block(self, rows: Iterable[tuple[int, Row]], places: Sequence[int], report: ImportReport) -> Block:
         """Passes over empty rows, and over those that would put a value in the wrong column."""
