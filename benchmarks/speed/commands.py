@@ -11,6 +11,7 @@ import pandas as pd
 from millbench.benchmarks.speed.importing import write_export
 from millbench.benchmarks.speed.processes import cost_of_command
 from millbench.benchmarks.speed.rows import TIMES, Budget, Growth, Step
+from millbench.benchmarks.speed.starting import compile_simulator
 
 COILS, CAMPAIGNS, EXPORT_MB = 40, 4, 30
 _SCENARIO = (
@@ -86,6 +87,7 @@ _UNSIZED = ("list faults", "list methods", "check own.py:Hot", "validate --out v
 
 
 def steps(scratch: Path) -> list[Step]:
+    compile_simulator(scratch)
     (scratch / "own.py").write_text(_OWN_METHOD, encoding="utf-8")
     return [
         *(partial(_growth, command, scratch) for command in _SIZED),

@@ -7,6 +7,7 @@ from pathlib import Path
 from millbench.benchmarks.runner.cache import CACHE_VARIABLE
 from millbench.benchmarks.speed.processes import cost_of_command
 from millbench.benchmarks.speed.rows import Budget, Comparison, Cost, Row, Step
+from millbench.benchmarks.speed.starting import compile_simulator
 
 MOST_S, MOST_MB = 120.0, 2_000.0  # with two jobs
 TWO_JOBS_RATIO, CACHED_RATIO = 1.7, 10.0  # times as fast as one job with an empty cache
@@ -20,23 +21,24 @@ MOST_TRACK_S = {
 }
 
 
-def steps(scratch: Path, suite: str = "quick") -> list[Step]:
+def steps(scratch: Path) -> list[Step]:
     """They need two idle cores."""
+    compile_simulator(scratch)
     costs: dict[str, Cost] = {}
 
     def run(name: str, jobs: int, cache: str) -> bytes:
-        line = f"run {suite} --jobs {jobs} --out {name}"
+        line = f"run quick --jobs {jobs} --out {name}"
         costs[name] = cost_of_command(line, scratch, **{CACHE_VARIABLE: str(scratch / cache)})
         return (scratch / name / "scorecard.json").read_bytes()
 
     def one_job() -> list[Row]:
         run("one", 1, "first-cache")
-        whole = Budget(f"run {suite}, one job", costs["one"].seconds, costs["one"].peak_mb, most_mb=MOST_MB)
+        whole = Budget("run quick, one job", costs["one"].seconds, costs["one"].peak_mb, most_mb=MOST_MB)
         return [whole, *shares(scratch / "one" / "timings.json")]
 
     def against_one_job(name: str, jobs: int, cache: str, how: str, target_ratio: float) -> list[Row]:
         same = run(name, jobs, cache) == (scratch / "one" / "scorecard.json").read_bytes()
-        work, cost = f"run {suite}, {how}", costs[name]
+        work, cost = f"run quick, {how}", costs[name]
         accuracy = "the same scorecard" if same else "another scorecard"
         return [
             Budget(work, cost.seconds, cost.peak_mb, MOST_S, MOST_MB),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from millbench.benchmarks.speed.processes import cost_of_command, cost_of_python
 from millbench.benchmarks.speed.rows import Budget, Cost, Step
+from millbench.scenarios import Scenario, simulate
 
 MOST_HELP_S = 0.5
 _HELP_REPEATS = 5
@@ -25,6 +26,11 @@ def steps(scratch: Path) -> list[Step]:
         script = f"{_ROWS}; from millbench.methods import {name}; {call}"
         uses[f"Import and call {name}"] = partial(cost_of_python, ["-c", script], scratch)
     return [partial(_help, scratch), *(partial(_first_use, work, use, scratch) for work, use in uses.items())]
+
+
+def compile_simulator(scratch: Path) -> None:
+    """For other parts, whose first command must not pay for it."""
+    simulate(Scenario(mill="hsm1580", coils=1), scratch / "compiled")
 
 
 def _help(scratch: Path) -> list[Budget]:
