@@ -19,7 +19,7 @@ def diagnose(
     mill: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="A calibrated mill, to simulate a ledger if there is none.")
     ] = None,
-    monitor: Annotated[str | None, typer.Option(metavar="NAME", help="For thickness; by default pls-all.")] = None,
+    monitor: Annotated[str | None, typer.Option(metavar="NAME", help="For thickness; by default residual.")] = None,
     graph: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own graph of temperature causes.")] = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the fitted methods.")] = None,
     fitted: Annotated[Path | None, typer.Option(metavar="FILE", help="Use methods that you saved.")] = None,

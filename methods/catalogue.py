@@ -27,6 +27,7 @@ _GRAPH, _PREDICTION = "millbench.methods.graph", "millbench.methods.prediction"
 _EXPLANATION, _ADVICE = "millbench.methods.explanation", "millbench.methods.advice"
 _TRUE_GRAPH_SHAP = "millbench.benchmarks.shape.informed:TrueGraphShap"  # it is told truth, so it is kept with the bench
 _TEMPERATURE = "millbench.methods.temperature"
+_RESIDUAL = "millbench.methods.residual"
 _RANDOM = {
     "cause": f"{_TEMPERATURE}.guessing:RandomCause",
     "graph": f"{_GRAPH}.baselines:RandomGraph",
@@ -80,6 +81,14 @@ def _entries() -> Iterator[MethodEntry]:
         )
     yield _monitor(
         "wkpls-published", "Weighted kernel PLS with the published weights and sigma", monitor="wkpls-published"
+    )
+
+
+def _own_entry() -> MethodEntry:
+    targets = {"cause": f"{_RESIDUAL}.causes:ResidualCauses", "prescribe": f"{_RESIDUAL}.advice:ResidualAdviser"}
+    description = "Our own: what the mill's fitted relations leave unexplained"
+    return MethodEntry(
+        "residual", f"{_RESIDUAL}.monitor:RelationMonitor", {}, (*_MONITORING, *targets), description, targets
     )
 
 
@@ -158,5 +167,6 @@ METHODS: dict[str, MethodEntry] = {
         *_prediction_entries(),
         *_explanation_entries(),
         *_advice_entries(),
+        _own_entry(),
     )
 }

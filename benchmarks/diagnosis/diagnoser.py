@@ -18,6 +18,7 @@ from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Table, p
 from millbench.benchmarks.reports.markup import legal
 from millbench.methods.catalogue import METHODS
 from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
@@ -27,7 +28,7 @@ from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.healthy import healthy_coils
 from millbench.simulator.spec import MillSpec
 
-DEFAULT_MONITOR = "pls-all"
+DEFAULT_MONITOR = "residual"
 PAGE_TITLE = "Diagnosis of coil "
 _SHOWN_FACTS = ("start", "product", "grade", "thickness_mm", "width_mm", "fdt_target_c", "crown_target_um")
 
@@ -86,7 +87,7 @@ class Diagnoser:
         own = Reference(reference, self.coils, [coil for coil in self.coils if coil in healthy])
         self.line, self._source = reference.line, reference.folder.resolve().name
         self._healthy_count = len(own.healthy)
-        weighted = _with_influence(reference, spec) if line_monitor.monitor == "wkpls" else self.line
+        weighted = _with_influence(reference, spec) if getattr(line_monitor, "monitor", None) == "wkpls" else self.line
         self._parts = {
             "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor)),
             "temperature": _fitted(lambda: TemperaturePart(own, spec, graph, seed)),
@@ -133,10 +134,12 @@ def _fitted(fit: Callable[[], Part]) -> Part:
         return Unfitted(str(error))
 
 
-def _monitor(name: str, seed: int) -> LineMonitor:
+def _monitor(name: str, seed: int) -> LineMonitor | RelationMonitor:
+    if name == DEFAULT_MONITOR:
+        return RelationMonitor()
     entries = {each.name: each for each in METHODS.values() if each.target.endswith(f":{LineMonitor.__name__}")}
     if name not in entries:
-        raise InputError(f"{name!r} is no monitor. {did_you_mean(name, entries)}")
+        raise InputError(f"{name!r} is no monitor. {did_you_mean(name, [DEFAULT_MONITOR, *entries])}")
     parameters: dict[str, Any] = entries[name].parameters | {"random_state": seed}
     return LineMonitor(**parameters)
 

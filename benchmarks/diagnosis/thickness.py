@@ -8,20 +8,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from millbench.benchmarks.diagnosis.origins import ByContribution, ByRelation
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
-from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.benchmarks.reports.blocks import Block, Plot
 from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
 from millbench.benchmarks.tracks.episodes import episode_starts
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
-from millbench.methods.line_monitoring.diagnosis import Diagnosis
-from millbench.methods.line_monitoring.plots import (
-    PLAIN_COLOUR,
-    PRIMARY_COLOUR,
-    plot_contributions,
-    plot_control_charts,
-)
+from millbench.methods.plot_style import BLUE, RED, open_frame
+from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
@@ -35,8 +31,9 @@ _USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
 
 
 class ThicknessPart:
-    def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor) -> None:
-        require("The reference has", line.channels, [line.quality_channel] * monitor.uses_quality)
+    def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor | RelationMonitor) -> None:
+        uses_quality = isinstance(monitor, RelationMonitor) or monitor.uses_quality
+        require("The reference has", line.channels, [line.quality_channel] * uses_quality)
         coils = _latest(reference)
         counts = Counter(channel for coil in coils for channel in recorded(coil))
         # On a mill, an unmapped column may be anything, such as a counter that never reads the same twice.
@@ -45,7 +42,9 @@ class ThicknessPart:
         kept = [
             stage.model_copy(update={"channels": tuple(filter(usual.__contains__, stage.channels))}) for stage in stages
         ]
-        self._line, self._name, self._monitor = line.model_copy(update={"stages": tuple(kept)}), name, monitor
+        self._line = line.model_copy(update={"stages": tuple(kept)})
+        # To the relations, a reading that is held over would look like a frozen channel.
+        self._fills = isinstance(monitor, LineMonitor) or not has_roll_forces(self._line)
         coils = [self._filled(coil) for coil in coils if set(self._line.channels) <= set(recorded(coil))]
         if len(coils) < LEAST_COILS:
             raise InputError(
@@ -61,6 +60,7 @@ class ThicknessPart:
             monitor.fit(self._line, training, limits)
         except DoesNotApplyError as error:
             raise InputError(f"{name} does not apply: {error}. Choose another monitor, or give a mill.") from None
+        self._origins = ByContribution(monitor) if isinstance(monitor, LineMonitor) else ByRelation(monitor)
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for 1 % "
@@ -68,51 +68,38 @@ class ThicknessPart:
         )
 
     def diagnose(self, coil: Coil) -> Finding:
-        watched = [name for each in self._monitor.sections_ for name in each.section.places]
-        require("This coil has", recorded(coil), dict.fromkeys(watched))
-        filled_count = int(coil.signals[list(dict.fromkeys(watched))].isna().to_numpy().sum())
+        require("This coil has", recorded(coil), self._origins.channels)
+        missing_count = int(coil.signals[self._origins.channels].isna().to_numpy().sum())
         as_read, coil, time_s = coil, self._filled(coil), coil.signals["time_s"].to_numpy()
-        detection, diagnosis = self._monitor.detect(coil), self._monitor.diagnose(coil)
+        detection = self._origins.monitor.detect(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
         gauge = "" if outside is None else f" The gauge reads {outside:.1%} of its samples out of tolerance."
         blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
         if starts_s:
-            origin = diagnosis.origin
-            answer |= {
-                "stand": origin.stand,
-                "channel": origin.primary,
-                "path": [each.stand for each in diagnosis.path],
-            }
-            summary = (
-                f"Alarm from {starts_s[0]:.1f} s, on {detection.alarm.mean():.0%} of the samples. "
-                f"It points to {origin.primary} at {origin.place}."
-            )
-            rows = [
-                [each.place, f"{each.start_s:.1f}", f"{each.score:,.1f}", each.primary, ", ".join(each.secondary)]
-                for each in diagnosis.path
-            ]
-            blocks += [
-                Table(["Path", "From (s)", "Times the limit", "Primary variable", "Secondary variables"], rows),
-                Plot(plot_contributions(Diagnosis(tuple(diagnosis.path) or (origin,))), "Each stand's contributions"),
-                Plot(plot_control_charts(self._monitor, coil), "Each stand's statistics over their limits"),
-            ]
+            origin = self._origins.of(coil)
+            answer |= {"stand": origin.stand, "channel": origin.channel, "path": origin.path}
+            summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence}"
+            blocks += origin.blocks
         else:
             summary = "No alarm."
         blocks.append(self._basis)
-        if not self._monitor.sections_[0].profiles.knows(coil.facts):
+        if not self._origins.knows(coil):
             blocks.append(
                 "Too few reference coils are of this product, so only large changes within the coil can show."
             )
             summary += " Its product is new to the monitor."
-        if filled_count:
-            blocks.append(f"{filled_count:,} missing readings were taken to equal the one before.")
+        if missing_count:
+            fate = "taken to equal the one before" if self._fills else "passed over"
+            blocks.append(f"{missing_count:,} missing readings were {fate}.")
         return Finding("bad" if starts_s or (outside or 0) > ENDS_SHARE else "good", summary + gauge, answer, blocks)
 
     def _filled(self, coil: Coil) -> Coil:
         signals = coil.signals[["time_s", *(name for name in self._line.channels if name in coil.signals)]]
-        return replace(coil, signals=signals.ffill().bfill() if signals.isna().to_numpy().any() else signals)
+        return replace(
+            coil, signals=signals.ffill().bfill() if self._fills and signals.isna().to_numpy().any() else signals
+        )
 
     def _band_mm(self, coil: Coil) -> tuple[float, float]:
         """NaN without an ordered thickness."""
@@ -127,18 +114,16 @@ class ThicknessPart:
     def _overview(self, coil: Coil, detection: Detection) -> Figure:
         figure, time_s = Figure(figsize=(10, 4.2), layout="constrained"), coil.signals["time_s"].to_numpy()
         gauge, score = figure.subplots(2, sharex=True)
-        gauge.plot(time_s, _gauge(coil), color=PLAIN_COLOUR, linewidth=0.9)
+        gauge.plot(time_s, _gauge(coil), color=BLUE, linewidth=0.9)
         if np.isfinite(band_mm := self._band_mm(coil)).all():
             gauge.axhspan(*band_mm, color="green", alpha=0.12, linewidth=0)
         gauge.set_ylabel("thickness (mm)")
-        score.semilogy(
-            time_s, np.where(detection.score > 0, detection.score, np.nan), color=PLAIN_COLOUR, linewidth=0.9
-        )
-        score.plot(time_s[detection.alarm], detection.score[detection.alarm], ".", color=PRIMARY_COLOUR, markersize=3)
+        score.semilogy(time_s, np.where(detection.score > 0, detection.score, np.nan), color=BLUE, linewidth=0.9)
+        score.plot(time_s[detection.alarm], detection.score[detection.alarm], ".", color=RED, markersize=3)
         score.axhline(1, color="black", linewidth=0.7, linestyle="--")
         score.set(xlabel="time since the first bite (s)", ylabel="score over its limit")
         for axes in (gauge, score):
-            axes.spines[["top", "right"]].set_visible(False)
+            open_frame(axes)
         return figure
 
 

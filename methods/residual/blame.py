@@ -1,5 +1,6 @@
 """Which relation broke first, and which only follow from it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
 
 CLEARLY_BROKEN = 2.0  # times the limit; a false alarm seldom gets so far
+BEYOND_DOUBT = 20.0  # further out than this says no more about which relation is the origin
 SETTLING_S = 3.0  # the cause may need longer than its effects to show
 RIVAL_SHARE = 0.3
 
@@ -19,11 +21,15 @@ def by_origin(watched: Sequence[Watched], ratios: Floats, period_s: float) -> li
     onset = int(np.argmax(worst >= min(worst.max(), CLEARLY_BROKEN)))
     evidence = ratios[: onset + 1 + round(SETTLING_S / period_s)].max(axis=0)
     weights = np.array([each.link.value for each in watched])
-    order: list[int] = np.lexsort((-ratios.max(axis=0), -evidence * weights * (evidence > 1))).tolist()
+    order: list[int] = np.lexsort(
+        (-ratios.max(axis=0), -evidence.clip(max=BEYOND_DOUBT) * weights * (evidence > 1))
+    ).tolist()
     if watched[order[0]].link is Link.PHYSICAL:  # the strip carries a fault downstream, where it may stand out more
         least = max(1.0, RIVAL_SHARE * evidence[order[0]])
         rivals = [row for row in order if watched[row].link is Link.PHYSICAL and evidence[row] > least]
-        order.insert(0, min(rivals, key=lambda row: watched[row].place, default=order[0]))
+        votes = Counter(watched[row].suspects for row in rivals)
+        first = min(rivals, key=lambda row: (watched[row].place, -votes[watched[row].suspects]), default=order[0])
+        order.insert(0, first)
     return list(dict.fromkeys(order))
 
 

@@ -1,10 +1,17 @@
 """Control charts of each residual over several time scales: its level, its steps, and how much it moves."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from millbench.methods.residual.memory import Memory, weight
 from millbench.records.arrays import Floats
+
+Singles: TypeAlias = NDArray[np.float32]
+Ages: TypeAlias = NDArray[np.int8]
+Charts: TypeAlias = tuple[Singles, Ages]
 
 LAGS_S = (0.0, 0.4, 1.5, 5.0, 15.0, np.inf)  # of the averages; the last is the mean of the coil so far
 _STEPS = ((1, 3), (1, 5), (2, 4), (2, 5), (3, 5))  # a quick average less a slow one
@@ -15,15 +22,16 @@ _STILL = 1e-4  # of a residual's usual variance
 AGES_S = np.array([0.5, 1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 24.0, 36.0])  # averages calm down as they see more
 
 
-def chart(residuals: Floats, memory: Memory) -> tuple[Floats, np.ndarray]:
+def chart(residuals: Floats, memory: Memory) -> Charts:
     """Samples x residuals x charts, and for each sample of a residual its class of age, or -1 where it is NaN."""
     weights = weight(memory.period_s, np.array(LAGS_S))
     state = memory.state(lambda: np.zeros((residuals.shape[1], 2 + len(LAGS_S) + len(_POWERS))))
-    return _chart(residuals, weights, AGES_S / memory.period_s, state)
+    charts: Charts = _chart(residuals, weights, AGES_S / memory.period_s, state)
+    return charts
 
 
 @njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
-def _chart(residuals: Floats, weights: Floats, ages: Floats, state: Floats) -> tuple[Floats, np.ndarray]:
+def _chart(residuals: Floats, weights: Floats, ages: Floats, state: Floats) -> Charts:
     charts = np.zeros((*residuals.shape, len(weights) + len(_STEPS) + len(_POWERS) + 1), np.float32)
     classes = np.full(residuals.shape, -1, np.int8)
     levels = len(weights)
@@ -50,7 +58,7 @@ def _chart(residuals: Floats, weights: Floats, ages: Floats, state: Floats) -> t
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def add_moments(charts: Floats, classes: np.ndarray, sums: Floats) -> None:
+def add_moments(charts: Singles, classes: Ages, sums: Floats) -> None:
     """``sums`` is 3 x residuals x ages x charts. Each coil counts once in every class of age that it reaches."""
     for row in range(charts.shape[1]):
         counts = np.bincount(classes[:, row] + 1)
@@ -66,7 +74,7 @@ def add_moments(charts: Floats, classes: np.ndarray, sums: Floats) -> None:
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def extremes(charts: Floats, classes: np.ndarray, mean: Floats, per_spread: Floats) -> Floats:
+def extremes(charts: Singles, classes: Ages, mean: Floats, per_spread: Floats) -> Floats:
     """How far up and down each chart went, in spreads: 2 x residuals x charts."""
     furthest = np.zeros((2, charts.shape[1], charts.shape[2]))
     for sample in range(len(charts)):
@@ -81,7 +89,7 @@ def extremes(charts: Floats, classes: np.ndarray, mean: Floats, per_spread: Floa
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def over_limits(charts: Floats, classes: np.ndarray, mean: Floats, per_spread: Floats, per_limit: Floats) -> Floats:
+def over_limits(charts: Singles, classes: Ages, mean: Floats, per_spread: Floats, per_limit: Floats) -> Floats:
     """Samples x residuals: the worst of each one's charts, as a multiple of its limit on that side."""
     ratios = np.zeros(classes.shape)
     for sample in range(len(charts)):

@@ -51,8 +51,9 @@ class Memory:
         return values - self.lags(values, 1)[0]
 
     def first(self, values: Floats) -> Floats:
-        """The first value that was not NaN."""
-        return self.summed(np.where(self.summed(np.isfinite(values).astype(float)) == 1, values, np.nan))
+        """The first value that was not NaN, once there is one."""
+        seen = self.summed(np.isfinite(values).astype(float))
+        return np.where(seen > 0, self.summed(np.where(seen == 1, values, np.nan)), np.nan)
 
     def smoothed(self, values: Floats, lag_s: float | Floats) -> Floats:
         """An exponential average, which starts as the plain mean of what it has seen. Each column may have its lag."""

@@ -68,7 +68,7 @@ class RelationMonitor:
 
     def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil] = ()) -> None:
         """Without `limits`, the last quarter of a mill's training coils set them."""
-        is_mill = any(f"f{stand + 1}_force_kn" in line.channels for stand in range(line.stand_count))
+        is_mill = has_roll_forces(line)
         if is_mill and not limits:
             cut = len(training) * 3 // 4
             training, limits = training[:cut], training[cut:]
@@ -143,3 +143,8 @@ class RelationMonitor:
                 f"Coil {coil.id!r}: is sampled every {np.median(steps_s):.3g} s, and the line every {period_s:g} s. "
                 "Export it as the training coils were."
             )
+
+
+def has_roll_forces(line: Line) -> bool:
+    """Without them the strip cannot be followed, and no relation of a mill can be checked."""
+    return any(f"f{stand + 1}_force_kn" in line.channels for stand in range(line.stand_count))

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, stdtrit
 
-from millbench.methods.residual.charts import AGES_S, KINDS, add_moments, chart, extremes, over_limits
+from millbench.methods.residual.charts import AGES_S, KINDS, Charts, add_moments, chart, extremes, over_limits
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
@@ -22,7 +22,8 @@ _LEAST_SPREAD = 0.01  # of a residual's own scale
 _TAIL_SHARE = 0.2
 _TAIL_LENGTHS = 6.0
 _LEAST_TAIL_START, _LEAST_TAIL_LENGTH = 0.35, 0.5  # a Gaussian's are 0.35 and 0.8
-_FAR_OUT = 1e-4  # the chance at which a spread from few coils is widened to Student's
+_FAR_OUT = 4.0  # spreads
+_COILS_PER_LEVEL = 3  # coils that follow one another share rolls, gap zeros and drift, and so tell less about levels
 
 
 class Norms:
@@ -43,8 +44,8 @@ class Norms:
             floor = _LEAST_SPREAD**2 + (resolution / self._scales[product])[:, None, None] ** 2
             spread = np.sqrt(np.maximum(second / np.maximum(count, 1) - mean**2, 0) + floor)
             coils = np.rint(np.minimum(count, total[0])).astype(int)
-            widening = stats.t.isf(_FAR_OUT, np.arange(coils.max() + 1).clip(2) - 1) / stats.norm.isf(_FAR_OUT)
-            self._tables[product] = mean, (coils >= LEAST_COILS) / (spread * widening[coils])
+            doubt = _students(_FAR_OUT, np.arange(coils.max() + 1))  # a class of age that few coils reach
+            self._tables[product] = mean, (coils >= LEAST_COILS) * doubt[-1] / (spread * doubt[coils])
 
     def extremes(self, product: Hashable, residuals: Floats) -> Floats:
         furthest: Floats = extremes(*self._charts(product, residuals, Memory(self._period_s)), *self._tables[product])
@@ -54,7 +55,7 @@ class Norms:
         ratios: Floats = over_limits(*self._charts(product, residuals, memory), *self._tables[product], 1 / limits)
         return ratios
 
-    def _charts(self, product: Hashable, residuals: Floats, memory: Memory) -> tuple[Floats, np.ndarray]:
+    def _charts(self, product: Hashable, residuals: Floats, memory: Memory) -> Charts:
         return chart(np.ascontiguousarray(residuals / self._scales[product]), memory)
 
 
@@ -71,7 +72,15 @@ def chart_limits(watched: Sequence[Watched], norms: Norms, healthy: Sequence[Res
     kinds = [each.link if each.link is Link.LEFTOVER else each.name for each in watched]
     lengths = _TAIL_LENGTHS + 2 * np.log([kinds.count(kind) for kind in kinds])[:, None]
     limits: Floats = np.sqrt(2 * (start.clip(_LEAST_TAIL_START) + length.clip(_LEAST_TAIL_LENGTH) * lengths))
+    own_level = np.array([each.any_product for each in watched])[:, None] | ~np.isin(KINDS, ("level", "spike"))
+    limits *= _students(_FAR_OUT, np.where(own_level, len(healthy), len(healthy) / _COILS_PER_LEVEL)) / _FAR_OUT
     return np.where([[kind in each.charts for kind in KINDS] for each in watched], limits, np.inf)
+
+
+def _students(z: float, draws: np.ndarray) -> Floats:
+    """As rare as this z, where the spread is known from so many draws."""
+    widened: Floats = -stdtrit(np.maximum(draws, LEAST_COILS) - 1, ndtr(-z))
+    return widened
 
 
 def _scales(healthy: Sequence[Residuals], resolution: Floats) -> dict[Hashable, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.strip import Strip
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 from millbench.records.views.temperature import number_fact
@@ -65,7 +65,7 @@ class Readings:
         return self._facts[name]
 
 
-def only(where: np.ndarray, values: Floats) -> Floats:
+def only(where: Flags, values: Floats | Flags) -> Floats:
     return np.where(where, values, np.nan)
 
 

@@ -23,7 +23,7 @@ class UnknownProcess:
         self.watched = [Watched(f"{name} follows the others", (name,)) for name in self._channels]
         rows, coils = self._rows(training)
         self._monitor = ResidualMonitor(confidence=confidence).fit(rows, groups=coils)
-        if limits:
+        if sum(len(coil.signals) for coil in limits) * (1 - confidence) > 1:  # fewer rows hold no such quantile
             self._monitor.calibrate(*self._rows(limits))
 
     def knows(self, coil: Coil) -> bool:

@@ -14,7 +14,7 @@ _SERVO_LAGS_S = (0.05, 0.15, 0.5)
 _VALVE_LAGS_S = (0.3, 1.0, 2.0, 4.0)
 _BITE_S = 1.0
 _TRICKLE_M3H = 10.0
-_BUSY_GAP_MM, _BUSY_SPRAY = 0.01, 0.05  # a command that is this far ahead of its average is hard to follow
+_BUSY_GAP_MM, _BUSY_SPRAY, _BUSY_LOOPER_DEG = 0.01, 0.05, 0.15  # this far ahead of its average is hard to follow
 
 _follows = partial(Relation, charts=("spike", "level", "noise"), link=Link.DIRECT, any_product=True)
 
@@ -45,7 +45,9 @@ def actuator_relations(readings: Readings) -> Iterator[Relation]:
     angle, tension = readings.channel("f{}_looper_deg"), only(readings.threaded, readings.channel("f{}_tension_mpa"))
     moves = [angle - earlier for earlier in memory.lags(angle, 4)]
     suspects = ("f{}_tension_mpa", "f{}_looper_deg")
-    yield _follows("looper holds its tension", suspects, tension, moves, fit_lag_s=0.2, any_product=False)
+    slack = _slack(memory, memory.lead(angle, 0.15) / _BUSY_LOOPER_DEG, 1.0)
+    terms = [1 / slack, *(each / slack for each in moves)]
+    yield _follows("looper holds its tension", suspects, tension / slack, terms, fit_lag_s=0.2, any_product=False)
 
 
 def _slack(memory: Memory, busy: Floats, lag_s: float) -> Floats:

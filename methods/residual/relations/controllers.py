@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from millbench.methods.residual.readings import Readings, log, only
+from millbench.methods.residual.readings import Readings, after, log, only
 from millbench.methods.residual.relations.relation import Link, Relation
 
 MONITORED_STANDS = 3  # a monitor AGC usually shares its correction among the last few
@@ -18,6 +18,7 @@ def controller_relations(readings: Readings) -> Iterator[Relation]:
     yield from _gap_commands(readings)
     yield from _bending_commands(readings)
     yield from _speed_commands(readings)
+    yield _shape_set_up(readings)
 
 
 def _gap_commands(readings: Readings) -> Iterator[Relation]:
@@ -85,3 +86,11 @@ def _speed_commands(readings: Readings) -> Iterator[Relation]:
     zooming = entering & free & (readings.strip.loaded_s[:, -1:] > _LOCKED_S)
     surplus = readings.memory.change(command) / readings.memory.period_s - readings.fact("setup_acceleration_mps2")
     yield as_set_up("zoom is as set up", suspects, only(zooming, surplus), resolution=2e-5)
+
+
+def _shape_set_up(readings: Readings) -> Relation:
+    """The first stand makes most of the crown, so it is there that the set-up answers a wrong crown it has learned."""
+    shift, bending = readings.fact("f{}_setup_shift_mm"), readings.fact("f{}_setup_bending_kn")
+    first = only(readings.loaded[:, :1], shift[:, :1])
+    terms = [after(shift)[:, :1], bending[:, :1]]
+    return Relation("crown is set up as usual", ("f1_shift_mm",), first, terms, ("spike",), Link.SYMPTOM)

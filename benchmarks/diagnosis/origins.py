@@ -1,0 +1,78 @@
+"""Where an alarm came from, as each kind of monitor tells it."""
+
+from dataclasses import dataclass
+
+from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.line_monitoring.diagnosis import Diagnosis
+from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts
+from millbench.methods.line_monitoring.sections import nearest_stand, section_name
+from millbench.methods.residual.monitor import RelationMonitor
+from millbench.methods.residual.plots import plot_breaks
+from millbench.records.coil import Coil
+
+_MOST_BREAKS = 12
+
+
+@dataclass(frozen=True)
+class Origin:
+    stand: int | None
+    channel: str
+    path: list[int | None]  # the stands, in the order that they were disturbed
+    blocks: list[Block]
+    reason: str = ""
+
+    @property
+    def sentence(self) -> str:
+        return f"It points to {self.channel} at {section_name(self.stand)}{self.reason}."
+
+
+class ByRelation:
+    def __init__(self, monitor: RelationMonitor) -> None:
+        self.monitor, self.channels = monitor, monitor.channels_
+
+    def knows(self, coil: Coil) -> bool:
+        return self.monitor.model_.knows(coil)
+
+    def of(self, coil: Coil) -> Origin:
+        line, breaks = self.monitor.line_, self.monitor.breaks(coil)
+        blamed = [each for each in breaks if each.suspects]
+        rows = [
+            [each.relation, f"{each.start_s:.1f}", f"{each.ratio:,.1f}", ", ".join(each.suspects)]
+            for each in breaks[:_MOST_BREAKS]
+        ]
+        blocks: list[Block] = [
+            Table(["Broken relation, likeliest origin first", "From (s)", "Times the limit", "Suspects"], rows),
+            Plot(plot_breaks(self.monitor, coil), "The broken relations over their limits"),
+        ]
+        if len(breaks) > _MOST_BREAKS:
+            blocks.append(f"{len(breaks) - _MOST_BREAKS} more relations broke.")
+        reason = f', as "{breaks[0].relation}" broke'
+        if not breaks[0].suspects:  # such as the furnace's record, on a line without entry pyrometers
+            return Origin(None, "no recorded channel", [], blocks, reason)
+        stands = {each: nearest_stand(line, each.suspects[0]) or None for each in blamed}
+        path = dict.fromkeys(stands[each] for each in sorted(blamed, key=lambda each: each.start_s))
+        return Origin(stands[breaks[0]], breaks[0].suspects[0], list(path), blocks, reason)
+
+
+class ByContribution:
+    def __init__(self, monitor: LineMonitor) -> None:
+        self.monitor = monitor
+        self.channels = list(dict.fromkeys(name for each in monitor.sections_ for name in each.section.places))
+
+    def knows(self, coil: Coil) -> bool:
+        return self.monitor.sections_[0].profiles.knows(coil.facts)
+
+    def of(self, coil: Coil) -> Origin:
+        diagnosis = self.monitor.diagnose(coil)
+        origin, path = diagnosis.origin, diagnosis.path
+        rows = [
+            [each.place, f"{each.start_s:.1f}", f"{each.score:,.1f}", each.primary, ", ".join(each.secondary)]
+            for each in path
+        ]
+        blocks: list[Block] = [
+            Table(["Path", "From (s)", "Times the limit", "Primary variable", "Secondary variables"], rows),
+            Plot(plot_contributions(Diagnosis(tuple(path) or (origin,))), "Each stand's contributions"),
+            Plot(plot_control_charts(self.monitor, coil), "Each stand's statistics over their limits"),
+        ]
+        return Origin(origin.stand, origin.primary, [each.stand for each in path], blocks)

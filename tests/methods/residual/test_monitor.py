@@ -1,0 +1,177 @@
+"""On simulated coils, whose injected faults are the reference."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from millbench.methods.residual.monitor import RelationMonitor
+from millbench.methods.residual.plots import plot_breaks
+from millbench.methods.residual.readings import Readings
+from millbench.records.coil import Coil
+from millbench.records.errors import InputError
+from millbench.records.line import Line, Stage
+from millbench.records.views.alignment import Tracking
+from millbench.scenarios import Scenario, simulate
+
+PRODUCT, ONSET_S = "q345b-3.00x866", 25.0
+
+
+@pytest.fixture(scope="module")
+def roll(tmp_path_factory):
+    def roll(seed, product=PRODUCT, **settings):
+        scenario = Scenario(mill="hsm1580", product=product, sample_period_s=0.1, **{"coils": 1} | settings)
+        data = simulate(scenario, tmp_path_factory.mktemp("coils"), seed)
+        return data.line, list(data.read())
+
+    return roll
+
+
+@pytest.fixture(scope="module")
+def healthy(roll):
+    return roll(100, campaigns=8, coils=5)
+
+
+@pytest.fixture(scope="module")
+def monitor(healthy):
+    monitor = RelationMonitor()
+    monitor.fit(*healthy)
+    return monitor
+
+
+@pytest.fixture(scope="module")
+def drooping(roll):
+    return roll(101, faults=[{"name": "drive_droop", "stand": 3, "severity": 0.3, "start_s": ONSET_S}])[1][0]
+
+
+def without_gauges(line, coil):
+    return replace(coil, signals=coil.signals.drop(columns=list(line.gauges)))
+
+
+def first_alarm_s(monitor, coil):
+    return coil.signals["time_s"][monitor.detect(coil).alarm].min()
+
+
+@pytest.mark.parametrize(
+    ("fault", "relation", "channel"),
+    [
+        ({"name": "cylinder_leak", "stand": 2}, "F2: gap follows its command", "f2_gap_mm"),
+        ({"name": "gap_zero_error", "stand": 4}, "F4: mass flow", "f4_force_kn"),
+        ({"name": "weak_descaler"}, "first force law", "f1_force_kn"),
+        ({"name": "bearing_drag", "stand": 6}, "F6: torque law", "f6_torque_knm"),
+        ({"name": "agc_overcompensation", "stand": 6}, "F6: gap command obeys the AGC", "f6_gap_command_mm"),
+        ({"name": "channel_frozen", "stand": 3}, "F3: bending command follows force", "f3_force_kn"),
+        ({"name": "backup_roll_eccentricity", "stand": 5, "severity": 1}, "F5: backup rolls are round", "f5_force_kn"),
+        ({"name": "temperature_dip"}, "bar heat follows the furnace", "rdt_c"),
+        ({"name": "fdt_pyrometer_steamed"}, "heat balance", "fdt_c"),
+        ({"name": "zoom_lost"}, "zoom is as set up", "f7_speed_command_mps"),
+        ({"name": "logged_bias", "channel": "f4_temperature_c"}, "f4_temperature_c is usual", "f4_temperature_c"),
+    ],
+    ids=lambda value: value["name"] if isinstance(value, dict) else "",
+)
+def test_a_fault_breaks_its_relation_soon_after_it_starts(roll, monitor, fault, relation, channel):
+    line, (coil,) = roll(101, faults=[{"severity": 0.5, "start_s": ONSET_S} | fault])
+    coil = without_gauges(line, coil)
+    assert ONSET_S <= first_alarm_s(monitor, coil) < ONSET_S + 5
+    assert (monitor.breaks(coil)[0].relation, monitor.isolate(coil).channels[0]) == (relation, channel)
+
+
+def test_new_healthy_campaigns_seldom_alarm(roll, monitor):
+    _, coils = roll(102, campaigns=10, coils=3)
+    assert np.concatenate([monitor.detect(coil).alarm for coil in coils]).mean() < 0.04
+
+
+def test_a_product_that_was_never_seen_is_judged_by_what_holds_for_all(roll, monitor):
+    fault = {"name": "bending_error", "stand": 5, "start_s": ONSET_S, "coils": [2]}
+    _, (sound, faulty) = roll(103, "q235b-4.00x1250", coils=2, faults=[fault])
+    assert not monitor.detect(sound).alarm.any()
+    assert monitor.isolate(faulty).channels[0] == "f5_bending_kn" and monitor.isolate(faulty).stands[0] == 5
+
+
+def test_gauges_are_watched_when_shown_and_blamed_when_nothing_else_is_wrong(roll, monitor, healthy):
+    line, (coil,) = roll(104, faults=[{"name": "profile_gauge_bias"}])
+    assert monitor.breaks(coil)[0].relation == "crown_um is usual"
+    blind = without_gauges(line, healthy[1][0])
+    assert not monitor.breaks(blind) and monitor.isolate(blind).channels[0] == "crown_um"
+
+
+def test_sample_by_sample_gives_the_scores_of_the_whole_coil(monitor, drooping):
+    stream = pickle.loads(pickle.dumps(monitor)).stream(drooping.facts)
+    scans = []
+    for sample in drooping.signals[:320].to_dict("records"):
+        for refused in ({"f1_force_kn": 1.0}, sample | {"fet_c": "hot"}):
+            with pytest.raises(InputError):
+                stream.update(refused)
+        scans.append(stream.update(sample))
+    np.testing.assert_allclose([scan.score for scan in scans], monitor.detect(drooping).score[:320], rtol=1e-5)
+    assert (scans[200].alarm, scans[-1].alarm, scans[-1].relation) == (False, True, "F3: speed follows its command")
+
+
+def test_the_strip_is_followed_as_the_aligned_view_follows_it(healthy):
+    line, coil = healthy[0], healthy[1][0]
+    readings, rows = Readings.of(line, coil), Tracking(line, coil).rows({"time_s": 1, "fdt_c": 8})
+    entered_s = readings.strip.delivered(coil.signals[["time_s"]].to_numpy(), stand=0)[rows.arrival, 0]
+    assert np.nanmax(np.abs(entered_s - rows.values[:, 0])[5:-5]) < 0.6 and np.isnan(entered_s).sum() < 5
+
+
+@pytest.mark.parametrize(("stand", "from_s"), [(1, ONSET_S), (4, ONSET_S), (7, ONSET_S), (4, 0.0), (7, 0.0)])
+def test_a_dead_load_cell_is_not_taken_for_an_empty_stand(monitor, healthy, stand, from_s):
+    signals, channel = healthy[1][0].signals.copy(), f"f{stand}_force_kn"
+    signals.loc[signals["time_s"] >= from_s, channel] = 0.0
+    dead = replace(healthy[1][0], signals=signals)
+    assert monitor.detect(dead).alarm.any() and monitor.isolate(dead).channels[0] == channel
+
+
+def test_missing_readings_raise_no_alarm_and_hide_no_fault(monitor, drooping):
+    lost = np.random.default_rng(0).random(drooping.signals.shape) < 0.02
+    lost[:, 0] = False
+    assert ONSET_S <= first_alarm_s(monitor, replace(drooping, signals=drooping.signals.mask(lost))) < ONSET_S + 1
+
+
+def test_parts_can_be_switched_off(healthy, monitor):
+    bare = RelationMonitor(relations=["heat"], hold=False)
+    bare.fit(healthy[0], healthy[1][:12])
+    assert not any(name.startswith("F") for name in bare.ratios(healthy[1][20]))
+    assert (np.diff(bare.detect(healthy[1][20]).score) < 0).any()
+    assert (np.diff(monitor.detect(healthy[1][20]).score) >= 0).all()
+
+
+def test_bad_input_is_named(monitor, healthy, drooping):
+    signals = drooping.signals
+    in_meganewtons = signals.assign(**{f"f{stand}_force_kn": 10.0 for stand in range(1, 8)})
+    for wrong, complaint in (
+        (signals.drop(columns="f2_gap_mm"), "has no channel 'f2_gap_mm'"),
+        (signals[::-1], "Sort it"),
+        (signals[::2], r"sampled every 0\.2 s"),
+        (in_meganewtons, "forces are in kN"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            monitor.detect(replace(drooping, signals=wrong))
+    with pytest.raises(InputError, match="at least 3 healthy coils"):
+        RelationMonitor().fit(healthy[0], healthy[1][:2])
+    with pytest.raises(InputError, match="Did you mean 'heat'"):
+        RelationMonitor(relations=["hat"])
+
+
+def test_a_process_without_stands_is_watched_channel_by_channel():
+    def run(seed, offset=0.0):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(800, 1)) + 0.1 * rng.normal(size=(800, 4))
+        values[400:500, 2] += offset  # well within its own range, but not in step with the others
+        return Coil("", {}, pd.DataFrame(values, columns=list("abcq")).assign(time_s=np.arange(800.0)))
+
+    stages = (Stage(name="all", channels=tuple("abcq")),)
+    line = Line(
+        format=1, name="", origin="imported", sample_period_s=1, units={}, stages=stages, quality_channel="q", gauges=()
+    )
+    monitor = RelationMonitor()
+    monitor.fit(line, [run(0)], [run(1)])
+    alarm = monitor.detect(run(2, 0.7)).alarm
+    assert alarm[400:500].mean() > 0.95 and alarm[:400].mean() < 0.05
+    assert monitor.isolate(run(2, 0.7)).channels[0] == "c"
+
+
+def test_the_plot_has_the_origin_on_top(monitor, drooping):
+    assert plot_breaks(monitor, drooping).axes[0].get_title("left") == "F3: speed follows its command"
