@@ -1,7 +1,8 @@
 """Diagnosis methods and baselines. They see records only, never the simulator."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from millbench.records.lazy import lazy_getattr
 
 if TYPE_CHECKING:
     from millbench.methods.explanation import CausalShapley as CausalShapley
@@ -31,12 +32,7 @@ _FAMILY_OF = {
     "lcss_risk": "temperature.lcss",
 }
 __all__ = list(_FAMILY_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _FAMILY_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_FAMILY_OF[name]}"), name)
+__getattr__ = lazy_getattr(__name__, _FAMILY_OF)
 
 
 def __dir__() -> list[str]:
