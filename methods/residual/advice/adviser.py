@@ -82,8 +82,9 @@ class ResidualAdviser:
         surplus_kn = self.stands_.surplus_kn(readings)
         set_points = SetPoints(self.stands_, segments.mean(), self.load_relief, self.crown_lift)
         last = belief.LastStand(readings.bending_kn[:, -1], surplus_kn[:, -1], rejected)
+        lacking_kn = np.where(self.stands_.standing_in(readings), 0.0, -surplus_kn)[rejected].mean(axis=0)
         found = (
-            self._upstream(-surplus_kn[rejected].mean(axis=0), set_points)
+            self._upstream(lacking_kn, set_points)
             or self._flatness(last, self.loop_.tolerance_kn(segments, _TOLERANCES), set_points)
             or Reasoning(
                 set_points.front_loaded(self.front_load),

@@ -18,7 +18,7 @@ from millbench.records.line import Line
 
 CLEAR = 3.0  # standard deviations
 _CONFOUNDING = 0.05  # of a shift's worth: the rolls' warmth is not recorded, and not quite independent of the shift
-_AT_LIMIT = 0.02  # of the bending's range
+_AT_LIMIT = 0.02  # of the range
 _LEAST_NOISE_KN = 1.0
 _LEAST_REJECTED_ROWS = 30
 _LOW_SHARE = 0.05  # of sound strip has less bending than jacks that count as working
@@ -94,6 +94,11 @@ class Stands:
         """Bending beyond what the order, the force and the other stands explain. In the last stand, it is the trim."""
         return np.asarray(self._departures_kn(readings) - self._swing(readings) * self._swing_kn)
 
+    def standing_in(self, readings: Readings) -> Flags:
+        """Where the shift has run out and the bending has not, unusual bending is the set-up's own choice."""
+        bending_free = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
+        return _at_limit(readings.shift_mm, self.shift_limits_mm) & bending_free
+
     def _fit_force_following(self, training: LabelledSegments) -> None:
         """Within a coil the set-up stands still, so only the controller ties bending to force.
 
@@ -101,7 +106,7 @@ class Stands:
         on coils that were rejected throughout, in most of which the trim rests at its limit.
         """
         readings = Readings.of(training.features, self.count)
-        usable = ~self._at_limit(readings.bending_kn)
+        usable = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
         resting = usable[:, -1] & ~np.isin(training.coils, training.coils[~training.defective])
         # Weak jacks follow the force weakly.
         resting &= readings.bending_kn[:, -1] >= np.quantile(readings.bending_kn[~training.defective, -1], _LOW_SHARE)
@@ -141,21 +146,26 @@ class Stands:
 
     def _swing(self, readings: Readings) -> Floats:
         """Rows x 1: the median of the stands before the last, so that one faulty stand does not carry it."""
-        silent = self._at_limit(readings.bending_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
+        silent = _at_limit(readings.bending_kn, self.bending_limits_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
         silent[:, -1] = True
         votes = self._departures_kn(readings) / np.where(silent, np.nan, self._swing_kn)
         votes[silent.all(axis=1)] = 0.0
         return np.asarray(np.nanmedian(votes, axis=1, keepdims=True))
 
-    def _at_limit(self, bending_kn: Floats) -> Flags:
-        low, high = self.bending_limits_kn
-        return np.asarray(np.minimum(bending_kn - low, high - bending_kn) < _AT_LIMIT * self.bending_range_kn)
+
+def _at_limit(values: Floats, limits: Floats) -> Flags:
+    low, high = limits
+    return np.asarray(np.minimum(values - low, high - values) < _AT_LIMIT * (high - low))
 
 
 def _slope_within_coils(pairs: Floats, coils: NDArray[np.intp]) -> float:
-    by_coil = pd.DataFrame(pairs).groupby(coils)
-    within = (pairs - by_coil.transform("mean"))[by_coil.transform("size") > 1].to_numpy()
-    return float(robust_fit(within[:, :1], within[:, 1]).slopes[0]) if len(within) else 0.0
+    """The median of the coils' own slopes, each weighed by how far the force varied in it."""
+    force, bending = (pairs - pd.DataFrame(pairs).groupby(coils).transform("mean").to_numpy()).T
+    squares, products = np.bincount(coils, force**2), np.bincount(coils, force * bending)
+    if not (varied := squares > 1e-12).any():
+        return 0.0
+    slopes = products[varied] / squares[varied]
+    return float(np.quantile(slopes, 0.5, weights=np.sqrt(squares[varied]), method="inverted_cdf"))
 
 
 def _limits(line: Line, seen: pd.Series) -> tuple[float, float]:

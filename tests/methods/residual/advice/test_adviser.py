@@ -69,6 +69,11 @@ def test_a_shift_makes_up_for_dead_jacks_upstream(toy, adviser):
     assert adviser.prescribe(dead, np.ones(12, bool)).changes == pytest.approx({"f2_shift_mm": lost_mm}, rel=0.12)
 
 
+def test_bending_that_stands_in_for_a_spent_shift_is_no_fault(toy, adviser):
+    features, rejected = toy.roll(1000, error_kn=700.0, changes={"f2_shift_mm": -300.0, "f2_bending_kn": 500.0})
+    assert adviser.reason(features, rejected).defects == ("edge_wave",)
+
+
 def test_with_no_sign_in_the_bending_load_goes_forward_but_not_up_to_the_limit(toy, adviser):
     features = toy.roll(1000, order=(1840.0, 7.0))[0]
     changes = adviser.prescribe(features, np.ones(12, bool)).changes
