@@ -4,6 +4,7 @@ import signal
 import sys
 from concurrent.futures import BrokenExecutor
 from concurrent.futures.process import BrokenProcessPool
+from typing import Annotated
 
 import typer
 
@@ -12,10 +13,11 @@ from millbench.cli.calibrate import calibrate
 from millbench.cli.check import check
 from millbench.cli.compare import compare
 from millbench.cli.diagnose import diagnose
+from millbench.cli.examples import examples
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
-from millbench.cli.output import complain
+from millbench.cli.output import complain, say
 from millbench.cli.run import run
 from millbench.cli.simulate import simulate
 from millbench.cli.speed import speed
@@ -24,25 +26,36 @@ from millbench.cli.vet import vet
 from millbench.records.errors import InputError
 
 app = typer.Typer(
-    help="A test bench for hot strip mill diagnosis.",
+    help="A test bench for hot strip mill diagnosis. Start with: millbench run",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("run")(run)
-app.command("compare")(compare)
-app.command("check")(check)
-app.add_typer(blind, name="blind")
-app.command("simulate")(simulate)
-app.command("list")(list_things)
-app.command("import")(import_files)
-app.command("calibrate")(calibrate)
-app.command("vet")(vet)
-app.command("diagnose")(diagnose)
-app.command("validate")(validate)
-app.command("speed")(speed)
-app.command("gallery")(gallery)
+_METHODS, _PLANT, _MILL, _OTHER = "Score methods", "Use a plant's data", "Look at the simulated mill", "Other"
+app.command("run", rich_help_panel=_METHODS)(run)
+app.command("check", rich_help_panel=_METHODS)(check)
+app.command("compare", rich_help_panel=_METHODS)(compare)
+app.add_typer(blind, name="blind", rich_help_panel=_METHODS)
+app.command("import", rich_help_panel=_PLANT)(import_files)
+app.command("calibrate", rich_help_panel=_PLANT)(calibrate)
+app.command("diagnose", rich_help_panel=_PLANT)(diagnose)
+app.command("vet", rich_help_panel=_PLANT)(vet)
+app.command("simulate", rich_help_panel=_MILL)(simulate)
+app.command("gallery", rich_help_panel=_MILL)(gallery)
+app.command("validate", rich_help_panel=_MILL)(validate)
+app.command("examples", rich_help_panel=_OTHER)(examples)
+app.command("list", rich_help_panel=_OTHER)(list_things)
+app.command("speed", rich_help_panel=_OTHER)(speed)
+
+
+@app.callback(invoke_without_command=True)
+def _options(show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if show_version:
+        from importlib.metadata import version
+
+        say(f"millbench {version('millbench')}")
+        raise typer.Exit
 
 
 def main() -> None:

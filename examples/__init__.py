@@ -1,0 +1,1 @@
+"""The files that the manual uses. They are installed so that ``millbench examples`` can copy them out."""
