@@ -75,7 +75,7 @@ class RelationMonitor:
         if len(training) < (least := LEAST_COILS if is_mill else 1):
             raise InputError(f"This monitor needs at least {least} healthy coils to train on, beside those for limits.")
         self.line_ = line
-        self.channels_ = [name for name in line.channels if name not in (*line.gauges, line.quality_channel)]
+        self.channels_ = line.process_channels
         for coil in (*training, *limits):
             self._check(coil)
         self.model_: MillModel | UnknownProcess

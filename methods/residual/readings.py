@@ -28,9 +28,10 @@ class Readings:
     @classmethod
     def of(cls, line: Line, coil: Coil) -> "Readings":
         """Of a whole coil."""
-        names = coil.signals.columns.tolist()
+        recorded = set(coil.signals.columns.tolist())
+        names = [name for name in line.channels if name in recorded]
         readings = cls(line, coil, names)
-        readings.advance(coil.signals.to_numpy(float))
+        readings.advance(coil.signals[names].to_numpy(float))
         return readings
 
     def advance(self, values: Floats) -> None:

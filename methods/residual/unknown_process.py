@@ -17,7 +17,7 @@ class UnknownProcess:
     hold = False  # a continuous process has no coil's end at which an alarm would be released
 
     def __init__(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil], confidence: float) -> None:
-        self._channels = [name for name in line.channels if name not in (*line.gauges, line.quality_channel)]
+        self._channels = line.process_channels
         if not self._channels:
             raise DoesNotApplyError(f"line {line.name!r} records no process variables")
         self.watched = [Watched(f"{name} follows the others", (name,)) for name in self._channels]

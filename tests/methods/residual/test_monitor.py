@@ -130,6 +130,11 @@ def test_missing_readings_raise_no_alarm_and_hide_no_fault(monitor, drooping):
     assert ONSET_S <= first_alarm_s(monitor, replace(drooping, signals=drooping.signals.mask(lost))) < ONSET_S + 1
 
 
+def test_columns_that_are_not_on_the_line_are_passed_over(monitor, drooping):
+    annotated = replace(drooping, signals=drooping.signals.assign(crew="night"))
+    np.testing.assert_array_equal(monitor.detect(annotated).score, monitor.detect(drooping).score)
+
+
 def test_parts_can_be_switched_off(healthy, monitor):
     bare = RelationMonitor(relations=["heat"], hold=False)
     bare.fit(healthy[0], healthy[1][:12])
