@@ -13,6 +13,7 @@ from numba import njit
 from millbench.records.arrays import Floats
 
 _State = TypeVar("_State")
+_MOST_MISSED = 0.1  # of an average's weight
 
 
 class Memory:
@@ -63,8 +64,12 @@ class Memory:
         return smoothed
 
     def lead(self, values: Floats, lag_s: float) -> Floats:
-        """How far the values are ahead of their average: about their rate times the lag."""
-        return values - self.smoothed(values, lag_s)
+        """How far the values are ahead of their average: about their rate times the lag.
+
+        After a gap it is unknown until the average has forgotten most of what it missed.
+        """
+        missed = self.smoothed(np.isnan(values).astype(float), lag_s)
+        return np.where(missed > _MOST_MISSED, np.nan, values - self.smoothed(values, lag_s))
 
     def summed(self, values: Floats) -> Floats:
         """NaN adds nothing."""

@@ -10,7 +10,7 @@ from millbench.methods.residual.laws import Laws, evenly
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.norms import Norms, Residuals, chart_limits
 from millbench.methods.residual.products import Products, common_products
-from millbench.methods.residual.readings import Readings
+from millbench.methods.residual.readings import Readings, scans_of
 from millbench.methods.residual.relations.relation import Link
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
@@ -61,7 +61,7 @@ class MillModel:
 
     def ratios(self, coil: Coil) -> Floats:
         """Samples x watched relations, each over its limit."""
-        return self.block_ratios(self._read(coil))
+        return self.block_ratios(self._read(coil))[scans_of(coil, self._line)]
 
     def block_ratios(self, readings: Readings) -> Floats:
         residuals = self._laws.residuals(readings, self._product_for(readings.coil))

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.strip import Strip
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.temperature import number_fact
 
 LOOPER_SETTLED_S = 2.5
+_MOST_SCANS_PER_ROW = 10
 
 
 class Readings:
@@ -27,11 +30,14 @@ class Readings:
 
     @classmethod
     def of(cls, line: Line, coil: Coil) -> "Readings":
-        """Of a whole coil."""
+        """Of a whole coil, with a row of NaN for each scan that the recorder skipped."""
         recorded = set(coil.signals.columns.tolist())
         names = [name for name in line.channels if name in recorded]
         readings = cls(line, coil, names)
-        readings.advance(coil.signals[names].to_numpy(float))
+        scans = scans_of(coil, line)
+        values = np.full((scans.max(initial=-1) + 1, len(names)), np.nan)
+        values[scans] = coil.signals[names].to_numpy(float)
+        readings.advance(values)
         return readings
 
     def advance(self, values: Floats) -> None:
@@ -64,6 +70,18 @@ class Readings:
         if name not in self._facts:
             self._facts[name] = np.array([[number_fact(self.coil, each) for each in self.names(name)]])
         return self._facts[name]
+
+
+def scans_of(coil: Coil, line: Line) -> NDArray[np.intp]:
+    """Which of the line's scans each row is, counted from the first."""
+    time_s = coil.signals["time_s"].to_numpy(float)
+    steps = np.fmax(np.rint(np.diff(time_s, prepend=time_s[:1]) / line.sample_period_s), 1)
+    if steps.sum() > _MOST_SCANS_PER_ROW * len(steps):
+        raise InputError(
+            f"Coil {coil.id!r}: time_s skips most of its samples, one every {line.sample_period_s:g} s. "
+            "Check it for a wrong stamp, or export the coil again."
+        )
+    return np.cumsum(steps.astype(np.intp)) - 1
 
 
 def only(where: Flags, values: Floats | Flags) -> Floats:

@@ -74,8 +74,9 @@ def _follow(
                 loaded = True
                 if stand:
                     span_m[stand - 1] = travel_m[stand - 1]
-            if loaded:
+            if loaded or (since_s[stand] and np.isnan(force)):  # time goes on while nothing is recorded
                 since_s[stand] += period_s
+            if loaded:
                 loaded_s[sample, stand] = since_s[stand]
                 if np.isfinite(speed_mps[sample, stand]):
                     last_mps[stand] = speed_mps[sample, stand]

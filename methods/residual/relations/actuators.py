@@ -39,7 +39,8 @@ def actuator_relations(readings: Readings) -> Iterator[Relation]:
     yield _follows("spray follows its command", ("isc{}_flow_m3h",), error, [each / size for each in leads])
 
     shift = readings.channel("f{}_shift_mm") - readings.fact("f{}_setup_shift_mm")
-    yield _follows("shift is as set up", ("f{}_shift_mm",), shift, charts=("level",))
+    begun = memory.summed(readings.loaded.any(axis=1, keepdims=True).astype(float)) > 0  # until then the rolls may move
+    yield _follows("shift is as set up", ("f{}_shift_mm",), only(begun, shift), charts=("level",))
 
     # A looper is a damped mass: what it does not push into the strip goes into moving it.
     angle, tension = readings.channel("f{}_looper_deg"), only(readings.threaded, readings.channel("f{}_tension_mpa"))

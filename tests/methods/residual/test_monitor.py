@@ -130,6 +130,28 @@ def test_missing_readings_raise_no_alarm_and_hide_no_fault(monitor, drooping):
     assert ONSET_S <= first_alarm_s(monitor, replace(drooping, signals=drooping.signals.mask(lost))) < ONSET_S + 1
 
 
+@pytest.mark.parametrize("rows", [[200], range(160, 170), range(160, 180)], ids=len)
+def test_scans_that_the_recorder_skipped_raise_no_alarm(monitor, drooping, rows):
+    skipped = replace(drooping, signals=drooping.signals.drop(index=rows))
+    assert ONSET_S <= first_alarm_s(monitor, skipped) < ONSET_S + 1
+
+
+def test_time_in_the_stands_goes_on_through_a_gap(healthy):
+    line, coil = healthy[0], healthy[1][0]
+    whole, gapped = (
+        Readings.of(line, replace(coil, signals=coil.signals.drop(rows))) for rows in ([], range(160, 210))
+    )
+    np.testing.assert_allclose(gapped.strip.loaded_s[210:], whole.strip.loaded_s[210:])
+
+
+def test_a_stream_may_start_while_the_rolls_still_shift(monitor, healthy):
+    coil = healthy[1][0]
+    stream, samples = monitor.stream(coil.facts), coil.signals[:100].to_dict("records")
+    idle = samples[0] | {"f1_force_kn": 0.0, "f1_torque_knm": 0.0}
+    waiting = [idle | {"f3_shift_mm": idle["f3_shift_mm"] + to_go_mm} for to_go_mm in range(30, 0, -1)]
+    assert not any(stream.update(sample).alarm for sample in waiting + samples)
+
+
 def test_columns_that_are_not_on_the_line_are_passed_over(monitor, drooping):
     annotated = replace(drooping, signals=drooping.signals.assign(crew="night"))
     np.testing.assert_array_equal(monitor.detect(annotated).score, monitor.detect(drooping).score)
@@ -150,6 +172,7 @@ def test_bad_input_is_named(monitor, healthy, drooping):
         (signals.drop(columns="f2_gap_mm"), "has no channel 'f2_gap_mm'"),
         (signals[::-1], "Sort it"),
         (signals[::2], r"sampled every 0\.2 s"),
+        (signals.assign(time_s=signals["time_s"].mask(signals.index == signals.index[-1], 1e12)), "wrong stamp"),
         (in_meganewtons, "forces are in kN"),
     ):
         with pytest.raises(InputError, match=complaint):
