@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
 
 CLEAR_Z = 4.0  # among a hundred figures, a good coil seldom has one this far out
+MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
 
 
@@ -69,11 +71,10 @@ class ResidualCauses:
             Sign, self.patterns_.pooling.figures, pattern.places, pattern.z.tolist(), explanations.expected_z.tolist()
         )
         return Verdict(
-            unknown=explanations.strangeness > learner.limit or not np.isfinite(pattern.z).any(),
+            unknown=learner.unknown(explanations) > 0.5 or not np.isfinite(pattern.z).any(),
             probabilities=dict(sorted(chances, key=lambda item: -item[1])),
             nearest_case=self.cases_[explanations.nearest_case],
-            strangeness=explanations.strangeness / learner.limit,
-            signs=sorted((sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: -abs(sign.z)),
+            signs=nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z)),
             causes_without_cases=[self.causes_[cause] for cause in np.flatnonzero(learner.counts == 0)],
         )
 

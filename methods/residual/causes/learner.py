@@ -1,22 +1,25 @@
-"""Checking the signatures against the ledger itself: which entries to doubt, how sure to be, and what is strange."""
+"""Checking the templates against the ledger itself: which entries to doubt, how sure to be, and what is strange."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
-from millbench.methods.residual.causes.signatures import SHARPNESS, Explanations, Signatures
+from millbench.methods.residual.causes.matching import Explanations, Matcher
+from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
 
 FOLDS = 8
-LEAST_TRUST = 0.1
-WRONG_ENTRIES = 0.1  # the share that a ledger is feared to have
+BOLDNESS = 0.8  # until a ledger says otherwise
+DOUBTED_UNDER = 0.05  # the probability that the other cases give an entry, at which it is half believed
+LEAST_TRUST = 0.03
 LEAST_STRANGE = 1.7  # on simulated mills, about one coil in fifty of a known cause is stranger
 FAMILIAR_SHARE = 0.95  # the limit rises until this share of the ledger's own cases is under it
 MOST_UNKNOWN = 0.9
 _UNKNOWN_STEEPNESS = 8.0
-_SHARPNESSES = SHARPNESS * 2.0 ** np.linspace(-2, 1.5, 15)
-_SHARPNESS_SPREAD = 0.5  # of its logarithm, before the ledger is read
+_BOLDNESSES = BOLDNESS * 2.0 ** np.linspace(-2, 1, 13)
+_PULL = 1.0
+_LEAST_PARTS = 10  # so that a cause with no case ranks behind the nearest one that has some
 
 
 class Learner:
@@ -32,43 +35,46 @@ class Learner:
         checking: bool = True,
     ) -> None:
         self._patterns, self._causes, self._cause_count, self._signed = patterns, causes, cause_count, signed
-        self._pairs = pairs
-        self.trust, self.sharpness, self.limit = np.ones(len(causes)), SHARPNESS, LEAST_STRANGE
+        self._pair_share = pairs * (sum(len(own) > 1 for own in causes) + 0.2) / (len(causes) + 2)
+        self.trust, self.boldness, self.limit = np.ones(len(causes)), BOLDNESS, LEAST_STRANGE
         self._named = np.array([np.isin(np.arange(cause_count), own) for own in causes])
         self.counts = self._named.sum(axis=0)
         if checking and len(causes) > 1:
             self.trust = self._trust(self._held_out())
             held_out = self._held_out()
-            self.sharpness = float(max(_SHARPNESSES, key=lambda each: self._log_posterior(each, held_out)))
+            self.boldness = float(min(_BOLDNESSES, key=lambda each: self._loss(each, held_out)))
             if familiar := [
                 each.strangeness
                 for each, own in zip(held_out, causes, strict=True)
                 if len(own) == 1 and self.counts[own[0]] > 2
             ]:
                 self.limit = max(self.limit, float(np.quantile(familiar, FAMILIAR_SHARE, method="lower")))
-        self._signatures = Signatures(patterns, causes, self.trust, signed)
+        self._matcher = Matcher(Templates(patterns, causes, self.trust, signed), self._pair_share)
 
     def explain(self, pattern: Floats) -> Explanations:
-        return self._signatures.explain(pattern, self._pairs)
+        return self._matcher.explain(pattern)
 
     def unknown(self, explanations: Explanations) -> float:
-        """The share of belief that is withheld from the ledger's causes. It passes one half at the limit."""
-        return min(float(expit(_UNKNOWN_STEEPNESS * np.log(explanations.strangeness / self.limit))), MOST_UNKNOWN)
+        """The share of belief that is withheld from the ledger's causes: over one half past the limit."""
+        strange = float(expit(_UNKNOWN_STEEPNESS * np.log(explanations.strangeness / self.limit)))
+        return min(max(strange, explanations.no_fault), MOST_UNKNOWN)
 
-    def chances(self, explanations: Explanations, sharpness: float | None = None) -> Floats:
-        """A cause without a case gets an even part of what is withheld."""
+    def chances(self, explanations: Explanations, boldness: float | None = None) -> Floats:
+        """A cause without a case gets a small part of what is withheld."""
         unknown = self.unknown(explanations)
-        known = explanations.by_cause(sharpness or self.sharpness, self._cause_count)
-        return np.minimum((1 - unknown) * known + (self.counts == 0) * unknown / self._cause_count, 1.0)
+        known = explanations.by_cause(boldness or self.boldness, self._cause_count)
+        unseen, parts = self.counts == 0, max(self._cause_count, _LEAST_PARTS)
+        chances: Floats = np.minimum((1 - unknown) * known + unseen * unknown / parts, 1.0)
+        return chances
 
     def _held_out(self) -> list[Explanations]:
         """Folds are runs of the ledger, so that the coils of one lasting fault mostly stay together."""
         every, explanations = np.arange(len(self._causes)), []
         for fold in np.array_split(every, min(FOLDS, len(every))):
             rest = np.delete(every, fold)
-            causes = [self._causes[case] for case in rest]
-            signatures = Signatures(self._patterns[rest], causes, self.trust[rest], self._signed)
-            explanations += [signatures.explain(self._patterns[case], self._pairs) for case in fold]
+            causes = [self._causes[case] for case in rest.tolist()]
+            matcher = Matcher(Templates(self._patterns[rest], causes, self.trust[rest], self._signed), self._pair_share)
+            explanations += [matcher.explain(self._patterns[case]) for case in fold]
         return explanations
 
     def _trust(self, held_out: Sequence[Explanations]) -> Floats:
@@ -79,11 +85,10 @@ class Learner:
                 for each, named in zip(held_out, self._named, strict=True)
             ]
         )
-        right = (1 - WRONG_ENTRIES) * own
-        trust: Floats = np.maximum(right / (right + WRONG_ENTRIES / self._cause_count), LEAST_TRUST)
+        trust: Floats = np.maximum(own / (own + DOUBTED_UNDER), LEAST_TRUST)
         return trust
 
-    def _log_posterior(self, sharpness: float, held_out: Sequence[Explanations]) -> float:
-        chances = np.array([self.chances(each, sharpness) for each in held_out])[self._named]
-        likelihood = (1 - WRONG_ENTRIES) * chances + WRONG_ENTRIES / self._cause_count
-        return float(np.log(likelihood).sum() - 0.5 * (np.log(sharpness / SHARPNESS) / _SHARPNESS_SPREAD) ** 2)
+    def _loss(self, boldness: float, held_out: Sequence[Explanations]) -> float:
+        """The Brier score, which a wrong entry cannot blow up, and a pull to the default for a short ledger."""
+        chances = np.array([self.chances(each, boldness) for each in held_out])
+        return float(((chances - self._named) ** 2).sum() + _PULL * np.log(boldness / BOLDNESS) ** 2)

@@ -43,6 +43,7 @@ class Patterns:
         if not self._names:
             raise InputError("The good coils record nothing to judge by. Give them fdt_c, or the stands' forces.")
         resolution = {each.name: each.resolution for each in self._laws.watched}
+        any_product = {each.name for each in self._laws.watched if each.any_product}
         finest = [
             resolution.get(each.relation, 0) if each.statistic in SIGNED_STATISTICS else _FINEST for each in self._names
         ]
@@ -52,6 +53,7 @@ class Patterns:
             np.array([_slab(coil) for coil in coils]),
             [column for column, figure in enumerate(self._names) if figure in OF_THE_SLAB],
             np.array(finest),
+            np.array([each.relation in any_product for each in self._names]),
         )
         self.pooling = Pooling(self._names, pooled)
 

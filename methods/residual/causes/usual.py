@@ -4,17 +4,20 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 
-LEAST_COILS = 5  # spare, beyond one for each product, to say how much a figure varies
+LEAST_COILS = 5  # beyond one for each product, to say how much a figure varies
 BORROWED_COILS = 10.0  # a product's spread leans on the mill's by this many
 OUTLYING = 6.0  # robust deviations, past which a good coil's figure is taken for a fault that nobody wrote down
-_MAD_TO_DEVIATION = 1.4826
 
 
 class Usual:
-    """``values`` is coils x figures. ``conditions`` is coils x facts, and is allowed for in the ``conditioned``."""
+    """``values`` is coils x figures. ``conditions`` is coils x facts, and is allowed for in the ``conditioned``.
+
+    ``resolutions`` and ``any_product`` are by figure: its least spread, and whether all products should read alike.
+    """
 
     def __init__(
         self,
@@ -23,36 +26,54 @@ class Usual:
         conditions: Floats,
         conditioned: Sequence[int],
         resolutions: Floats,
+        any_product: Flags,
     ) -> None:
         self._rows = {product: row for row, product in enumerate(dict.fromkeys(products))}
-        groups = np.array([self._rows[product] for product in products])
-        self._centre = pd.DataFrame(conditions).mean().fillna(0.0).to_numpy()
+        groups = pd.Series([self._rows[product] for product in products])
+        self._usual_conditions = pd.DataFrame(conditions).mean().to_numpy()
+        departures = self._departures(conditions)
         self._slopes = np.zeros((conditions.shape[1], values.shape[1]))
-        terms = np.nan_to_num(conditions - self._centre)
         for column in conditioned:
-            known = np.isfinite(values[:, column])
-            both = pd.DataFrame(np.column_stack([values[:, column], terms])[known])
-            within = (both - both.groupby(groups[known]).transform("mean")).to_numpy()
-            if known.sum() >= len(self._rows) + LEAST_COILS * terms.shape[1]:
-                self._slopes[:, column] = np.linalg.lstsq(within[:, 1:].round(9), within[:, 0], rcond=None)[0]
-
-        table = pd.DataFrame(values - terms @ self._slopes)
-        apart = (table - table.groupby(groups).transform("median")).abs()
-        typical = _MAD_TO_DEVIATION * apart.where(apart > 0).median()
-        by_product = table.mask(apart > OUTLYING * np.fmax(typical, resolutions)).groupby(groups)
-        counts = by_product.count().to_numpy()
-        spare = np.maximum(counts - 1, 0)
-        squares = np.nan_to_num(by_product.var().to_numpy()) * spare
-        pooled = squares.sum(axis=0) / np.where(spare.sum(axis=0) >= LEAST_COILS, spare.sum(axis=0), np.nan)
-        variances = (squares + BORROWED_COILS * pooled) / (spare + BORROWED_COILS) * (1 + 1 / np.maximum(counts, 1))
-        # The last row is for a product that was never seen, which may differ as much as the others do.
-        means = by_product.mean()
-        self._means = np.vstack([means, means.mean()])
-        variances = np.vstack([variances, pooled + means.var().to_numpy() * (1 + 1 / len(means))])
+            self._slopes[:, column] = _slopes(values[:, column], departures, groups)
+        table = _without_outliers(pd.DataFrame(values - departures @ self._slopes), groups, resolutions)
+        self._means, variances = _moments(table, groups, any_product)
         self._spreads = np.maximum(np.sqrt(variances), resolutions + 1e-9 * (1 + np.abs(self._means)))
 
     def z_scores(self, values: Floats, product: Hashable, conditions: Floats) -> Floats:
         row = self._rows.get(product, -1)
-        expected = self._means[row] + np.nan_to_num(conditions - self._centre) @ self._slopes
-        z: Floats = (values - expected) / self._spreads[row]
+        z: Floats = (values - self._means[row] - self._departures(conditions) @ self._slopes) / self._spreads[row]
         return z
+
+    def _departures(self, conditions: Floats) -> Floats:
+        """A fact that is missing counts as usual."""
+        departures: Floats = np.nan_to_num(conditions - self._usual_conditions)
+        return departures
+
+
+def _slopes(values: Floats, terms: Floats, groups: pd.Series) -> Floats:
+    """Least squares within products, or zeros where the coils are too few."""
+    table = pd.DataFrame(np.column_stack([values, terms])).dropna()
+    if len(table) < groups.nunique() + LEAST_COILS * terms.shape[1]:
+        return np.zeros(terms.shape[1])
+    within = (table - table.groupby(groups).transform("mean")).to_numpy().round(9)  # a constant term must be zero
+    slopes: Floats = np.linalg.lstsq(within[:, 1:], within[:, 0], rcond=None)[0]
+    return slopes
+
+
+def _without_outliers(table: pd.DataFrame, groups: pd.Series, resolutions: Floats) -> pd.DataFrame:
+    apart = (table - table.groupby(groups).transform("median")).abs()
+    deviations = apart.where(apart > 0).median() / norm.ppf(0.75)
+    return table.mask(apart > OUTLYING * np.fmax(deviations, resolutions))
+
+
+def _moments(table: pd.DataFrame, groups: pd.Series, any_product: Flags) -> tuple[Floats, Floats]:
+    """A new coil's mean and variance, products x figures. A last row is for a product that was never seen."""
+    by_product = table.groupby(groups)
+    means, counts = by_product.mean(), by_product.count().clip(lower=1)
+    freedom = counts - 1
+    squares = by_product.var().fillna(0.0) * freedom
+    pooled = (squares.sum() / freedom.sum()).where(freedom.sum() >= LEAST_COILS)
+    variances = (squares + BORROWED_COILS * pooled) / (freedom + BORROWED_COILS) * (1 + 1 / counts)
+    between_products = means.var() * (1 + 1 / len(means))
+    between_products[any_product & between_products.isna()] = 0.0  # one product shows nothing of how they differ
+    return np.vstack([means, means.mean()]), np.vstack([variances, pooled + between_products])

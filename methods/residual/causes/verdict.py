@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from millbench.methods.residual.causes.figure import Figure
 
-_MOST_SIGNS = 8
+_MOST_NAMED = 8
 _WORDS = {
     "level": ("low", "high"),
     "step": ("falls along the coil", "rises along the coil"),
@@ -39,10 +39,9 @@ class Sign:
 class Verdict:
     """``print`` gives the sentence and the signs."""
 
-    unknown: bool  # the pattern is unlike any in the ledger
+    unknown: bool  # the pattern is unlike any in the ledger, or shows no fault
     probabilities: Mapping[str, float]  # most likely first; a coil may have two causes
     nearest_case: str  # the id of the ledger's coil that is most like this one
-    strangeness: float  # over 1 is unknown
     signs: Sequence[Sign]  # the largest first
     causes_without_cases: Sequence[str]
 
@@ -57,14 +56,14 @@ class Verdict:
         if not self.unknown:
             weak = "" if self.signs else ", though no figure is clearly unusual"
             return f"Like the past cases of {' and '.join(self.causes)}, such as coil {self.nearest_case}{weak}"
-        unseen = ", ".join(self.causes_without_cases[:_MOST_SIGNS])
-        unseen += ", ..." * (len(self.causes_without_cases) > _MOST_SIGNS)
+        unseen = ", ".join(self.causes_without_cases[:_MOST_NAMED])
+        unseen += ", ..." * (len(self.causes_without_cases) > _MOST_NAMED)
         sentence = f"Unknown: {'the pattern is unlike any past case' if self.signs else 'no figure is clearly unusual'}"
         return f"{sentence}. The ledger has no case of {unseen}" if unseen and self.signs else sentence
 
     @property
     def evidence(self) -> list[str]:
-        return [self.sentence, *map(str, self.signs[:_MOST_SIGNS])]
+        return [self.sentence, *map(str, self.signs)]
 
     def __str__(self) -> str:
         return "\n  ".join(self.evidence)

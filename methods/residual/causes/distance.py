@@ -1,0 +1,76 @@
+"""How far apart two patterns are, and what severities and sides a cause may come at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from millbench.records.arrays import Flags, Floats
+
+KNEE_Z = 6.0  # past this, a figure counts by its logarithm
+CHANCE_Z = 1.5  # within this, a figure is mostly chance
+FLOOR = 0.2  # of the misfit, for each figure: below it, a closer fit is luck
+SHARPNESS = 16.0  # the likelihood is the misfit to minus this power
+SEVERITY_SPREAD = 0.7  # of the logarithm, between cases of one cause
+
+_DEVIATIONS = np.linspace(-1.8, 1.8, 7)
+_SEVERITIES = np.exp(SEVERITY_SPREAD * _DEVIATIONS)
+SCALES = np.concatenate([_SEVERITIES, -_SEVERITIES])  # a negative one is the fault reversed
+
+
+def scale_prior(reversal: float) -> Floats:
+    """The chance of each of ``SCALES``."""
+    prior: Floats = np.kron([1 - reversal, reversal], softmax(-0.5 * _DEVIATIONS**2)).astype(float)
+    return prior
+
+
+def posterior(prior: Floats, misfit: Floats) -> Floats:
+    """Along the last axis. A power of the misfit is the likelihood of normal errors whose size is not known."""
+    chances: Floats = softmax(np.log(prior) - SHARPNESS * np.log(misfit), axis=-1)
+    return chances
+
+
+def compress(z: Floats) -> Floats:
+    return KNEE_Z * np.arcsinh(z / KNEE_Z)
+
+
+def expand(compressed: Floats) -> Floats:
+    return KNEE_Z * np.sinh(compressed / KNEE_Z)
+
+
+def beyond_chance(z: Floats) -> Floats:
+    """Small figures are drawn towards zero, and missing ones are zero."""
+    z = np.nan_to_num(z)
+    return z * z**2 / (z**2 + CHANCE_Z**2)
+
+
+def size(z: Floats) -> Floats:
+    squares: Floats = (compress(z) ** 2).sum(axis=-1, keepdims=True)
+    return squares
+
+
+@dataclass(frozen=True)
+class Space:
+    """Both fields are by figure."""
+
+    signed: Flags  # it turns round when a fault is reversed
+    leak: Floats  # the variance that a fault adds to it, for each unit of the pattern's size
+
+    def factors(self, scales: Floats) -> Floats:
+        """Scales x figures: what a pattern is multiplied by."""
+        return np.where(self.signed, scales[..., None], np.abs(scales)[..., None])
+
+    def weights(self, z: Floats) -> Floats:
+        """A large fault leaks into relations that are not its own, and those then count for less."""
+        return 1 / (1 + self.leak * size(z))
+
+    def misfit(self, z: Floats, tried: Floats, known: Flags | None = None) -> Floats:
+        """Of one pattern to each row of ``tried``."""
+        known = np.ones(len(z), bool) if known is None else known
+        errors = compress(tried) - compress(z).astype(tried.dtype)
+        misfit: Floats = errors**2 @ (self.weights(z) * known).astype(tried.dtype) + perfect_misfit(known)
+        return misfit
+
+
+def perfect_misfit(known: Flags) -> float:
+    return FLOOR * max(int(known.sum()), 1)

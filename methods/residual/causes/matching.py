@@ -1,0 +1,74 @@
+"""Holding a coil's pattern against every template, at every severity and side, alone and in pairs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.residual.causes.distance import SCALES, beyond_chance, perfect_misfit, posterior
+from millbench.methods.residual.causes.templates import Templates
+from millbench.records.arrays import Flags, Floats
+
+NO_FAULT = 0.03  # the prior odds that a coil has no fault that shows
+_LEADING_CANDIDATES = 3  # of the leading cause, beside each of which a second is looked for
+
+_Tried = tuple[Codes, Codes, Floats, Floats]  # first and second candidates, their prior, and their misfit
+
+
+@dataclass(frozen=True)
+class Explanations:
+    """Of one coil. Each is a cause, or two."""
+
+    causes: Codes  # explanations x 2; a single cause stands twice
+    chances: Floats
+    strangeness: float  # the likeliest one's misfit, against the geometric mean of a perfect fit's and no fit's
+    no_fault: float  # the chance that none of them is at work, which ``chances`` leaves out of account
+    nearest_case: int
+    expected_z: Floats  # the pattern of the likeliest
+
+    def by_cause(self, boldness: float, cause_count: int) -> Floats:
+        """The chances are first raised to the power of ``boldness``, so that one under 1 evens them out."""
+        chances, (first, second) = self.chances**boldness, self.causes.T
+        both = np.bincount(first, chances, cause_count) + np.bincount(second, chances * (first != second), cause_count)
+        by_cause: Floats = both / chances.sum()
+        return by_cause
+
+
+class Matcher:
+    """A candidate is a template at one scale. ``pair_share`` is the prior chance of two causes."""
+
+    def __init__(self, templates: Templates, pair_share: float) -> None:
+        self._space, self._pair_share, self._prior = templates.space, pair_share, templates.prior.ravel()
+        self._causes, self._cases = (np.repeat(each, len(SCALES)) for each in (templates.causes, templates.cases))
+        scaled = templates.z[:, None] * self._space.factors(SCALES)
+        self._z = cast(Floats, scaled.reshape(len(self._prior), -1).astype(np.float32))  # which is far quicker
+
+    def explain(self, pattern: Floats) -> Explanations:
+        """A figure that is NaN has no say."""
+        z, known = beyond_chance(pattern), np.isfinite(pattern)
+        first, second, prior, misfit = map(np.concatenate, zip(*self._tried(z, known), strict=True))
+        chances, count = posterior(prior, misfit), self._causes.max() + 1
+        by_pair = np.bincount(self._causes[first] * count + self._causes[second], chances).astype(float)
+        best, (unexplained,) = chances.argmax(), self._space.misfit(z, np.zeros((1, len(z))), known)
+        return Explanations(
+            causes=np.column_stack(np.divmod(np.flatnonzero(by_pair), count)),
+            chances=by_pair[by_pair > 0],
+            strangeness=float(misfit[best] / np.sqrt(perfect_misfit(known) * unexplained)),
+            no_fault=float(posterior(np.append(prior, NO_FAULT), np.append(misfit, unexplained))[-1]),
+            nearest_case=int(self._cases[first[best]]),
+            expected_z=self._z[list({first[best], second[best]})].sum(axis=0),
+        )
+
+    def _tried(self, z: Floats, known: Flags) -> Iterator[_Tried]:
+        """Each candidate alone, and then the leading cause with each other one."""
+        every, misfit = np.arange(len(self._z)), self._space.misfit(z, self._z, known)
+        yield every, every, self._prior * (1 - self._pair_share), misfit
+        if self._pair_share:
+            chances = posterior(self._prior, misfit)
+            leads = self._causes == np.bincount(self._causes, chances).argmax()
+            others, share = every[~leads], 2 * self._pair_share * self._prior[leads].sum() / _LEADING_CANDIDATES
+            for leader in every[leads][np.argsort(-chances[leads])[:_LEADING_CANDIDATES]]:
+                misfit = self._space.misfit(z, self._z[others] + self._z[leader], known)
+                yield np.full(len(others), leader), others, self._prior[others] * share, misfit
