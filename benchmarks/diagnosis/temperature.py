@@ -1,7 +1,9 @@
 """Whether the finishing temperature is off specification, and the path to its cause."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,8 +12,10 @@ import pandas as pd
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
 from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
-from millbench.methods.causes import PastCase
+from millbench.methods.causes import Ledger, PastCase
+from millbench.methods.residual.causes import ResidualCauses, Verdict
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis
+from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.plots import plot_curves, plot_graph
 from millbench.methods.temperature.references import TooFewReferencesError, profile_of
@@ -20,15 +24,21 @@ from millbench.records import truth
 from millbench.records.coil import Coil
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
+from millbench.records.views.fdt_symptoms import fdt_errors, is_off_spec
+from millbench.records.views.temperature import NoStripError
 from millbench.simulator.spec import MillSpec
 
 SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
+GOOD_COILS, GOOD_COILS_OF_A_PRODUCT, LEDGER_CASES = 300, 40, 300  # the last of each are held in memory together
 _FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
 _MOST_CAUSES, _MOST_UNUSUAL, _LEAST_CHANCE = 5, 3, 0.005
 
 
 class TemperaturePart:
-    """It learns from the reference's ledger; or else from one that is rolled on the mill; or else from none."""
+    """The cause is that of the ledger's most alike cases. Where there are none, the graph reasons it out.
+
+    The graph learns from the reference's ledger; or else from one that is rolled on the mill; or else from none.
+    """
 
     def __init__(self, reference: Reference, mill: MillSpec | None, graph: Path | None, seed: int) -> None:
         data = reference.data
@@ -42,7 +52,8 @@ class TemperaturePart:
         causes = {coil: kept for coil, own in entries.items() if (kept := tuple(filter(known.__contains__, own)))}
         cases = (PastCase(coil, causes[coil.id]) for coil in data.read(causes))
         self._method = method = KGBayes(graph, random_state=seed)
-        method.fit_cases(data.line, data.read(described.intersection(reference.healthy)), cases)
+        method.fit_cases(data.line, data.read(healthy := described.intersection(reference.healthy)), cases)
+        self._finder, self._fdt_causes = _fitted_finder(data, healthy, entries, known)
         if used := len(causes) - len(method.skipped_):
             self._ledger, self._basis = "plant", f"The probabilities are learned from {used} cases of the ledger."
         elif mill is not None:
@@ -54,32 +65,61 @@ class TemperaturePart:
                 "probabilities are the graph's prior beliefs. Import a ledger, or give a calibrated mill with --mill."
             )
         if unknown := sorted({cause for own in entries.values() for cause in own} - set(known)):
-            self._basis += f" The graph lacks these causes of the ledger, which are passed over: {', '.join(unknown)}."
+            self._basis += f" The graph lacks these causes of the ledger, and passes over them: {', '.join(unknown)}."
 
     def diagnose(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), ["fdt_c"])
+        symptoms = profile_of(self._method.line_, coil).symptoms
+        verdict = self._finder.diagnose(coil) if self._finder and symptoms else None
+        found = [cause for cause in verdict.causes if cause in self._fdt_causes] if verdict else []
         try:
             diagnosis = self._method.diagnose(coil)
         except TooFewReferencesError as error:
-            symptoms = profile_of(self._method.line_, coil).symptoms
+            if verdict and found:
+                return self._by_past_cases(verdict, found, symptoms, None)
             summary = f"FDT is off specification ({', '.join(symptoms)}), but its cause cannot be traced. {error}"
-            answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger}
+            answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger, "by": "graph"}
             return (
                 Finding("bad", summary, answer) if symptoms else Finding("good", "FDT is within its tolerance.", answer)
             )
-        symptoms, summary = diagnosis.profile.symptoms, f"{diagnosis.sentence}."
+        if verdict and found:
+            return self._by_past_cases(verdict, found, symptoms, diagnosis)
+        finding = self._by_graph(diagnosis)
+        if verdict:
+            summary = f"{finding.summary} No past case of an FDT fault is like it, so this is the graph's reasoning."
+            return replace(finding, summary=summary, blocks=[*finding.blocks, _signs(verdict)])
+        return finding
+
+    def _by_past_cases(
+        self, verdict: Verdict, found: list[str], symptoms: list[str], diagnosis: TemperatureDiagnosis | None
+    ) -> Finding:
+        """The graph still explains a cause that it has, if that can lead to these symptoms."""
+        graph = self._method.graph_
+        chances = {cause: chance for cause, chance in verdict.probabilities.items() if cause in self._fdt_causes}
+        sentence = f"FDT is off specification ({', '.join(symptoms)}), because of {found[0]}"
+        path: list[str] = []
+        blocks: list[Block] = [f"{verdict.sentence}.", _chances(graph, chances), _signs(verdict)]
+        if diagnosis:
+            if found[0] in graph.roots and found[0] in graph.subgraph(symptoms):
+                diagnosis = replace(diagnosis, posteriors=chances, path=(path := graph.path(found[0], diagnosis.seen)))
+                sentence = diagnosis.sentence
+                blocks += _path(diagnosis)
+            blocks += _curves(diagnosis)
+        second = "".join(f" Also at work: {cause}." for cause in found[1:])
+        summary = f"{sentence}. Probability {_chance(chances[found[0]])}, by past cases.{second}"
+        answer = {"symptoms": symptoms, "causes": chances, "path": path, "ledger": "plant", "by": "past cases"}
+        return Finding("bad", summary, answer, blocks)
+
+    def _by_graph(self, diagnosis: TemperatureDiagnosis) -> Finding:
+        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{diagnosis.sentence}.", _curves(diagnosis)
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
-        blocks: list[Block] = [
-            evidence := _evidence(diagnosis),
-            Plot(plot_curves(diagnosis), "Curves over those of good coils"),
-        ]
-        if evidence.rows and not symptoms:
-            summary += f" Unusual all the same: {', '.join(str(row[0]) for row in evidence.rows[:_MOST_UNUSUAL])}."
+        if not symptoms and (unusual := _evidence(diagnosis).rows[:_MOST_UNUSUAL]):
+            summary += f" Unusual all the same: {', '.join(str(row[0]) for row in unusual)}."
         if diagnosis.path:
             learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
             summary += f" Probability {_chance(next(iter(diagnosis.posteriors.values())))}{learned}."
-            blocks = [*_causes(diagnosis), self._basis, Plot(plot_graph(diagnosis), "The path in the graph"), *blocks]
-        return Finding("bad" if symptoms else "good", summary, answer, blocks)
+            blocks = [_chances(diagnosis.graph, diagnosis.posteriors), self._basis, *_path(diagnosis), *blocks]
+        return Finding("bad" if symptoms else "good", summary, answer | {"by": "graph"}, blocks)
 
     def _learn_from(self, mill: MillSpec, plant: DataSet, known: Sequence[str], seed: int) -> str:
         """Its cases are held against simulated good coils, so that the model's own error is not taken for a sign."""
@@ -114,6 +154,28 @@ class TemperaturePart:
         )
 
 
+def _fitted_finder(
+    data: DataSet, healthy: pd.Index, entries: Mapping[str, tuple[str, ...]], graph_causes: Sequence[str]
+) -> tuple[ResidualCauses | None, set[str]]:
+    """It learns every cause, so that a second fault does not make a coil strange.
+
+    Also gives those that bear on FDT: the graph's, and any that put it off specification in most of their cases.
+    """
+    latest = data.coils.index.intersection(list(entries))[-LEDGER_CASES:]
+    cases = [PastCase(coil, entries[coil.id]) for coil in data.read(latest)]
+    votes: Counter[str] = Counter()
+    for case in cases:
+        with suppress(NoStripError):
+            off_spec = is_off_spec(fdt_errors(data.line, case.coil))
+            votes.update(dict.fromkeys(case.causes, 1 if off_spec else -1))
+    if fdt_causes := {cause for cause, vote in votes.items() if vote > 0 or cause in graph_causes}:
+        good = data.coils.loc[healthy].groupby(["grade", "width_mm", "thickness_mm"]).tail(GOOD_COILS_OF_A_PRODUCT)
+        with suppress(InputError):  # too few good coils, which the graph's answer will say
+            ledger = Ledger(cases, ())
+            return ResidualCauses().fit_cases(data.line, data.read(good.index[-GOOD_COILS:]), ledger), fdt_causes
+    return None, fdt_causes
+
+
 def _ledger(data: DataSet, coils: pd.Index) -> dict[str, tuple[str, ...]]:
     """An imported ledger's causes are among the faults, as a simulation's are."""
     if not (data.folder / TRUTH_FOLDER / truth.FAULTS).exists():
@@ -127,12 +189,31 @@ def _chance(chance: float) -> str:
     return f"{chance:.2f}" if chance < 1 - _LEAST_CHANCE else "over 0.99"
 
 
-def _causes(diagnosis: TemperatureDiagnosis) -> Iterator[Block]:
+def _chances(graph: KnowledgeGraph, chances: Mapping[str, float]) -> Table:
+    likely = [(cause, chance) for cause, chance in chances.items() if chance >= _LEAST_CHANCE][:_MOST_CAUSES]
+    return Table(
+        ["Cause", "Meaning", "Probability"],
+        [[cause, graph.nodes[cause].text if cause in graph.causes else "", _chance(each)] for cause, each in likely],
+    )
+
+
+def _path(diagnosis: TemperatureDiagnosis) -> list[Block]:
     steps = (name if diagnosis.seen.get(name, name == diagnosis.path[0]) else f"({name})" for name in diagnosis.path)
-    yield f"Path: {' → '.join(steps)}. A step in brackets was not seen, or not measured."
-    likely = [(cause, chance) for cause, chance in diagnosis.posteriors.items() if chance >= _LEAST_CHANCE]
-    rows = [[cause, diagnosis.graph.nodes[cause].text, _chance(chance)] for cause, chance in likely[:_MOST_CAUSES]]
-    yield Table(["Cause", "Meaning", "Probability"], rows)
+    return [
+        f"Path: {' → '.join(steps)}. A step in brackets was not seen, or not measured.",
+        Plot(plot_graph(diagnosis), "The path in the graph"),
+    ]
+
+
+def _curves(diagnosis: TemperatureDiagnosis) -> list[Block]:
+    return [_evidence(diagnosis), Plot(plot_curves(diagnosis), "Curves over those of good coils")]
+
+
+def _signs(verdict: Verdict) -> Table:
+    return Table(
+        ["Figure", "Is", "Standard deviations from usual", "In the nearest past cases"],
+        [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+.0f}"] for sign in verdict.signs],
+    )
 
 
 def _evidence(diagnosis: TemperatureDiagnosis) -> Table:

@@ -106,7 +106,20 @@ def test_each_part_finds_what_was_injected(findings):
     assert not fdt["symptoms"] and list(shape["defects"]) == ["edge_wave"]
     assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_shift_mm"] > 50
     fdt = findings[CHILLED]["temperature"].answer
-    assert (fdt["path"][0], fdt["ledger"]) == ("temperature_dip", "plant")
+    assert (fdt["path"][0], fdt["ledger"], fdt["by"]) == ("temperature_dip", "plant", "past cases")
+
+
+def test_a_plants_own_word_for_a_cause_is_learned_and_a_new_cause_is_left_to_the_graph(plant, tmp_path):
+    data = DataSet(shutil.copytree(plant.folder, tmp_path / "plant"))
+    faults = pd.read_parquet(path := data.folder / "truth" / "faults.parquet")
+    faults.replace({"fault": {"temperature_dip": "water on the table"}}).to_parquet(path)
+    steamed = faults.loc[faults["fault"] == "fdt_pyrometer_steamed", "coil"].tolist()
+    coils = [coil for coil in data.coils.index if coil not in (CHILLED, *steamed)]
+    healthy = [coil for coil in coils if coil not in set(faults["coil"])]
+    part = temperature.TemperaturePart(temperature.Reference(data, coils, healthy), None, None, 0)
+    chilled, new = (part.diagnose(data.coil(coil)) for coil in (CHILLED, steamed[0]))
+    assert "because of water on the table" in chilled.summary and not chilled.answer["path"]
+    assert "No past case" in new.summary and new.answer["by"] == "graph" and new.answer["path"]
 
 
 def test_the_advice_from_an_export_cures_most_of_the_coil(exported, findings):
