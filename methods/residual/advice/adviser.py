@@ -13,7 +13,7 @@ from millbench.methods.residual.advice import belief
 from millbench.methods.residual.advice.flatness_loop import FlatnessLoop
 from millbench.methods.residual.advice.moves import SetPoints
 from millbench.methods.residual.advice.response import Response
-from millbench.methods.residual.advice.stands import CLEAR, Readings, Stands
+from millbench.methods.residual.advice.stands import CLEAR, Stands, StandValues
 from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.line import Line
@@ -78,7 +78,7 @@ class ResidualAdviser:
         segments, rejected = segments[read], np.asarray(defective, bool)[read]
         if not rejected.any():
             return Reasoning({}, "No rejected segment has all its readings.", ())
-        readings = Readings.of(segments, self.stands_.count)
+        readings = StandValues.of(segments, self.stands_.count)
         surplus_kn = self.stands_.surplus_kn(readings)
         set_points = SetPoints(self.stands_, segments.mean(), self.load_relief, self.crown_lift)
         last = belief.LastStand(readings.bending_kn[:, -1], surplus_kn[:, -1], rejected)

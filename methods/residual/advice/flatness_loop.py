@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.stats import norm
 
 from millbench.methods.prediction.labelled import LabelledSegments
-from millbench.methods.residual.advice.stands import CLEAR, Readings, Stands
+from millbench.methods.residual.advice.stands import CLEAR, Stands, StandValues
 from millbench.records.arrays import Floats
 
 # Two guesses stand where the data are silent: the trim reaches a tenth of the bending's range, and for the median order
@@ -21,7 +21,7 @@ class FlatnessLoop:
     """All is in kN of the last stand's bending. The trim is counted from its usual value, so its limits differ."""
 
     def __init__(self, stands: Stands, training: LabelledSegments) -> None:
-        readings = Readings.of(training.features, stands.count)
+        readings = StandValues.of(training.features, stands.count)
         trim_kn, self.noise_kn = stands.surplus_kn(readings)[:, -1], float(stands.noise_kn[-1])
         self.margin_kn = CLEAR * self.noise_kn
         commanded = readings.bending_kn[:, -1] >= stands.bending_limits_kn[0, -1]

@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from millbench.records.arrays import Floats
 
 _ROUNDS = 20
 _CAUCHY_WIDTH = 2.385  # standard deviations: 95 % efficient on normal errors
-_MAD_TO_DEVIATION = 1.4826
 _RIDGE = 1e-6  # rows' worth, so that columns which say the same share the credit
 
 
 def spread(residuals: Floats) -> float:
     """A standard deviation about zero that outliers do not widen."""
-    return _MAD_TO_DEVIATION * float(np.median(np.abs(residuals)))
+    return float(np.median(np.abs(residuals)) / ndtri(0.75))
 
 
 @dataclass(frozen=True)

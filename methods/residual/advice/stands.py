@@ -30,7 +30,7 @@ def by_stand(quantity: str, stand_count: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Readings:
+class StandValues:
     bending_kn: Floats  # rows x stands, as are the next two
     shift_mm: Floats
     force_kn_per_mm: Floats
@@ -55,15 +55,15 @@ class Readings:
 class _ByOrder:
     """A smooth function of size and grade for each stand, corrected for the sizes that have been seen."""
 
-    def __init__(self, coils: Readings, values: Floats) -> None:
+    def __init__(self, coils: StandValues, values: Floats) -> None:
         self._fits = [robust_fit(coils.order, each) for each in values.T]
         by_size = pd.DataFrame(values - self._smooth(coils), coils.sizes).groupby(level=[0, 1])
         self._corrections = by_size.median().mul(by_size.size() / (by_size.size() + _SHRINKING_COILS), axis="index")
 
-    def __call__(self, readings: Readings) -> Floats:
+    def __call__(self, readings: StandValues) -> Floats:
         return np.asarray(self._smooth(readings) + self._corrections.reindex(readings.sizes, fill_value=0.0))
 
-    def _smooth(self, readings: Readings) -> Floats:
+    def _smooth(self, readings: StandValues) -> Floats:
         return np.column_stack([fit(readings.order) for fit in self._fits])
 
 
@@ -83,18 +83,18 @@ class Stands:
         self.bending_range_kn = self.bending_limits_kn[1] - self.bending_limits_kn[0]
         sound = training.features[~training.defective]
         self.usual_width_mm = float(sound["ordered_width_mm"].median())
-        coils = Readings.of(sound.groupby(training.coils[~training.defective]).mean(), self.count)
+        coils = StandValues.of(sound.groupby(training.coils[~training.defective]).mean(), self.count)
         self._fit_force_following(training)
         self._fit_set_up(coils)
         self._fit_shifts_worth(coils)
-        surplus_kn = self.surplus_kn(Readings.of(sound, self.count))
+        surplus_kn = self.surplus_kn(StandValues.of(sound, self.count))
         self.noise_kn = np.maximum([spread(each) for each in surplus_kn.T], _LEAST_NOISE_KN)
 
-    def surplus_kn(self, readings: Readings) -> Floats:
+    def surplus_kn(self, readings: StandValues) -> Floats:
         """Bending beyond what the order, the force and the other stands explain. In the last stand, it is the trim."""
         return np.asarray(self._departures_kn(readings) - self._swing(readings) * self._swing_kn)
 
-    def standing_in(self, readings: Readings) -> Flags:
+    def standing_in(self, readings: StandValues) -> Flags:
         """Where the shift has run out and the bending has not, unusual bending is the set-up's own choice."""
         bending_free = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
         return _at_limit(readings.shift_mm, self.shift_limits_mm) & bending_free
@@ -105,7 +105,7 @@ class Stands:
         The last stand's trim drifts as the rolls warm, while the force drifts as the bar cools. So that stand is judged
         on coils that were rejected throughout, in most of which the trim rests at its limit.
         """
-        readings = Readings.of(training.features, self.count)
+        readings = StandValues.of(training.features, self.count)
         usable = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
         resting = usable[:, -1] & ~np.isin(training.coils, training.coils[~training.defective])
         # Weak jacks follow the force weakly.
@@ -117,7 +117,7 @@ class Stands:
             [_slope_within_coils(pairs[rows, stand], training.coils[rows]) for stand, rows in enumerate(usable.T)]
         )
 
-    def _fit_set_up(self, coils: Readings) -> None:
+    def _fit_set_up(self, coils: StandValues) -> None:
         """The rest of the bending is the order's, and a swing that all stands share, as when shifts spread the wear."""
         self._usual = _ByOrder(coils, self._set_kn(coils))
         departures_kn = self._departures_kn(coils)
@@ -127,7 +127,7 @@ class Stands:
         # With the swing out of the way, the order's part can be told far more exactly.
         self._usual = _ByOrder(coils, self._set_kn(coils) - swing * self._swing_kn)
 
-    def _fit_shifts_worth(self, coils: Readings) -> None:
+    def _fit_shifts_worth(self, coils: StandValues) -> None:
         """Shift is the response, as it also carries the rolls' warmth. The other way round, that would dilute it."""
         self.kn_per_shift_mm, self.shift_doubt = np.zeros((2, self.count))
         planned_kn = coils.bending_kn - self.surplus_kn(coils)
@@ -138,13 +138,13 @@ class Stands:
                 self.kn_per_shift_mm[stand] = -1.0 / fit.slopes[0]
                 self.shift_doubt[stand] = np.hypot(fit.standard_errors[0] / fit.slopes[0], _CONFOUNDING)
 
-    def _set_kn(self, readings: Readings) -> Floats:
+    def _set_kn(self, readings: StandValues) -> Floats:
         return np.asarray(readings.bending_kn - self.kn_per_force * readings.force_kn_per_mm)
 
-    def _departures_kn(self, readings: Readings) -> Floats:
+    def _departures_kn(self, readings: StandValues) -> Floats:
         return np.asarray(self._set_kn(readings) - self._usual(readings))
 
-    def _swing(self, readings: Readings) -> Floats:
+    def _swing(self, readings: StandValues) -> Floats:
         """Rows x 1: the median of the stands before the last, so that one faulty stand does not carry it."""
         silent = _at_limit(readings.bending_kn, self.bending_limits_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
         silent[:, -1] = True

@@ -9,7 +9,7 @@ from scipy.stats import linregress
 
 from millbench.methods.residual.advice.flatness_loop import FlatnessLoop
 from millbench.methods.residual.advice.regression import robust_fit
-from millbench.methods.residual.advice.stands import Readings, Stands
+from millbench.methods.residual.advice.stands import Stands, StandValues
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_a_shift_that_never_trades_with_bending_has_no_known_worth(toy):
 
 
 def test_dead_jacks_upstream_do_not_show_in_the_trim(toy, stands):
-    sound, dead = (Readings.of(toy.roll(1001, delivery=share, weak_stand=1)[0], toy.stands) for share in (1.0, 0.0))
+    sound, dead = (StandValues.of(toy.roll(1001, delivery=share, weak_stand=1)[0], toy.stands) for share in (1.0, 0.0))
     change_kn = stands.surplus_kn(dead) - stands.surplus_kn(sound)
     assert change_kn[:, 1] == pytest.approx(-sound.bending_kn[:, 1], abs=15.0)
     assert np.abs(change_kn[:, -1]).max() < 10.0
