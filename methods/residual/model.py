@@ -57,7 +57,7 @@ class MillModel:
         self._learn(healthy + [residuals for coil, residuals in tested if self.knows(coil)], strangers)
 
     def knows(self, coil: Coil) -> bool:
-        return self._products.own(coil) is not None
+        return self._products.covers(coil)
 
     def ratios(self, coil: Coil) -> Floats:
         """Samples x watched relations, each over its limit."""
@@ -69,7 +69,8 @@ class MillModel:
         return self._uncalibrated(readings.coil, residuals, readings.memory) / self._thresholds[gauged]
 
     def _product_for(self, coil: Coil) -> Hashable:
-        return self._products.own(coil) if self.knows(coil) else self._products.nearest_other(coil)
+        own = self._products.own(coil)
+        return self._products.nearest_other(coil) if own is None else own
 
     def _read(self, coil: Coil) -> Readings:
         readings = Readings.of(self._line, coil)

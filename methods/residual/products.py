@@ -11,6 +11,7 @@ from millbench.records.views.temperature import number_fact
 
 LEAST_COILS = 4
 EVERY_PRODUCT = ()
+_SAME_SIZE = 1.02
 _OTHER_GRADE = 0.1  # counts as much as a tenth more thickness or width
 
 
@@ -26,6 +27,18 @@ def common_products(training: Sequence[Coil]) -> dict[Hashable, list[Coil]]:
 class Products:
     def __init__(self, by_product: Mapping[Hashable, Sequence[Coil]]) -> None:
         self._examples = {name: Coil("", own[0].facts, pd.DataFrame()) for name, own in by_product.items()}
+        self._orders = {name: set(map(_order, own)) for name, own in by_product.items()}
+
+    def covers(self, coil: Coil) -> bool:
+        """Laws that pool several orders hold only for the grades that they saw, and between the sizes."""
+        if (product := self.own(coil)) is None:
+            return False
+        (grade, *sizes), (grades, *seen) = _order(coil), zip(*self._orders[product], strict=True)
+        beyond = (
+            all(size > _SAME_SIZE * each for each in own) or all(_SAME_SIZE * size < each for each in own)
+            for size, own in zip(sizes, seen, strict=True)
+        )
+        return grade in grades and not any(beyond)
 
     def own(self, coil: Coil) -> Hashable | None:
         return next((name for name in (_name(coil), EVERY_PRODUCT) if name in self._examples), None)
@@ -39,7 +52,12 @@ def _name(coil: Coil) -> str:
     return str(coil.facts.get("product"))
 
 
+def _order(coil: Coil) -> tuple[str, float, float]:
+    return str(coil.facts.get("grade")), number_fact(coil, "thickness_mm"), number_fact(coil, "width_mm")
+
+
 def _distance(one: Coil, other: Coil) -> float:
-    sizes = [(number_fact(one, name), number_fact(other, name)) for name in ("thickness_mm", "width_mm")]
-    apart = sum(abs(math.log(first / second)) for first, second in sizes if first > 0 and second > 0)
-    return apart + _OTHER_GRADE * (str(one.facts.get("grade")) != str(other.facts.get("grade")))
+    (grade, *sizes), (other_grade, *other_sizes) = _order(one), _order(other)
+    pairs = zip(sizes, other_sizes, strict=True)
+    apart = sum(abs(math.log(first / second)) for first, second in pairs if first > 0 and second > 0)
+    return apart + _OTHER_GRADE * (grade != other_grade)

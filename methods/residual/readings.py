@@ -81,7 +81,8 @@ def scans_of(coil: Coil, line: Line) -> NDArray[np.intp]:
             f"Coil {coil.id!r}: time_s skips most of its samples, one every {line.sample_period_s:g} s. "
             "Check it for a wrong stamp, or export the coil again."
         )
-    return np.cumsum(steps.astype(np.intp)) - 1
+    scans: NDArray[np.intp] = np.cumsum(steps.astype(np.intp)) - 1
+    return scans
 
 
 def only(where: Flags, values: Floats | Flags) -> Floats:

@@ -90,6 +90,15 @@ def test_a_product_that_was_never_seen_is_judged_by_what_holds_for_all(roll, mon
     assert monitor.isolate(faulty).channels[0] == "f5_bending_kn" and monitor.isolate(faulty).stands[0] == 5
 
 
+def test_laws_of_unnamed_products_are_not_stretched_to_a_new_size(roll, healthy):
+    line, coils = healthy[0], [*healthy[1][:20], *roll(103, "q345b-4.50x1100")[1]]
+    *unnamed, thicker = (replace(coil, facts=coil.facts | {"product": None}) for coil in coils)
+    pooled = RelationMonitor()
+    pooled.fit(line, unnamed)
+    assert pooled.model_.knows(unnamed[0]) and not pooled.model_.knows(thicker)
+    assert not pooled.detect(thicker).alarm.any()
+
+
 def test_gauges_are_watched_when_shown_and_blamed_when_nothing_else_is_wrong(roll, monitor, healthy):
     line, (coil,) = roll(104, faults=[{"name": "profile_gauge_bias"}])
     assert monitor.breaks(coil)[0].relation == "crown_um is usual"
