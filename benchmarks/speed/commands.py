@@ -13,7 +13,7 @@ from millbench.benchmarks.speed.processes import cost_of_command
 from millbench.benchmarks.speed.rows import TIMES, Budget, Growth, Step
 from millbench.benchmarks.speed.starting import compile_simulator
 
-COILS, CAMPAIGNS, EXPORT_MB = 40, 4, 30
+COILS, CAMPAIGNS, EXPORT_MB = 40, 5, 30  # a verdict of vet takes five campaigns
 _SCENARIO = (
     'mill = "hsm1580"\nproduct = "q345b-3.00x866"\nsample_period_s = 0.1\ncoils = {coils}\ncampaigns = {count}\n'
 )
@@ -27,7 +27,9 @@ sample_period_s = 0.2
 products = 1
 """
 _SUITE = 'mills = ["hsm1580"]\nmethods = ["pls"]\ntracks = ["detect", "isolate"]\n' + _DATA
-_CRITERIA = 'conditions = ["nominal"]\n[[criteria]]\ntrack = "detect"\nmetric = "missed_rate"\nat_most = 1\n' + _DATA
+_CRITERIA = (
+    'conditions = ["nominal"]\n[[criteria]]\ntrack = "detect"\nmetric = "false_alarm_rate"\nat_most = 1\n' + _DATA
+)
 _OWN_METHOD = """
 from millbench.methods.answers import Detection
 
