@@ -23,11 +23,13 @@ from millbench.records.arrays import Flags, Floats
 
 OWN_SHARE = 0.5  # of a case's own pattern in its template; the rest is its cause's mean
 TWO_SIDED = 0.3  # the prior chance that a cause can be reversed
+MIRROR_COSINE = 0.75  # two causes whose directions are more opposed than this are each other's reverse
 PRIOR_CASES = 2.0  # added to each cause's count
 EVEN_LEAK = 0.3  # every figure is taken to leak by this share of the mean, beyond what the ledger shows
 PAIRED_WEIGHT = 0.3  # of a case with two causes, in the mean of either
 _UNSPLIT_WEIGHT = 0.05  # a further factor on it, until the other cause has been taken out
 _SPLITTING_ROUNDS = 2
+_NEVER = 1e-6
 
 
 class Templates:
@@ -49,12 +51,14 @@ class Templates:
 
         counts, totals = self._cause_sums(trust[self.cases]), self._cause_sums(weights)
         shares = (counts + PRIOR_CASES * np.minimum(counts, 1)) * weights / totals
-        reversals = map(_reversal, totals, self._cause_sums(weights * (scales < 0)))
+        mirrored = (self._cosines(means) < -MIRROR_COSINE).any(axis=1)
+        reversals = map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)
         self.prior = np.array(list(map(scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
 
     def _cause_sums(self, values: Floats) -> Floats:
         """For each row, the sum over the rows of its cause."""
-        return np.bincount(self.causes, values).astype(float)[self.causes]
+        sums: Floats = np.bincount(self.causes, values).astype(float)[self.causes]
+        return sums
 
     def _fit(self, z: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """For each row, its cause's mean and its own scale. What these leave unexplained becomes the space's leak."""
@@ -72,11 +76,16 @@ class Templates:
     def _mean(self, z: Floats, weights: Floats, scales: Floats) -> Floats:
         return expand(weights @ compress(z / self.space.factors(scales)) / weights.sum())
 
-    def _scales(self, z: Floats, weights: Floats) -> Floats:
-        """Of one cause's cases. Each is first turned to the side of the most central one; the commoner side is +."""
+    def _cosines(self, z: Floats) -> Floats:
+        """Between each two patterns, in their signed figures."""
         directions = compress(z) * self.space.signed * np.sqrt(self.space.weights(z))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-9
-        cosines = directions @ directions.T
+        cosines: Floats = directions @ directions.T
+        return cosines
+
+    def _scales(self, z: Floats, weights: Floats) -> Floats:
+        """Of one cause's cases. Each is first turned to the side of the most central one; the commoner side is +."""
+        cosines = self._cosines(z)
         sides = np.where(cosines[(np.abs(cosines) @ weights).argmax()] < 0, -1.0, 1.0)
         tried = self.space.factors(SCALES) * self._mean(z, weights, sides if sides @ weights >= 0 else -sides)
         misfits = np.array([self.space.misfit(each, tried) for each in z])
@@ -98,9 +107,12 @@ class Templates:
         return parts
 
 
-def _reversal(cases: float, reversed_cases: float) -> float:
-    """The chance that the next case is reversed. Each further one on the same side halves the odds of two sides."""
+def _reversal(cases: float, reversed_cases: float, mirrored: bool) -> float:
+    """The chance that the next case is reversed. Each further one on the same side halves the odds of two sides.
+
+    A cause is ``mirrored`` if the ledger has another name for its reverse, as a shut valve is to an open one.
+    """
     if min(reversed_cases, cases - reversed_cases) > 0.5:
         return 0.5
     odds = TWO_SIDED / (1 - TWO_SIDED) * 0.5 ** max(cases - 1, 0.0)
-    return float(max(odds / (1 + odds) / 2, 1e-4))
+    return _NEVER if mirrored else float(max(odds / (1 + odds) / 2, _NEVER))

@@ -67,6 +67,12 @@ def test_a_wrong_entry_is_doubted_and_the_only_case_of_a_cause_is_not(rng):
     assert all(chances(learner, pattern(rng, 0))[0] > 0.9 for _ in range(10))
 
 
+def test_a_cause_is_not_reversed_where_the_ledger_has_another_name_for_that(rng):
+    patterns = np.array([pattern(rng, 0) for _ in range(3)] + [pattern(rng, 0, size=-30.0)])
+    learner = Learner(patterns, [(0,)] * 3 + [(1,)], CAUSES, SIGNED)
+    assert all(chances(learner, pattern(rng, 0, size=-30.0))[1] > 0.9 for _ in range(10))
+
+
 def test_a_missing_figure_has_no_say(learner, rng):
     z = pattern(rng, 3)
     z[6] = np.nan
