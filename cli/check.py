@@ -16,6 +16,7 @@ def check(
 ) -> None:
     """Check that your method keeps the rules of its tracks."""
     from millbench.benchmarks.conformance import checks_for
+    from millbench.benchmarks.conformance.rules import gives_valid_answers
     from millbench.benchmarks.runner.method_class import as_method, check_parameters
     from millbench.benchmarks.runner.own_code import class_in, import_own, locate
     from millbench.methods.catalogue import METHODS
@@ -29,14 +30,20 @@ def check(
         check_parameters(as_method(method_class), parameters)
     except Exception as error:
         raise InputError(f"{method}: cannot be loaded: {type(error).__name__}: {error}") from None
-    failed = False
-    for each in checks_for(method_class, parameters):
+    checks = checks_for(method_class, parameters)
+    complain(f"Trying {len(checks)} rules on simulated coils. The first time after installing, the mill is compiled.")
+    failed = set[tuple[str, str]]()
+    for each in checks:
+        if (each.track, gives_valid_answers.__name__) in failed:
+            say(f"skipped {each}: it needs valid answers")
+            continue
         try:
             each()
             say(f"ok      {each}")
         except Exception as error:
-            failed = True
-            say(f"FAILED  {each}: {error}")
-            if not isinstance(error, AssertionError):
-                complain(traceback.format_exc(limit=-3))
+            failed.add((each.track, each.rule))
+            crashed = not isinstance(error, AssertionError)
+            say(f"FAILED  {each}: {f'{type(error).__name__}: ' if crashed else ''}{error}")
+            if crashed:
+                complain(traceback.format_exc(limit=-3, chain=False))
     raise typer.Exit(1 if failed else 0)

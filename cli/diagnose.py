@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from millbench.cli.options import Seed
-from millbench.cli.output import complain, say
+from millbench.cli.output import complain, console, say
 
 
 def diagnose(
@@ -29,19 +29,20 @@ def diagnose(
     """Write a page on a coil: thickness alarms, the cause of an off-spec temperature, and shape with advice."""
     from millbench.benchmarks.diagnosis import pages
 
-    found = pages.diagnose(
-        data,
-        coil or (),
-        out,
-        reference=reference,
-        mill=mill,
-        monitor=monitor,
-        graph=graph,
-        seed=seed,
-        save=save,
-        fitted=fitted,
-        trust=trust,
-    )
+    with console(stderr=True).status("Learning from the reference coils, and diagnosing"):
+        found = pages.diagnose(
+            data,
+            coil or (),
+            out,
+            reference=reference,
+            mill=mill,
+            monitor=monitor,
+            graph=graph,
+            seed=seed,
+            save=save,
+            fitted=fitted,
+            trust=trust,
+        )
     for path, diagnosis in found.items():
         say(f"{diagnosis}\n  Wrote {path}")
     if all(finding.tone == "open" for diagnosis in found.values() for finding in diagnosis.findings.values()):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from millbench.cli.output import say
+from millbench.cli.output import console, say
 
 
 def import_files(
@@ -30,4 +30,6 @@ def import_files(
         data = import_tennessee_eastman(files, out)
         say(f"Wrote d00.dat and {len(data.coils) - 1} test files to {out}. Score them with millbench run --data.")
     else:
-        say(str(import_exports(files, out, mapping)))
+        with console(stderr=True).status("Importing"):
+            report = import_exports(files, out, mapping)
+        say(str(report))

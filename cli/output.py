@@ -52,12 +52,18 @@ def show_table(
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """Gives a function of stage, done and total. The bars go to standard error."""
+    """Gives a function of stage, done and total. It writes to standard error: bars, or for a log a line per fifth."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     progress = Progress(*columns, console=console(stderr=True), refresh_per_second=4)
     bars: dict[str, TaskID] = {}
+    logged: set[tuple[str, int]] = set()
+
+    def log(stage: str, done: int, total: int) -> None:
+        if (mark := (stage, 5 * done // max(total, 1))) not in logged:
+            logged.add(mark)
+            complain(f"{stage}: {done}/{total}")
 
     def update(stage: str, done: int, total: int) -> None:
         progress.start()
@@ -66,7 +72,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
         progress.update(bars[stage], completed=done, total=total)
 
     try:
-        yield update
+        yield update if progress.console.is_terminal else log
     finally:
         if bars:
             progress.stop()

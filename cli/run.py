@@ -65,7 +65,9 @@ def finish(done: "Run", out: Path) -> None:
     from millbench.benchmarks.reports.files import failure_notes
 
     _show(done.scorecard)
+    say("Best first, by the first column. Brackets are 95 % intervals. The oracle is told the truth.")
     say(f"Wrote to {out}: {', '.join(path.name for path in done.files)}")
+    say(f"Open {out / 'report.html'}")
     for summary, _ in failure_notes(done.results):
         complain(summary)
     raise typer.Exit(1 if done.scorecard.failures else 0)

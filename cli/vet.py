@@ -40,12 +40,13 @@ def vet(
             on_progress=on_progress,
         )
     for number, criterion in enumerate(found.criteria.criteria, start=1):
-        say(f"{number}. {criterion.rule}")
+        say(f"{number}. {criterion.name} ({criterion.rule})" if criterion.name else f"{number}. {criterion.rule}")
         own = (each for each in found.verdicts if each.criterion == number)
         rows = [(each.method, each.condition, report.measured(each, criterion), each.reason) for each in own]
         show_table(("method", "condition", "figure (95 % interval)", "verdict"), rows)
         say("")
-    for sentence in (*map(report.ranking_sentence, found.rankings), *map(found.sentence, found.methods)):
+    rankings = map(report.ranking_sentence, found.rankings)
+    for sentence in (*rankings, *map(found.sentence, found.methods), *report.remedies(found)):
         say(sentence)
     say(f"Wrote to {out}: {', '.join(report.FILES)}")
     for trouble in report.troubles(found):

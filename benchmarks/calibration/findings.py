@@ -22,15 +22,20 @@ class Calibrated:
         yield _fit_finding("On coils that it did not fit", found.held_out_errors)
         if self.check_errors is not None:
             yield _fit_finding("On the second data set", self.check_errors)
-        if open_names := [each.name for each in found.constants if not each.determined]:
-            yield Marked(f"The coils cannot determine: {', '.join(open_names)}.", "open")
+        if undetermined := sum(not each.determined for each in found.constants):
+            yield Marked(
+                f"The coils leave {undetermined} of {len(found.constants)} constants undetermined. "
+                "The report's table of constants says which, and what follows.",
+                "open",
+            )
         if (likeness := found.realism) is None:
             yield Marked("Too few simulated coils to compare them with the plant's.", "open")
         else:
             told = "tells" if likeness.low > 0.5 else "cannot be shown to tell"
+            advice = " That is usual, so give your coils to vet too, with --data." if likeness.low > 0.5 else ""
             yield Marked(
                 f"A classifier {told} simulated coils from the plant's: ROC AUC {likeness.roc_auc:.2f} "
-                f"({likeness.low:.2f} to {likeness.high:.2f}), where 0.5 is guessing.",
+                f"({likeness.low:.2f} to {likeness.high:.2f}), where 0.5 is guessing.{advice}",
                 "open" if likeness.low > 0.5 else "good",
             )
 

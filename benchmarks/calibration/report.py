@@ -19,7 +19,7 @@ def _title(reading: str) -> str:
 
 def report_blocks(done: Calibrated) -> Iterator[Block]:
     found = done.calibration
-    yield f"{found.mill.description}. It rolls {len(found.mill.products)} products of {len(found.mill.grades)} grades."
+    yield f"{found.mill.description}. Products: {len(found.mill.products)}. Grades: {len(found.mill.grades)}."
     yield from done.findings()
     yield from done.omissions()
 

@@ -105,7 +105,8 @@ def _explanation(gate: Gate) -> str:
         text = f"{gate.verdict} in total."
     named = [f"{each.fault} {_difference(gate, each)}" for each in gate.worse_faults[:_MOST_FAULTS]]
     more = f", and {len(gate.worse_faults) - len(named)} more" if len(gate.worse_faults) > len(named) else ""
-    return f"{text} Faults that got worse: {', '.join(named)}{more}." if named else text
+    worse = "that got worse" if gate.method == gate.against else "on which it is worse"
+    return f"{text} Faults {worse}: {', '.join(named)}{more}." if named else text
 
 
 def _markdown(comparison: Comparison) -> str:

@@ -62,6 +62,15 @@ def ranking_sentence(ranking: Ranking) -> str:
     )
 
 
+def remedies(vetting: Vetting) -> Iterator[str]:
+    """How to get the coils that undecided checks need."""
+    short = {verdict.condition for verdict in vetting.verdicts if verdict.outcome == "undecided"}
+    if short - {"own_coils"}:
+        yield "For more simulated coils, raise test_campaigns in the criteria file."
+    if "own_coils" in short:
+        yield "For more of the plant's coils, export more campaigns. About half of them become test coils."
+
+
 def troubles(vetting: Vetting) -> Iterator[str]:
     for name, trial in vetting.every_trial:
         yield from (f"{name}: {summary}" for summary, _ in failure_notes(trial.results))
@@ -73,6 +82,7 @@ def _blocks(vetting: Vetting) -> Iterator[Block]:
         "A check passes if its whole 95 % interval meets the criterion, and fails if all of it misses. Otherwise there "
         "are not enough coils, and the number given is how many test coils would decide it if the estimate held."
     )
+    yield from remedies(vetting)
     yield from _overview(vetting)
     for number, criterion in enumerate(vetting.criteria.criteria, start=1):
         yield from _criterion(vetting, number, criterion)
@@ -171,6 +181,7 @@ def _episode_plot(by_method: dict[str, pd.DataFrame], methods: list[str]) -> Fig
         so_far = np.append(0, cases[_EPISODES].cumsum() / 100)
         lines += axes.plot(so_far, drawstyle="steps-post", linewidth=2.4 if name in methods else 1.0)
     axes.set(xlabel="coils rolled since going live", ylabel="alarm episodes so far", ylim=(0, None))
+    axes.locator_params(integer=True)
     as_plain_text(drawing.legend(lines, list(by_method), loc="outside right upper", frameon=False))
     return drawing
 

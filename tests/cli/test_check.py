@@ -33,4 +33,7 @@ def test_check_exits_with_1_on_a_broken_rule(tmp_path, monkeypatch):
     assert check("ahead=0").exit_code == 0
     done = check("ahead=1")
     assert done.exit_code == 1 and "FAILED  detect-never_looks_ahead" in done.stdout
+    crashed = check("ahead=far")
+    assert crashed.exit_code == 1 and "gives_valid_answers: TypeError" in crashed.stdout
+    assert (crashed.stdout.count("skipped"), crashed.stderr.count("Traceback")) == (3, 1)
     assert isinstance(check("ahed=1").exception, InputError)

@@ -1,11 +1,13 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
 
 from millbench.cli import main
+from millbench.cli.output import progress_bars
 
 
 @pytest.fixture
@@ -21,6 +23,23 @@ def millbench(tmp_path, monkeypatch, capsys):
         return stop.value.code, *capsys.readouterr()
 
     return call
+
+
+def test_version(millbench):
+    assert millbench("--version")[:2] == (0, f"millbench {version('millbench')}\n")
+
+
+def test_examples_overwrite_nothing(millbench, tmp_path):
+    (tmp_path / "examples").mkdir()
+    code, _, errors = millbench("examples")
+    assert code == 2 and "--out" in errors and not any((tmp_path / "examples").iterdir())
+
+
+def test_a_log_gets_progress_as_it_happens_but_not_for_every_coil(capsys):
+    with progress_bars() as on_progress:
+        for done in range(1001):
+            on_progress("Rolling", done, 1000)
+        assert capsys.readouterr().err.splitlines() == [f"Rolling: {done}/1000" for done in range(0, 1001, 200)]
 
 
 def test_help_loads_no_heavy_library():
