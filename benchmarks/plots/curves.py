@@ -16,12 +16,12 @@ _TICKS = (0.001, 0.01, 0.1, 1)
 
 
 def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, NDArray[np.floating]]) -> Figure:
-    """A panel for each family of methods, which is a name up to its first hyphen."""
+    """One panel while the colours last, or else one for each family, which is a name up to its first hyphen."""
+    drawn = [method for method in curves if method not in _REFERENCES and len(curves[method])]
     families = defaultdict(list)
-    for method in curves:
-        if method not in _REFERENCES and len(curves[method]):
-            families[method.partition("-")[0]].append(method)
-    panels = list(families.values()) or [[]]
+    for method in drawn:
+        families[method.partition("-")[0]].append(method)
+    panels = [drawn] if len(drawn) <= len(_COLOURS) else list(families.values())
     columns = min(3, len(panels))
     rows = ceil(len(panels) / columns)
     figure = Figure(figsize=(max(6, 4 * columns), 0.7 + 3.3 * rows), layout="constrained")
@@ -33,7 +33,7 @@ def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, ND
             axes.plot(false_alarm_rates, curves[method], linewidth=1.4)
         for method in references:
             axes.plot(false_alarm_rates, curves[method], _REFERENCES[method], color="grey", linewidth=1)
-        legend = axes.legend(axes.lines, [*methods, *references], fontsize="small", frameon=False, loc="upper left")
+        legend = axes.legend(axes.lines, [*methods, *references], fontsize="small", frameon=False, loc="best")
         as_plain_text(legend)
         axes.set_xticks(_TICKS, [f"{100 * rate:g} %" for rate in _TICKS])
         axes.minorticks_off()
