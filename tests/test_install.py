@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[1]
-PACKAGES = ("benchmarks", "cli", "methods", "records", "scenarios", "simulator")
+PACKAGES = ("benchmarks", "cli", "examples", "methods", "records", "scenarios", "simulator")
 TINY_SUITE = """
 mills = ["hsm1580"]
 methods = ["pls", "methods.mine:Quiet"]
@@ -84,6 +84,10 @@ def test_a_git_url_installs_every_file(source, tmp_path):
     scripts, libraries = install(git_url(source, tmp_path), tmp_path / "environment")
     assert shipped(libraries / "millbench") == shipped(source)
     assert "hsm1580" in call(scripts / "millbench", "list", "mills", cwd=tmp_path)
+
+    call(scripts / "millbench", "examples", cwd=tmp_path)
+    examples = {path for path in shipped(source) if path.parts[0] == "examples" and path.name != "__init__.py"}
+    assert shipped(tmp_path).keys() == examples
 
 
 def test_a_wheel_installs_every_file_and_runs_beside_a_users_own_methods_folder(source, tmp_path):
