@@ -1,16 +1,25 @@
-"""The manual's examples run, and it names what a user can set."""
+"""The manual's commands, files and links are valid, and it names what a user can set."""
 
 import re
+import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import typer.main
+from markdown_it import MarkdownIt
 
+from millbench.cli.app import app
+from millbench.methods.temperature.graph_file import load_graph
+from millbench.records.importing.mapping import read_mapping
 from millbench.scenarios import Scenario, simulate
 from millbench.scenarios.scenario import ScenarioFault
+from millbench.scenarios.suite import load_suite
 from millbench.simulator import spec
 from millbench.simulator.faults import fault_types
 
 ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 
 
 def page(name):
@@ -53,7 +62,62 @@ def test_the_gallery_shows_every_fault_as_it_is_described_today():
         assert f"## {kind.name}\n\n{kind.description}" in gallery
 
 
-@pytest.mark.parametrize("path", [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")], ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\(([^)#:]+)[#)]", path.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]+))?\)", path.read_text(encoding="utf-8")):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], file
+
+
+def commands(path):
+    """Each command that a page shows, in a block or in a sentence, as words."""
+    for token in MarkdownIt().parse(path.read_text(encoding="utf-8")):
+        for code in (each for each in (token, *(token.children or ())) if each.tag == "code"):
+            for line in code.content.replace("\\\n", "").replace(".venv\\Scripts\\", "").splitlines():
+                if re.match(r"(millbench|python) ", line := line.removeprefix(".venv/bin/")):
+                    # A synopsis stands for the command with all its options.
+                    yield shlex.split(re.sub(r"[][]|\.\.\.|\|\S+", "", re.sub(r"\bN\b", "1", line)), comments=True)
+
+
+def parse(words):
+    command = typer.main.get_command(app)
+    while words and words[0] in getattr(command, "commands", ()):
+        command, words = command.commands[words[0]], words[1:]
+    if words:  # a sentence may name a command and no more
+        assert words[0].startswith("-") or not hasattr(command, "commands"), f"no such command: {words[0]}"
+        return command.make_context("millbench", words)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_commands_are_accepted_and_scripts_exist(path):
+    for program, *words in commands(path):
+        if program == "millbench":
+            parse(words)
+        elif words[0] == "-m" and words[1].startswith("millbench."):
+            assert '__name__ == "__main__"' in Path(find_spec(words[1]).origin).read_text(encoding="utf-8"), words
+        elif not words[0].startswith("-"):
+            assert (ROOT / words[0]).is_file()
+
+
+@pytest.mark.parametrize("words", ["rnu", "run --methd pca", "run --split test", "blind score --key k", "list fault"])
+def test_a_wrong_command_would_be_noticed(words):
+    with pytest.raises(Exception, match=r"(?i)no such|not one of|missing"):
+        parse(words.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "read"),
+    [
+        ("commands.md", 0, load_suite),
+        ("importing.md", 0, read_mapping),
+        ("temperature.md", 0, load_graph),
+        ("temperature.md", 1, load_suite),
+    ],
+)
+def test_toml_examples_are_read(name, place, read, tmp_path):
+    text = blocks(name, "toml")[place]
+    (tmp_path / "example.toml").write_text('mills = ["hsm1580"]\n' * text.startswith("[cause]") + text)
+    assert read(tmp_path / "example.toml")
