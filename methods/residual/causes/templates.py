@@ -51,7 +51,7 @@ class Templates:
 
         counts, totals = self._cause_sums(trust[self.cases]), self._cause_sums(weights)
         shares = (counts + PRIOR_CASES * np.minimum(counts, 1)) * weights / totals
-        mirrored = (self._cosines(means) < -MIRROR_COSINE).any(axis=1)
+        mirrored = self._cosines(means).min(axis=1) < -MIRROR_COSINE
         reversals = map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)
         self.prior = np.array(list(map(scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
 
