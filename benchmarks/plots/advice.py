@@ -52,7 +52,7 @@ def plot_claims(rows: pd.DataFrame) -> Figure:
         axes.hlines(heights, figures["low"], figures["high"], colour)
         axes.plot(figures["value"], heights, "o", color=colour, label=label)
     axes.set_yticks(range(len(methods)), methods, parse_math=False)
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=" %"))
     axes.set_xlabel("defective segments of the coils that were given advice")
     axes.grid(axis="x", color="#eeeeee")
     open_frame(axes)

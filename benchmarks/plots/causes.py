@@ -11,7 +11,8 @@ from millbench.methods.plot_style import as_plain_text, titled
 
 def plot_confusion(cases: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel per method, from its coils with one cause: the true ``fault`` against the one ``named`` first."""
-    figure = Figure(figsize=(2 + 5.5 * len(cases), 7), layout="constrained")
+    side_in = min(5.5, 1.5 + 0.3 * max((own["fault"].nunique() for own in cases.values()), default=0))
+    figure = Figure(figsize=(2 + side_in * len(cases), 1.5 + side_in), layout="constrained")
     for place, (method, own) in enumerate(cases.items(), start=1):
         true = sorted(set(own["fault"]))
         named = own["named"].where(own["named"].isin(true), "any other")
@@ -42,7 +43,7 @@ def plot_ledgers(table: pd.DataFrame) -> Figure:
         axes.set_xticks(sizes, map(str, sizes))
         axes.minorticks_off()
         axes.set(ylim=(0, 1), xlabel="cases in the ledger")
-        titled(axes, f"{share:.0%} of the entries wrong")
+        titled(axes, f"{100 * share:.0f} % of the entries wrong")
     panels[0].set_ylabel("true cause first, on coils with one cause")
     legend = figure.legend(panels[0].lines, sorted(set(table["method"])), loc="outside right center", frameon=False)
     as_plain_text(legend)

@@ -32,7 +32,8 @@ def opening(scorecard: Scorecard) -> Iterator[str]:
         f"{'with' if scorecard.show_gauges else 'without'} their exit gauges. Ranges are 95 % jackknife intervals "
         "over test campaigns. They hold for the models as fitted here, and do not cover a fit to other training coils. "
         f"A figure has no interval if it rests on fewer than {LEAST_BLOCKS} campaigns, or on faults that no second "
-        "campaign repeats. The oracle is told the truth, and bounds what any method can score."
+        "campaign repeats. The oracle is told the truth, and bounds what any method can score. "
+        "On prescribe it is a search of limited length, which a method can beat."
     )
     yield table(
         (
