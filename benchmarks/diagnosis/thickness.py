@@ -63,8 +63,8 @@ class ThicknessPart:
         self._origins = ByContribution(monitor) if isinstance(monitor, LineMonitor) else ByRelation(monitor)
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
-            f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for 1 % "
-            f"false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
+            f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
+            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
         )
 
     def diagnose(self, coil: Coil) -> Finding:
@@ -74,7 +74,7 @@ class ThicknessPart:
         detection = self._origins.monitor.detect(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
-        gauge = "" if outside is None else f" The gauge reads {outside:.1%} of its samples out of tolerance."
+        gauge = "" if outside is None else f" The gauge reads {100 * outside:.1f} % of its samples out of tolerance."
         blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
         if starts_s:

@@ -19,11 +19,13 @@ def by_origin(watched: Sequence[Watched], ratios: Floats, period_s: float) -> li
     """The relations, likeliest origin first, by what they showed until just after the first clearly broke."""
     worst = ratios.max(axis=1)
     onset = int(np.argmax(worst >= min(worst.max(), CLEARLY_BROKEN)))
-    evidence = ratios[: onset + 1 + round(SETTLING_S / period_s)].max(axis=0)
+    early = ratios[: onset + 1 + round(SETTLING_S / period_s)]
+    # What breaks only after a direct relation is beyond doubt is its effect, such as a controller's answer to it.
+    certain = (early[:, [each.link is Link.DIRECT for each in watched]] >= BEYOND_DOUBT).any(axis=1)
+    evidence = early[certain.cumsum() <= 1].max(axis=0)
     weights = np.array([each.link.value for each in watched])
-    order: list[int] = np.lexsort(
-        (-ratios.max(axis=0), -evidence.clip(max=BEYOND_DOUBT) * weights * (evidence > 1))
-    ).tolist()
+    weighted = evidence.clip(max=BEYOND_DOUBT) * weights * (evidence > 1)
+    order: list[int] = np.lexsort((-ratios.max(axis=0), -weighted)).tolist()
     if watched[order[0]].link is Link.PHYSICAL:  # the strip carries a fault downstream, where it may stand out more
         least = max(1.0, RIVAL_SHARE * evidence[order[0]])
         rivals = [row for row in order if watched[row].link is Link.PHYSICAL and evidence[row] > least]

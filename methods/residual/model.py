@@ -19,6 +19,7 @@ from millbench.records.line import Line
 
 LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before the first bite
 _LEAST_THRESHOLD = 1.2  # about one healthy coil in fifty gets this far, which a handful of limit coils may not show
+_TELLING_COILS = 3  # with so many beyond the threshold, the limit coils alone set it
 _STRANGER_COILS = 40
 _STRANGER_MARGIN = 1.5  # a new product may lie further off than the known ones lie apart
 
@@ -105,7 +106,6 @@ class MillModel:
             ratios = self._uncalibrated(coil, residuals, Memory(self._line.sample_period_s))
             worst = np.column_stack([np.where(gauges, 0, ratios).max(axis=1), ratios.max(axis=1)])
             scores.append(np.maximum.accumulate(worst) if self.hold else worst)
-        thresholds: list[float] = (
-            np.quantile(np.concatenate(scores), confidence, axis=0).clip(_LEAST_THRESHOLD).tolist()
-        )
+        least = _LEAST_THRESHOLD if len(tested) * (1 - confidence) < _TELLING_COILS else np.finfo(float).eps
+        thresholds: list[float] = np.quantile(np.concatenate(scores), confidence, axis=0).clip(least).tolist()
         return thresholds

@@ -15,7 +15,6 @@ from millbench.methods.residual.charts import KINDS
 from millbench.methods.residual.laws import EVERY_FAMILY
 from millbench.methods.residual.model import MillModel
 from millbench.methods.residual.norms import LEAST_COILS
-from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.stream import CoilStream
 from millbench.methods.residual.unknown_process import UnknownProcess
 from millbench.records.arrays import Floats
@@ -40,9 +39,11 @@ class Break:
 class RelationMonitor:
     """Fits a mill's textbook relations to its healthy coils, and watches what each leaves unexplained.
 
-    `confidence` is the share of healthy samples without an alarm. With `hold`, an alarm stays on to the coil's end.
+    `confidence` is the share of healthy samples without an alarm; with few limit coils it errs towards more. With
+    `hold`, an alarm stays on to the coil's end.
+
     The other parameters switch parts off, to show what each is worth: `relations` and `charts` list the kinds in use,
-    `blame="size"` names the largest residual, and `blame_unseen=False` never names a gauge that was not shown.
+    and `blame="size"` names the largest residual.
     """
 
     def __init__(
@@ -53,7 +54,6 @@ class RelationMonitor:
         relations: Sequence[str] = EVERY_FAMILY,
         charts: Sequence[str] = EVERY_KIND,
         blame: Blame = "origin",
-        blame_unseen: bool = True,
     ) -> None:
         check_between("confidence", confidence, 0.5, 1)
         lists = (("relations", relations, EVERY_FAMILY), ("charts", charts, EVERY_KIND))
@@ -64,7 +64,7 @@ class RelationMonitor:
                 if value not in choices:
                     raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), choices)}")
         self.confidence, self.hold, self.relations, self.charts = confidence, hold, relations, charts
-        self.blame, self.blame_unseen = blame, blame_unseen
+        self.blame = blame
 
     def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil] = ()) -> None:
         """Without `limits`, the last quarter of a mill's training coils set them."""
@@ -95,11 +95,6 @@ class RelationMonitor:
         channels = [name for row in self._ranked(ratios) for name in watched[row].suspects[:1]]
         channels += [name for each in watched for name in each.suspects]
         stands = [nearest_stand(self.line_, name) for name in channels]
-        if self.blame_unseen and ratios.max() <= 1:
-            # The coil is said to be faulty, yet all that can be checked holds. That points to what cannot be.
-            checked = {name for each in watched if each.link is not Link.LEFTOVER for name in each.suspects}
-            unseen = [name for name in self.line_.gauges if name not in coil.signals and name not in checked]
-            channels = [*unseen[:1], *channels]
         return Isolation(list(dict.fromkeys(channels)), [stand for stand in dict.fromkeys(stands) if stand])
 
     def ratios(self, coil: Coil) -> pd.DataFrame:

@@ -1,4 +1,7 @@
-"""Where the strip is, from forces and speeds so far. Place 0 is the first stand, and the last place is the exit."""
+"""Where the strip is, from forces and speeds so far.
+
+It reads the same signs as the aligned view of `records`, which needs a whole coil, but carries on from block to block.
+"""
 
 import numpy as np
 from numba import njit

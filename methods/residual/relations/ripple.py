@@ -1,4 +1,4 @@
-"""What rolls that are not round, and recorders that are not sound, add to a stand's force."""
+"""What rolls that are not round add to a stand's force."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from millbench.methods.residual.readings import Readings, log, only
 from millbench.methods.residual.relations.relation import Link, Relation
-from millbench.records.views.alignment import LOADED_KN
 
 BACKUP_ROLLS_M = np.geomspace(1.2, 1.9, 7)  # diameters to listen for, which cover hot strip mills
 _HEARD_OVER_M = 10.0  # about two turns
@@ -20,11 +19,6 @@ def ripple_relations(readings: Readings) -> Iterator[Relation]:
     step = only(readings.steady, force - last)
     yield Relation(
         "force follows its past", _FORCE, step, [each - last for each in earlier], ("spike", "noise", "stillness")
-    )
-
-    unloaded = only(readings.steady & np.isfinite(force), force < np.log(LOADED_KN))
-    yield Relation(
-        "load cell shows the strip", _FORCE, unloaded, (), ("level",), Link.RECORD, any_product=True, resolution=0.05
     )
 
     # A lock-in on the backup rolls' turn. It goes by travel, so it stays tuned while the mill speeds up.

@@ -64,6 +64,9 @@ def first_alarm_s(monitor, coil):
         ({"name": "agc_overcompensation", "stand": 6}, "F6: gap command obeys the AGC", "f6_gap_command_mm"),
         ({"name": "channel_frozen", "stand": 3}, "F3: bending command follows force", "f3_force_kn"),
         ({"name": "backup_roll_eccentricity", "stand": 5, "severity": 1}, "F5: backup rolls are round", "f5_force_kn"),
+        ({"name": "channel_frozen", "channel": "f2_looper_deg"}, "F2: looper reading is fresh", "f2_looper_deg"),
+        ({"name": "channel_frozen", "channel": "fdt_c"}, "exit pyrometer reading is fresh", "fdt_c"),
+        ({"name": "bending_error", "stand": 7}, "F7: bending follows its command", "f7_bending_kn"),
         ({"name": "temperature_dip"}, "bar heat follows the furnace", "rdt_c"),
         ({"name": "fdt_pyrometer_steamed"}, "heat balance", "fdt_c"),
         ({"name": "zoom_lost"}, "zoom is as set up", "f7_speed_command_mps"),
@@ -99,11 +102,10 @@ def test_laws_of_unnamed_products_are_not_stretched_to_a_new_size(roll, healthy)
     assert not pooled.detect(thicker).alarm.any()
 
 
-def test_gauges_are_watched_when_shown_and_blamed_when_nothing_else_is_wrong(roll, monitor, healthy):
+def test_gauges_are_watched_when_they_are_shown(roll, monitor):
     line, (coil,) = roll(104, faults=[{"name": "profile_gauge_bias"}])
     assert monitor.breaks(coil)[0].relation == "crown_um is usual"
-    blind = without_gauges(line, healthy[1][0])
-    assert not monitor.breaks(blind) and monitor.isolate(blind).channels[0] == "crown_um"
+    assert not monitor.breaks(without_gauges(line, coil))
 
 
 def test_sample_by_sample_gives_the_scores_of_the_whole_coil(monitor, drooping):
