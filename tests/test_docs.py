@@ -77,7 +77,7 @@ def commands(path):
     for token in MarkdownIt().parse(path.read_text(encoding="utf-8")):
         for code in (each for each in (token, *(token.children or ())) if each.tag == "code"):
             for line in code.content.replace("\\\n", "").replace(".venv\\Scripts\\", "").splitlines():
-                if re.match(r"(millbench|python) ", line := line.removeprefix(".venv/bin/")):
+                if re.match(r"(millbench|python) (?!@)", line := line.removeprefix(".venv/bin/")):
                     # A synopsis stands for the command with all its options.
                     yield shlex.split(re.sub(r"[][]|\.\.\.|\|\S+", "", re.sub(r"\bN\b", "1", line)), comments=True)
 

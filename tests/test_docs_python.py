@@ -60,7 +60,18 @@ def for_temperature(code):
     return re.sub(r'"47\d\d"', repr(case.label.coil), code).replace(", ...]", "]"), {"data": case.data}
 
 
-SETTINGS = {"monitors.md": for_monitors, "own-methods.md": for_own_methods, "temperature.md": for_temperature}
+def for_advice(code):
+    case = load_case(SUITE, "prescribe")
+    segments, defective = case.question
+    return code, {"line": case.line, "training": case.lessons[0], "segments": segments, "defective": defective}
+
+
+SETTINGS = {
+    "monitors.md": for_monitors,
+    "own-methods.md": for_own_methods,
+    "temperature.md": for_temperature,
+    "residual-advice.md": for_advice,
+}
 
 
 @pytest.mark.parametrize("name", sorted(PAGES.keys() - RUN_ELSEWHERE))
