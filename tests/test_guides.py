@@ -78,4 +78,4 @@ def test_a_plant_ends_in_the_verdict_that_the_guide_shows(follow, capsys):
     assert "a stretch of the bar was chilled" in Path("demo/coils/diagnosis-H26-0064.html").read_text(encoding="utf-8")
 
     assert follow("diagnose.md") == []  # its Python example, on the coils just imported
-    assert capsys.readouterr().out.startswith("f7_")
+    assert capsys.readouterr().out.strip() == "f7_bending_kn"
