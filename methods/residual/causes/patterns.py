@@ -29,6 +29,8 @@ class Patterns:
     """Fitted on good coils. What the plant does not record is left out."""
 
     def __init__(self, line: Line, good: Iterable[Coil], sources: Sequence[str], pooled: bool) -> None:
+        if not line.stand_count:
+            raise InputError(f"Line {line.name!r} has no stands. Map their channels, or give stand_count.")
         by_product = {product: own[-MOST_COILS:] for product, own in common_products(list(good)).items()}
         coils = [coil for own in by_product.values() for coil in own]
         if len(coils) < len(by_product) + LEAST_COILS:
@@ -64,6 +66,8 @@ class Patterns:
     def _figures(self, coil: Coil) -> Figures:
         """A new product is judged by the relations that hold for any."""
         figures: Figures = {}
+        if coil.signals.empty:
+            return figures
         if watched := self._laws.watched:
             product = self._products.own(coil)
             holds = [product is not None or each.any_product for each in watched]

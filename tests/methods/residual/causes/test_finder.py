@@ -89,6 +89,7 @@ def test_a_recording_with_nothing_in_it_is_unknown(plant, finder):
     coil = plant[3]["valve"]
     empty = replace(coil, facts={}, signals=(coil.signals * np.nan).assign(time_s=coil.signals["time_s"]))
     assert finder.diagnose(empty).unknown and max(finder.cause(empty).probabilities.values()) < 0.5
+    assert finder.diagnose(replace(coil, signals=coil.signals[:0])).unknown
 
 
 def test_bad_input_is_refused_with_its_remedy(plant):
@@ -98,5 +99,7 @@ def test_bad_input_is_refused_with_its_remedy(plant):
     for few in (good[:3], []):
         with pytest.raises(InputError, match="Give at least 6"):
             ResidualCauses().fit_cases(line, few, Ledger(cases, ()))
+    with pytest.raises(InputError, match="has no stands"):
+        ResidualCauses().fit_cases(line.model_copy(update={"stand_count": 0}), good, Ledger(cases, ()))
     with pytest.raises(InputError, match="no case in the ledger"):
         ResidualCauses().fit_cases(line, good, Ledger([PastCase(good[0], ())], ()))
