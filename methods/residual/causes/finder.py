@@ -66,15 +66,20 @@ class ResidualCauses:
     def diagnose(self, coil: Coil) -> Verdict:
         pattern, learner = self.patterns_.of(coil), self.learner_
         explanations = learner.explain(pattern.z)
-        chances = zip(self.causes_, learner.chances(explanations).tolist(), strict=True)
+        chances = learner.chances(explanations)
         every = map(
             Sign, self.patterns_.pooling.figures, pattern.places, pattern.z.tolist(), explanations.expected_z.tolist()
         )
+        signs = nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z))
+        # A cause that shows only in figures that cannot be judged fits any quiet coil perfectly.
+        is_guess = not signs and not (self.patterns_.knows(coil) and np.isfinite(pattern.z).any())
+        if is_guess:
+            chances /= max(2 * chances.max(), 1.0)
         return Verdict(
-            unknown=learner.unknown(explanations) > 0.5 or not np.isfinite(pattern.z).any(),
-            probabilities=dict(sorted(chances, key=lambda item: -item[1])),
+            unknown=is_guess or learner.unknown(explanations) > 0.5,
+            probabilities=dict(sorted(zip(self.causes_, chances.tolist(), strict=True), key=lambda item: -item[1])),
             nearest_case=self.cases_[explanations.nearest_case],
-            signs=nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z)),
+            signs=signs,
             causes_without_cases=[self.causes_[cause] for cause in np.flatnonzero(learner.counts == 0)],
         )
 

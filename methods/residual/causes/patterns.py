@@ -63,6 +63,10 @@ class Patterns:
         values = self._ordered(self._figures(coil))
         return self.pooling.pattern(self._usual.z_scores(values, self._products.own(coil), _slab(coil)))
 
+    def knows(self, coil: Coil) -> bool:
+        """Whether its product has good coils of its own."""
+        return self._products.own(coil) is not None
+
     def _figures(self, coil: Coil) -> Figures:
         """A new product is judged by the relations that hold for any."""
         figures: Figures = {}

@@ -85,6 +85,12 @@ def test_a_new_product_is_judged_by_what_holds_for_any(plant, finder):
         assert finder.cause(replace(coil, facts={**coil.facts, "product": "new"})).ranked()[0] == cause
 
 
+def test_a_good_coil_of_a_new_product_is_not_given_a_cause_that_could_not_be_seen(plant, finder):
+    for coil in plant[1][:6]:
+        verdict = finder.diagnose(replace(coil, facts={**coil.facts, "product": "new"}))
+        assert verdict.unknown and max(verdict.probabilities.values()) <= 0.5
+
+
 def test_a_recording_with_nothing_in_it_is_unknown(plant, finder):
     coil = plant[3]["valve"]
     empty = replace(coil, facts={}, signals=(coil.signals * np.nan).assign(time_s=coil.signals["time_s"]))
