@@ -1,5 +1,6 @@
 """Figures of the bar's heat, from the furnace record to the entry pyrometer. Each is moved by one thing going wrong."""
 
+from collections.abc import Sequence
 from math import nan
 
 import numpy as np
@@ -10,7 +11,7 @@ from millbench.methods.temperature.balances import balances, force_channels
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
-from millbench.records.views.temperature import CURVE_POINTS, HEAD, number_fact, temperature_view
+from millbench.records.views.temperature import CURVE_POINTS, HEAD, SEES_STRIP_C, number_fact, temperature_view
 
 KELVIN = 273.15
 _FURNACE_TIME, _FURNACE_HEAT = Figure("furnace time"), Figure("furnace exit temperature")
@@ -22,26 +23,33 @@ _DIP_PARTS = 4  # each is longer than the pitch of the skids, so each has a mark
 _LEAST_K = 0.1  # keeps the logarithm of a curve that never moved
 
 
-def bar_figures(line: Line, coil: Coil) -> Figures:
+def bar_pyrometer(good: Sequence[Coil]) -> str:
+    """One for all coils: the two read so differently that neither can stand in for the other on a single coil."""
+    seen = sum("rdt_c" in coil.signals and coil.signals["rdt_c"].max() > SEES_STRIP_C for coil in good)
+    return "rdt_c" if 2 * seen > len(good) else "fet_c"
+
+
+def bar_figures(line: Line, coil: Coil, pyrometer: str) -> Figures:
     view = temperature_view(line, coil, force_channels(line))
     rdt_c, fet_c = (view.curves.get(name, np.full(CURVE_POINTS, nan)) for name in ("rdt_c", "fet_c"))
-    bar_c = uniform_filter1d(rdt_c if "rdt_c" in view.curves else fet_c, _SMOOTHING_POINTS)
+    bar_c = uniform_filter1d(rdt_c if pyrometer == "rdt_c" else fet_c, _SMOOTHING_POINTS)
     body_c = bar_c[HEAD.stop :]
     marks_c, cool_c, warm_c = np.quantile(body_c, [0.1, 0.3, 0.85])
     lows_c = np.sort([part.min() for part in np.array_split(body_c, _DIP_PARTS)])
     # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
     exposure = ((fet_c + KELVIN) ** -3 - (rdt_c + KELVIN) ** -3) * 1e9
     error_k = view.curves["fdt_c"] - number_fact(coil, "fdt_target_c")
-    weighed = balances(line, coil, view)
+    scatter_k = _scatter_k(fet_c, bar_c) if pyrometer == "rdt_c" else nan
+    weighed, furnace_min = balances(line, coil, view), number_fact(coil, "furnace_time_min")
     return {
-        _FURNACE_TIME: np.log(number_fact(coil, "furnace_time_min")),
+        _FURNACE_TIME: np.log(furnace_min) if furnace_min > 0 else nan,
         _FURNACE_HEAT: number_fact(coil, "furnace_exit_c"),
         _BAR_HEAT: warm_c,
         _SKID_MARKS: np.log(warm_c - cool_c + _LEAST_K),
         Figure("chill of the head", None, "depth"): np.maximum(marks_c - bar_c[_TIP].mean(), 0.0),
         Figure("lone dip in the bar", None, "depth"): lows_c[-2] - lows_c[0],
         Figure("exposure on the table"): np.quantile(exposure[: CURVE_POINTS // 3], 0.25),
-        Figure("entry pyrometer against the rougher's", None, "noise"): np.log(_scatter_k(fet_c, bar_c) + _LEAST_K),
+        Figure("entry pyrometer against the rougher's", None, "noise"): np.log(scatter_k + _LEAST_K),
         Figure("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
         Figure("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
         Figure("spray commands against the set-up"): weighed["extra_water_m3h"],

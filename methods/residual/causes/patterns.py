@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from millbench.methods.residual.causes.bar import OF_THE_SLAB, bar_figures
+from millbench.methods.residual.causes.bar import OF_THE_SLAB, bar_figures, bar_pyrometer
 from millbench.methods.residual.causes.figure import SIGNED_STATISTICS, Figures
 from millbench.methods.residual.causes.pooling import Pattern, Pooling
 from millbench.methods.residual.causes.summaries import relation_figures
@@ -39,6 +39,7 @@ class Patterns:
                 f"Give at least {LEAST_COILS + 1} of one product."
             )
         self._line, self._products, self._with_bar = line, Products(by_product), BAR in sources
+        self._pyrometer = bar_pyrometer(coils)
         self._laws = Laws(line, {name: evenly(own, MOST_COILS_FOR_LAWS) for name, own in by_product.items()}, sources)
         rows = [self._figures(coil) for coil in coils]
         self._names = list(dict.fromkeys(name for row in rows for name, value in row.items() if np.isfinite(value)))
@@ -80,7 +81,7 @@ class Patterns:
             figures |= relation_figures(np.where(holds, residuals, np.nan), watched)
         if self._with_bar and "fdt_c" in coil.signals:
             with suppress(NoStripError):  # a cobble is judged by the relations alone
-                figures |= bar_figures(self._line, coil)
+                figures |= bar_figures(self._line, coil, self._pyrometer)
         return figures
 
     def _ordered(self, figures: Figures) -> Floats:
