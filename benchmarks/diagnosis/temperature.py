@@ -212,7 +212,7 @@ def _curves(diagnosis: TemperatureDiagnosis) -> list[Block]:
 def _signs(verdict: Verdict) -> Table:
     return Table(
         ["Figure", "Is", "Standard deviations from usual", "In the nearest past cases"],
-        [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+.0f}"] for sign in verdict.signs],
+        [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+z.0f}"] for sign in verdict.signs],
     )
 
 

@@ -32,7 +32,7 @@ class Sign:
         return _WORDS[self.figure.statistic][self.z > 0]
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.reading}, z = {self.z:+.0f} against {self.expected_z:+.0f} in the nearest cases"
+        return f"{self.name}: {self.reading}, z = {self.z:+.0f} against {self.expected_z:+z.0f} in the nearest cases"
 
 
 @dataclass(frozen=True)
