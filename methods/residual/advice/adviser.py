@@ -17,6 +17,7 @@ from millbench.methods.residual.advice.stands import CLEAR, Stands, StandValues
 from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.line import Line
+from millbench.records.views.shape import feature_stages
 
 # Quantiles of the tolerance, the need and the shift's worth. Evenly spread and not drawn, so there is no seed.
 _TOLERANCES, _NEEDS, _WORTHS = qmc.Halton(3, scramble=False).random(257)[1:].T
@@ -64,8 +65,12 @@ class ResidualAdviser:
 
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: Predictor | None = None) -> None:
         """The predictor is not used: it takes the controller's answer to a fault for the fault."""
+        self.features_ = list(feature_stages(line))
+        training = _rows(training, self._complete(training.features))
         if not line.stand_count or training.defective.all():
-            raise InputError(f"Advice on {line.name!r} needs a line with stands, and sound segments. Add some.")
+            raise InputError(
+                f"Advice on {line.name!r} needs a line with stands, and sound segments with all readings. Add some."
+            )
         self.stands_ = Stands(line, training)
         self.loop_ = FlatnessLoop(self.stands_, training)
 
@@ -74,8 +79,8 @@ class ResidualAdviser:
 
     def reason(self, segments: pd.DataFrame, defective: Flags) -> Reasoning:
         """For one coil's features, from head to tail. Segments that lack one are passed over."""
-        read = np.isfinite(segments.to_numpy(float)).all(axis=1)
-        segments, rejected = segments[read], np.asarray(defective, bool)[read]
+        read = self._complete(segments)
+        segments, rejected = segments.loc[read, self.features_], np.asarray(defective, bool)[read]
         if not rejected.any():
             return Reasoning({}, "No rejected segment has all its readings.", ())
         readings = StandValues.of(segments, self.stands_.count)
@@ -94,6 +99,13 @@ class ResidualAdviser:
         )
         whole_units = {name: float(round(size)) for name, size in found.changes.items() if round(size)}
         return replace(found, changes=whole_units)
+
+    def _complete(self, segments: pd.DataFrame) -> Flags:
+        """The rows that have every feature, and a size."""
+        if missing := [name for name in self.features_ if name not in segments]:
+            raise InputError(f"The segments have no {', '.join(missing)}. Give all the segment table's features.")
+        sized = (segments[["ordered_width_mm", "ordered_thickness_mm"]].to_numpy(float) > 0).all(axis=1)
+        return np.asarray(sized & np.isfinite(segments[self.features_].to_numpy(float)).all(axis=1))
 
     def _upstream(self, lacking_kn: Floats, set_points: SetPoints) -> Reasoning | None:
         """A gap before the last that is far from its usual crown passes that on to the strip."""
@@ -123,6 +135,11 @@ class ResidualAdviser:
         trim_limits_kn = loop.low_kn, loop.high_kn
         response = Response(last.planned_kn, believed, tolerance_kn, worth, trim_limits_kn, (low_kn, high_kn))
         return Reasoning(set_points.for_flatness(*_best_move(response, set_points)), finding, (defect,))
+
+
+def _rows(segments: LabelledSegments, kept: Flags) -> LabelledSegments:
+    features = segments.features[kept].reset_index(drop=True)
+    return LabelledSegments(features, segments.defective[kept], segments.coils[kept], segments.campaigns[kept])
 
 
 def _best_move(response: Response, set_points: SetPoints) -> tuple[float, float]:

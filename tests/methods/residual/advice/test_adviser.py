@@ -112,7 +112,17 @@ def test_segments_that_lack_a_reading_are_passed_over(toy, adviser):
     assert not adviser.prescribe(features, np.arange(12) < 3).changes
 
 
+def test_a_gap_in_the_training_table_and_a_column_of_text_change_nothing(toy, training, adviser):
+    gappy = training.features.copy()
+    gappy.loc[3, "f5_bending_kn"], gappy.loc[5, "ordered_width_mm"] = np.nan, 0.0
+    features, rejected = toy.roll(1000, error_kn=700.0)
+    advice = fitted(toy.line, replace(training, features=gappy)).prescribe(features.assign(coil="A1"), rejected)
+    assert advice.changes == pytest.approx(adviser.prescribe(features, rejected).changes, rel=0.1)
+
+
 def test_bad_input_is_refused(toy, training):
+    with pytest.raises(InputError, match="have no f2_shift_mm"):
+        fitted(toy.line, replace(training, features=training.features.drop(columns="f2_shift_mm")))
     with pytest.raises(InputError, match="load_relief is 20"):
         ResidualAdviser(load_relief=20)
     with pytest.raises(InputError, match="sound segments"):
