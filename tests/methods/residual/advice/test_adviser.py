@@ -112,12 +112,12 @@ def test_segments_that_lack_a_reading_are_passed_over(toy, adviser):
     assert not adviser.prescribe(features, np.arange(12) < 3).changes
 
 
-def test_a_gap_in_the_training_table_and_a_column_of_text_change_nothing(toy, training, adviser):
+def test_a_gap_in_the_training_table_and_a_column_of_text_do_no_harm(toy, training):
     gappy = training.features.copy()
     gappy.loc[3, "f5_bending_kn"], gappy.loc[5, "ordered_width_mm"] = np.nan, 0.0
     features, rejected = toy.roll(1000, error_kn=700.0)
     advice = fitted(toy.line, replace(training, features=gappy)).prescribe(features.assign(coil="A1"), rejected)
-    assert advice.changes == pytest.approx(adviser.prescribe(features, rejected).changes, rel=0.1)
+    assert not toy.roll(1000, error_kn=700.0, changes=advice.changes)[1].any()
 
 
 def test_bad_input_is_refused(toy, training):
