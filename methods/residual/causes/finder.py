@@ -72,7 +72,7 @@ class ResidualCauses:
         )
         signs = nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z))
         # A cause that shows only in figures that cannot be judged fits any quiet coil perfectly.
-        is_guess = not signs and not (self.patterns_.knows(coil) and np.isfinite(pattern.z).any())
+        is_guess = not signs and not (self.patterns_.covers(coil) and np.isfinite(pattern.z).any())
         if is_guess:
             chances /= max(2 * chances.max(), 1.0)
         return Verdict(

@@ -79,9 +79,10 @@ def test_a_few_channels_and_no_facts_are_enough_for_the_causes_that_they_show(pl
     assert [finder.cause(poor(tests[cause])).ranked()[0] for cause in ("skids", "delay")] == ["skids", "delay"]
 
 
-def test_a_coil_that_lost_the_roughers_pyrometer_shows_no_sign_for_that(plant, finder):
-    coil = plant[1][0]
-    assert not finder.diagnose(replace(coil, signals=coil.signals.assign(rdt_c=np.nan))).signs
+def test_a_coil_that_lost_the_roughers_pyrometer_gets_no_sign_or_cause_for_that(plant, finder):
+    for coil in plant[1]:
+        verdict = finder.diagnose(replace(coil, signals=coil.signals.assign(rdt_c=np.nan)))
+        assert verdict.unknown and not verdict.signs
 
 
 def test_a_new_product_is_judged_by_what_holds_for_any(plant, finder):
