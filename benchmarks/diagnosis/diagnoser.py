@@ -148,10 +148,10 @@ def _with_influence(reference: DataSet, mill: MillSpec | None) -> Line:
     """Of those of the reference's products that the mill can roll."""
     if mill is None or reference.line.influence or "product" not in reference.coils:
         return reference.line
-    from millbench.simulator.mill import Mill
+    from millbench.scenarios.mills.prepared import prepared
 
-    prepared, influence = Mill(mill), {}
+    influence = {}
     for product in reference.coils["product"].dropna().unique():
         with suppress(InputError):
-            influence[product] = prepared.nominal(product).response.influence
+            influence[product] = prepared(mill).nominal(product).response.influence
     return reference.line.model_copy(update={"influence": influence})
