@@ -7,11 +7,10 @@ import numpy as np
 
 from millbench.benchmarks.diagnosis.part import Finding, recorded
 from millbench.records.coil import Coil
+from millbench.records.importing.cutting import _SHOWS_STRIP
 from millbench.records.line import Line
 from millbench.records.views.alignment import Tracking, place_of
-from millbench.records.views.temperature import SEES_STRIP_C
 
-SHOWS_STRIP = {"fdt_c": SEES_STRIP_C, "thickness_mm": 0.3}  # an instrument that reads less does not see it
 LEAST_MENTIONED_SHARE = 0.02  # less may be only the doubt about when head and tail pass
 MOST_UNMEASURED_SHARE = 0.1  # for a clean verdict
 
@@ -41,5 +40,5 @@ def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray
             passing = coil.signals[force].isna().to_numpy(copy=True)
             passing[arrival] = True
     readings = coil.signals.reindex(columns=gauges)[passing]
-    least = SHOWS_STRIP if is_tracked else {}
+    least = _SHOWS_STRIP if is_tracked else {}
     return {name: ~(readings[name].to_numpy() > least.get(name, -np.inf)) for name in gauges}
