@@ -9,6 +9,7 @@ from millbench.benchmarks.diagnosis.gauge_segments import gauge_segments
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
 from millbench.benchmarks.plots.attributions import plot_waterfalls
 from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.benchmarks.shape.tables import _balanced
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR
@@ -60,7 +61,8 @@ class ShapePart:
                 f"defects, from two campaigns or more, beside sound ones. The reference has {defective_coils}."
             )
             return
-        training, validation = (self._balanced(table[each], seed) for each in (~held_out, held_out))
+        rng = np.random.default_rng(seed)
+        training, validation = (_balanced(table[each], self._features, rng) for each in (~held_out, held_out))
         self._predictor, self._usual = BoostedTrees(seed), Usual(training)
         self._sound_orders = set(training.features.loc[~training.defective, _ORDER].itertuples(index=False, name=None))
         self._adviser = ResidualAdviser()
@@ -141,16 +143,6 @@ class ShapePart:
             ["Toward a defect", "This coil", "Sound strip", "Attribution"],
             [[name, f"{values[name]:,.5g}", f"{usual[name]:,.5g}", f"{size:+.3f}"] for name, size in shown.items()],
         )
-
-    def _balanced(self, table: pd.DataFrame, seed: int) -> LabelledSegments:
-        """In an order that does not depend on the coils' ids."""
-        shuffled = table.sample(frac=1, random_state=seed)
-        kept = (
-            shuffled.groupby("defective")
-            .head(table["defective"].value_counts().min())
-            .sample(frac=1, random_state=seed)
-        )
-        return self._labelled(kept)
 
     def _labelled(self, table: pd.DataFrame) -> LabelledSegments:
         codes = [pd.factorize(table[name])[0] for name in ("coil", "campaign")]
