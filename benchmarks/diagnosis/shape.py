@@ -12,7 +12,7 @@ from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.benchmarks.shape.tables import _balanced
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
-from millbench.methods.line_monitoring.plots import PLAIN_COLOUR, PRIMARY_COLOUR
+from millbench.methods.plot_style import BLUE, RED, titled
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.methods.residual.advice import ResidualAdviser
@@ -26,11 +26,8 @@ LEAST_DEFECTIVE_COILS = 4
 VALIDATION_EVERY = 4  # campaigns
 _MOST_SHOWN = 8
 _ORDER = ["ordered_width_mm", "ordered_thickness_mm"]
-_GAUGES = {
-    "crown_error_um": "crown_um",
-    "flatness_iu": "flatness_iu",
-    "quarter_wave_iu": "flatness_iu",
-}  # and tolerance
+# Each plotted column, and the name of its tolerance.
+_GAUGES = {"crown_error_um": "crown_um", "flatness_iu": "flatness_iu", "quarter_wave_iu": "flatness_iu"}
 
 
 class ShapePart:
@@ -162,9 +159,8 @@ def _gauges(line: Line, segments: pd.DataFrame) -> Figure:
     for axes, (name, tolerance) in zip(figure.subplots(1, len(_GAUGES)), _GAUGES.items(), strict=True):
         outside = segments[segments[name].abs() > tolerances[tolerance]]
         axes.axhspan(-tolerances[tolerance], tolerances[tolerance], color="green", alpha=0.12, linewidth=0)
-        axes.plot(segments[along], segments[name], ".-", color=PLAIN_COLOUR, linewidth=0.9)
-        axes.plot(outside[along], outside[name], "o", color=PRIMARY_COLOUR, markersize=4)
-        axes.set_title(name, loc="left", fontsize="medium")
+        axes.plot(segments[along], segments[name], ".-", color=BLUE, linewidth=0.9)
+        axes.plot(outside[along], outside[name], "o", color=RED, markersize=4)
+        titled(axes, name)
         axes.set_xlabel(label)
-        axes.spines[["top", "right"]].set_visible(False)
     return figure
