@@ -19,7 +19,6 @@ from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.plots import plot_curves, plot_graph
 from millbench.methods.temperature.references import TooFewReferencesError, profile_of
-from millbench.methods.temperature.risks import RISK_LIMIT
 from millbench.records import truth
 from millbench.records.coil import Coil
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
@@ -113,8 +112,8 @@ class TemperaturePart:
     def _by_graph(self, diagnosis: TemperatureDiagnosis) -> Finding:
         symptoms, summary, blocks = diagnosis.profile.symptoms, f"{diagnosis.sentence}.", _curves(diagnosis)
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
-        if not symptoms and (unusual := _evidence(diagnosis).rows[:_MOST_UNUSUAL]):
-            summary += f" Unusual all the same: {', '.join(str(row[0]) for row in unusual)}."
+        if not symptoms and (unusual := diagnosis.evidence[:_MOST_UNUSUAL]):
+            summary += f" Unusual all the same: {', '.join(line.partition(':')[0] for line in unusual)}."
         if diagnosis.path:
             learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
             summary += f" Probability {_chance(next(iter(diagnosis.posteriors.values())))}{learned}."
@@ -198,9 +197,9 @@ def _chances(graph: KnowledgeGraph, chances: Mapping[str, float]) -> Table:
 
 
 def _path(diagnosis: TemperatureDiagnosis) -> list[Block]:
-    steps = (name if diagnosis.seen.get(name, name == diagnosis.path[0]) else f"({name})" for name in diagnosis.path)
+    (path,) = (line for line in str(diagnosis).splitlines() if line.startswith("Path: "))
     return [
-        f"Path: {' → '.join(steps)}. A step in brackets was not seen, or not measured.",
+        f"{path}. A step in brackets was not seen, or not measured.",
         Plot(plot_graph(diagnosis), "The path in the graph"),
     ]
 
@@ -217,12 +216,5 @@ def _signs(verdict: Verdict) -> Table:
 
 
 def _evidence(diagnosis: TemperatureDiagnosis) -> Table:
-    risks = sorted(diagnosis.risks.items(), key=lambda item: -item[1].risk)
-    return Table(
-        ["Evidence", "Is", "This coil", f"{len(diagnosis.references.profiles)} good coils", "Risk"],
-        [
-            [str(variable), risk.direction, f"{risk.value:.4g}", f"{risk.usual:.4g}", f"{risk.risk:.2f}"]
-            for variable, risk in risks
-            if risk.risk > RISK_LIMIT
-        ],
-    )
+    head = f"Evidence, against {len(diagnosis.references.profiles)} good coils"
+    return Table([head], [[line] for line in diagnosis.evidence])
