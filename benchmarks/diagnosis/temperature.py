@@ -1,5 +1,6 @@
 """Whether the finishing temperature is off specification, and the path to its cause."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -101,7 +102,7 @@ class TemperaturePart:
         if diagnosis:
             if found[0] in graph.roots and found[0] in graph.subgraph(symptoms):
                 diagnosis = replace(diagnosis, posteriors=chances, path=(path := graph.path(found[0], diagnosis.seen)))
-                sentence = diagnosis.sentence
+                sentence = _sentence(diagnosis)
                 blocks += _path(diagnosis)
             blocks += _curves(diagnosis)
         second = "".join(f" Also at work: {cause}." for cause in found[1:])
@@ -110,7 +111,7 @@ class TemperaturePart:
         return Finding("bad", summary, answer, blocks)
 
     def _by_graph(self, diagnosis: TemperatureDiagnosis) -> Finding:
-        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{diagnosis.sentence}.", _curves(diagnosis)
+        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{_sentence(diagnosis)}.", _curves(diagnosis)
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
         if not symptoms and (unusual := diagnosis.evidence[:_MOST_UNUSUAL]):
             summary += f" Unusual all the same: {', '.join(line.partition(':')[0] for line in unusual)}."
@@ -182,6 +183,11 @@ def _ledger(data: DataSet, coils: pd.Index) -> dict[str, tuple[str, ...]]:
     faults = truth.Truth(data.folder).faults
     own = faults["coil"].isin(coils) & faults["inherited"].ne(True) & faults["severity"].ne(0)
     return dict(faults[own & faults["fault"].ne("defective")].groupby("coil")["fault"].agg(tuple))
+
+
+def _sentence(diagnosis: TemperatureDiagnosis) -> str:
+    """Where FDT is both low and high in the same places, they are named once."""
+    return re.sub(r"^FDT low (.+) and high \1(?=, | and fluctuating|$)", r"FDT low and high \1", diagnosis.sentence)
 
 
 def _chance(chance: float) -> str:
