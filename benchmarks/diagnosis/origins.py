@@ -6,10 +6,13 @@ from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts
-from millbench.methods.line_monitoring.sections import nearest_stand, section_name
+from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.plots import plot_breaks
+from millbench.records.channels import ENTRY_CHANNELS, stand_of
 from millbench.records.coil import Coil
+from millbench.records.line import Line
+from millbench.records.views.alignment import place_of
 
 _MOST_BREAKS = 12
 
@@ -22,9 +25,18 @@ class Origin:
     blocks: list[Block]
     reason: str = ""
 
-    @property
-    def sentence(self) -> str:
-        return f"It points to {self.channel} at {section_name(self.stand)}{self.reason}."
+    def sentence(self, line: Line) -> str:
+        return f"It points to {self.channel}{self._place(line)}{self.reason}."
+
+    def _place(self, line: Line) -> str:
+        """``stand`` is only the nearest one to an instrument at the entry or the exit."""
+        if self.stand is None:
+            return ""
+        if self.channel in ENTRY_CHANNELS:
+            return " before F1"
+        if stand_of(self.channel) is None and place_of(line, self.channel) > line.stand_count:
+            return f" after F{line.stand_count}"
+        return f" at F{self.stand}"
 
 
 class ByRelation:

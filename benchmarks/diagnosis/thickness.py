@@ -80,7 +80,7 @@ class ThicknessPart:
         if starts_s:
             origin = self._origins.of(coil)
             answer |= {"stand": origin.stand, "channel": origin.channel, "path": origin.path}
-            summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence}"
+            summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence(self._line)}"
             blocks += origin.blocks
         else:
             summary = "No alarm."

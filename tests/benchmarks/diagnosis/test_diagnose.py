@@ -15,6 +15,7 @@ import pytest
 
 from millbench.benchmarks.diagnosis import saving, temperature
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
+from millbench.benchmarks.diagnosis.origins import Origin
 from millbench.benchmarks.diagnosis.pages import diagnose
 from millbench.benchmarks.shape.trial import Trial
 from millbench.cli import main
@@ -108,6 +109,14 @@ def test_each_part_finds_what_was_injected(findings):
     assert next(iter(shape["attributions"])) == "f7_bending_kn" and shape["advice"]["f7_shift_mm"] > 50
     fdt = findings[CHILLED]["temperature"].answer
     assert (fdt["path"][0], fdt["ledger"], fdt["by"]) == ("temperature_dip", "plant", "past cases")
+
+
+@pytest.mark.parametrize(
+    ("stand", "words"),
+    [(1, "rdt_c before F1"), (7, "fdt_c after F7"), (7, "crown_um after F7"), (7, "f7_gap_mm at F7"), (None, "x1")],
+)
+def test_an_instrument_is_placed_where_it_is(plant, stand, words):
+    assert Origin(stand, words.split()[0], [], []).sentence(plant.line) == f"It points to {words}."
 
 
 def test_a_place_where_fdt_is_both_low_and_high_is_named_once():
