@@ -12,7 +12,7 @@ from millbench.benchmarks.diagnosis.origins import ByContribution, ByRelation
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
 from millbench.benchmarks.reports.blocks import Block, Plot
 from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
-from millbench.benchmarks.tracks.episodes import episode_starts
+from millbench.benchmarks.tracks.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
@@ -28,6 +28,10 @@ LEAST_COILS = 8
 LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
 _USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
+_DEBOUNCE = (
+    f"An alarm is raised once it has lasted {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples. The table's times are those "
+    "of each row's own crossing of its limit, without that wait, so they differ from the alarm's."
+)
 
 
 class ThicknessPart:
@@ -81,7 +85,7 @@ class ThicknessPart:
             origin = self._origins.of(coil)
             answer |= {"stand": origin.stand, "channel": origin.channel, "path": origin.path}
             summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence(self._line)}"
-            blocks += origin.blocks
+            blocks += [_DEBOUNCE, *origin.blocks]
         else:
             summary = "No alarm."
         blocks.append(self._basis)

@@ -167,7 +167,7 @@ def test_a_size_with_no_sound_strip_gets_no_advice(plant, diagnoser):
 def test_another_monitor_blames_by_contributions(plant):
     thickness = Diagnoser(plant, without=COILS, monitor="pls-all").diagnose(plant.coil(BENT)).findings["thickness"]
     assert (thickness.answer["channel"], thickness.answer["stand"]) == ("f7_bending_kn", 7)
-    assert thickness.blocks[1].head[0] == "Path"
+    assert "without that wait" in thickness.blocks[1] and thickness.blocks[2].head[0] == "Path"
 
 
 def test_lost_readings_are_passed_over_and_a_lost_channel_is_named(plant, diagnoser):
