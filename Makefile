@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PACKAGES := records simulator methods scenarios benchmarks cli
 
-.PHONY: run test lint
+.PHONY: run test lint gate results
 
 run: $(INSTALLED)
 	$(BIN)/millbench run
@@ -16,6 +16,15 @@ lint: $(INSTALLED) build/typing/millbench
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(PACKAGES:%=-p millbench.%)
 	PYTHONPATH=build/typing $(BIN)/lint-imports
+
+# Fails if any method is clearly worse on quick than in results/, or if results/ is from another simulator or suite.
+gate: $(INSTALLED)
+	$(BIN)/millbench run --out build/quick
+	$(BIN)/millbench compare results/quick build/quick --out build/quick
+
+results: $(INSTALLED)
+	$(BIN)/millbench run quick --out results/quick
+	$(BIN)/millbench run standard --out results/standard
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

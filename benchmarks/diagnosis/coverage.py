@@ -7,7 +7,7 @@ import numpy as np
 
 from millbench.benchmarks.diagnosis.part import Finding, recorded
 from millbench.records.coil import Coil
-from millbench.records.importing.cutting import _SHOWS_STRIP
+from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
 from millbench.records.views.alignment import Tracking, place_of
 
@@ -40,5 +40,5 @@ def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray
             passing = coil.signals[force].isna().to_numpy(copy=True)
             passing[arrival] = True
     readings = coil.signals.reindex(columns=gauges)[passing]
-    least = _SHOWS_STRIP if is_tracked else {}
+    least = SHOWS_STRIP if is_tracked else {}
     return {name: ~(readings[name].to_numpy() > least.get(name, -np.inf)) for name in gauges}

@@ -1,7 +1,6 @@
 """The three parts, fitted on reference coils."""
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,10 +22,8 @@ from millbench.methods.temperature.graph_file import load_graph
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.line import Line
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.healthy import healthy_coils
-from millbench.simulator.spec import MillSpec
 
 DEFAULT_MONITOR = "residual"
 PAGE_TITLE = "Diagnosis of coil "
@@ -87,7 +84,11 @@ class Diagnoser:
         own = Reference(reference, self.coils, [coil for coil in self.coils if coil in healthy])
         self.line, self._source = reference.line, reference.folder.resolve().name
         self._healthy_count = len(own.healthy)
-        weighted = _with_influence(reference, spec) if getattr(line_monitor, "monitor", None) == "wkpls" else self.line
+        weighted = self.line
+        if spec and isinstance(line_monitor, LineMonitor) and line_monitor.monitor == "wkpls":
+            from millbench.scenarios.plant.added_faults import completed_line  # it loads the simulator
+
+            weighted = completed_line(reference, spec)
         self._parts = {
             "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor)),
             "temperature": _fitted(lambda: TemperaturePart(own, spec, graph, seed)),
@@ -142,16 +143,3 @@ def _monitor(name: str, seed: int) -> LineMonitor | RelationMonitor:
         raise InputError(f"{name!r} is no monitor. {did_you_mean(name, [DEFAULT_MONITOR, *entries])}")
     parameters: dict[str, Any] = entries[name].parameters | {"random_state": seed}
     return LineMonitor(**parameters)
-
-
-def _with_influence(reference: DataSet, mill: MillSpec | None) -> Line:
-    """Of those of the reference's products that the mill can roll."""
-    if mill is None or reference.line.influence or "product" not in reference.coils:
-        return reference.line
-    from millbench.scenarios.mills.prepared import prepared
-
-    influence = {}
-    for product in reference.coils["product"].dropna().unique():
-        with suppress(InputError):
-            influence[product] = prepared(mill).nominal(product).response.influence
-    return reference.line.model_copy(update={"influence": influence})

@@ -6,7 +6,7 @@ import pandas as pd
 from millbench.benchmarks.diagnosis.part import recorded
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
-from millbench.records.importing.cutting import _SHOWS_STRIP
+from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
 from millbench.records.views.alignment import align
 from millbench.records.views.shape import END_SHARE, SEGMENTS, shape_defects
@@ -24,12 +24,12 @@ def gauge_segments(line: Line, coil: Coil) -> tuple[pd.DataFrame, list[str]]:
             "This coil has no flatness_iu or quarter_wave_iu, nor crown_um with a crown_target_um. Record or map "
             "them, and import again."
         )
-    witnesses, force = [name for name in _SHOWS_STRIP if name in read], f"f{line.stand_count}_force_kn"
+    witnesses, force = [name for name in SHOWS_STRIP if name in read], f"f{line.stand_count}_force_kn"
     if not witnesses and force not in read:
         raise InputError(f"Nothing shows when strip was under the gauges. Map {force}, fdt_c or thickness_mm.")
     rows = align(line, Coil(coil.id, coil.facts, coil.signals[read]), [*gauges, *witnesses])
     if force not in read:
-        rows = rows[(rows[witnesses] > pd.Series(_SHOWS_STRIP)[witnesses]).any(axis=1)]
+        rows = rows[(rows[witnesses] > pd.Series(SHOWS_STRIP)[witnesses]).any(axis=1)]
     along_m = rows["position_m"] - rows["position_m"].min()
     numbers = np.floor((along_m / along_m.max() - END_SHARE) / (1 - 2 * END_SHARE) * SEGMENTS).rename("segment")
     means = rows[gauges].groupby(numbers.where(numbers.between(0, SEGMENTS - 1))).mean().dropna(how="all")

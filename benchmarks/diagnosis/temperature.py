@@ -1,6 +1,5 @@
 """Whether the finishing temperature is off specification, and the path to its cause."""
 
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
 from millbench.methods.causes import Ledger, PastCase
 from millbench.methods.residual.causes import ResidualCauses, Verdict
-from millbench.methods.temperature.diagnosis import TemperatureDiagnosis
+from millbench.methods.temperature.diagnosis import TemperatureDiagnosis, chance_words
 from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.plots import plot_curves, plot_graph
@@ -102,22 +101,22 @@ class TemperaturePart:
         if diagnosis:
             if found[0] in graph.roots and found[0] in graph.subgraph(symptoms):
                 diagnosis = replace(diagnosis, posteriors=chances, path=(path := graph.path(found[0], diagnosis.seen)))
-                sentence = _sentence(diagnosis)
+                sentence = diagnosis.sentence
                 blocks += _path(diagnosis)
             blocks += _curves(diagnosis)
         second = "".join(f" Also at work: {cause}." for cause in found[1:])
-        summary = f"{sentence}. Probability {_chance(chances[found[0]])}, by past cases.{second}"
+        summary = f"{sentence}. Probability {chance_words(chances[found[0]])}, by past cases.{second}"
         answer = {"symptoms": symptoms, "causes": chances, "path": path, "ledger": "plant", "by": "past cases"}
         return Finding("bad", summary, answer, blocks)
 
     def _by_graph(self, diagnosis: TemperatureDiagnosis) -> Finding:
-        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{_sentence(diagnosis)}.", _curves(diagnosis)
+        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{diagnosis.sentence}.", _curves(diagnosis)
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
         if not symptoms and (unusual := diagnosis.evidence[:_MOST_UNUSUAL]):
             summary += f" Unusual all the same: {', '.join(line.partition(':')[0] for line in unusual)}."
         if diagnosis.path:
             learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
-            summary += f" Probability {_chance(next(iter(diagnosis.posteriors.values())))}{learned}."
+            summary += f" Probability {chance_words(next(iter(diagnosis.posteriors.values())))}{learned}."
             blocks = [_chances(diagnosis.graph, diagnosis.posteriors), self._basis, *_path(diagnosis), *blocks]
         return Finding("bad" if symptoms else "good", summary, answer | {"by": "graph"}, blocks)
 
@@ -185,27 +184,20 @@ def _ledger(data: DataSet, coils: pd.Index) -> dict[str, tuple[str, ...]]:
     return dict(faults[own & faults["fault"].ne("defective")].groupby("coil")["fault"].agg(tuple))
 
 
-def _sentence(diagnosis: TemperatureDiagnosis) -> str:
-    """Where FDT is both low and high in the same places, they are named once."""
-    return re.sub(r"^FDT low (.+) and high \1(?=, | and fluctuating|$)", r"FDT low and high \1", diagnosis.sentence)
-
-
-def _chance(chance: float) -> str:
-    return f"{chance:.2f}" if chance < 1 - _LEAST_CHANCE else "over 0.99"
-
-
 def _chances(graph: KnowledgeGraph, chances: Mapping[str, float]) -> Table:
     likely = [(cause, chance) for cause, chance in chances.items() if chance >= _LEAST_CHANCE][:_MOST_CAUSES]
     return Table(
         ["Cause", "Meaning", "Probability"],
-        [[cause, graph.nodes[cause].text if cause in graph.causes else "", _chance(each)] for cause, each in likely],
+        [
+            [cause, graph.nodes[cause].text if cause in graph.causes else "", chance_words(each)]
+            for cause, each in likely
+        ],
     )
 
 
 def _path(diagnosis: TemperatureDiagnosis) -> list[Block]:
-    (path,) = (line for line in str(diagnosis).splitlines() if line.startswith("Path: "))
     return [
-        f"{path}. A step in brackets was not seen, or not measured.",
+        f"{diagnosis.path_line}. A step in brackets was not seen, or not measured.",
         Plot(plot_graph(diagnosis), "The path in the graph"),
     ]
 

@@ -43,25 +43,35 @@ class TemperatureDiagnosis:
             if risk.risk > RISK_LIMIT
         ]
 
+    @property
+    def path_line(self) -> str:
+        """Steps that were not seen are in brackets."""
+        steps = (name if self.seen.get(name, name == self.path[0]) else f"({name})" for name in self.path)
+        return f"Path: {' -> '.join(steps)}"
+
     def __str__(self) -> str:
         lines = [f"Coil {self.profile.coil!r}: {self.sentence}."]
         if self.posteriors:
             (cause, chance), *others = self.posteriors.items()
             rivals = [f"{name} {other:.2f}" for name, other in others[:_RIVALS] if other >= _LEAST_RIVAL]
-            lines.append(f"Root cause: {cause}, with probability {f'{chance:.2f}' if chance < 0.995 else 'over 0.99'}")
+            lines.append(f"Root cause: {cause}, with probability {chance_words(chance)}")
             lines += [f"Also possible: {', '.join(rivals)}"] * bool(rivals)
-            steps = (name if self.seen.get(name, name == self.path[0]) else f"({name})" for name in self.path)
-            lines.append(f"Path: {' -> '.join(steps)}")
+            lines.append(self.path_line)
         lines.append(f"Evidence, against {len(self.references.profiles)} good coils:")
         return "\n".join(lines + [f"  {line}" for line in self.evidence or [f"no risk is over {RISK_LIMIT}"]])
 
 
+def chance_words(chance: float) -> str:
+    return f"{chance:.2f}" if chance < 0.995 else "over 0.99"
+
+
 def _symptom_words(symptoms: list[str]) -> str:
-    words = []
+    sides: dict[str, list[str]] = {}  # by where, so that a place that is both low and high is named once
     for side in ("low", "high"):
         places = [place for part, place in _PLACES.items() if f"fdt_{part}_{side}" in symptoms]
         if f"fdt_{side}" in symptoms or len(places) == len(_PLACES):
-            words.append(side)
+            sides.setdefault("", []).append(side)
         elif places:
-            words.append(f"{side} {' and '.join(places)}")
+            sides.setdefault(f" {' and '.join(places)}", []).append(side)
+    words = [" and ".join(own) + where for where, own in sides.items()]
     return " and ".join(words + ["fluctuating"] * ("fdt_fluctuating" in symptoms))

@@ -24,7 +24,7 @@ LEAST_PAUSE_S = 2.0  # a stand that is empty for less still has the same bar
 LEAST_LOAD_S = 5.0  # a shorter load is the rolls touching, not a bar
 LONGEST_TRANSIT_S = 60.0  # from one stand to the next that is recorded, and of the tail through all of them
 BREAK_S = 5.0  # a clock that jumps by more, and by more than ten samples, starts another recording
-_SHOWS_STRIP = {"fdt_c": SEES_STRIP_C, "thickness_mm": 0.3}
+SHOWS_STRIP = {"fdt_c": SEES_STRIP_C, "thickness_mm": 0.3}
 
 _Run = tuple[int, int]  # the first sample, and the one after the last
 
@@ -197,8 +197,8 @@ class Cutter:
 def _end(rows: pa.Table, time_s: Floats, tail: int) -> int:
     """From the sample at which the last stand is empty, on until the exit instruments no longer see strip."""
     end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
-    recorded = (name for name in _SHOWS_STRIP if name in rows.column_names)
-    seen = [rows[name][tail - 1 : end].to_numpy() > _SHOWS_STRIP[name] for name in recorded]
+    recorded = (name for name in SHOWS_STRIP if name in rows.column_names)
+    seen = [rows[name][tail - 1 : end].to_numpy() > SHOWS_STRIP[name] for name in recorded]
     return max((tail + int(np.flatnonzero(each)[-1]) for each in seen if each[0]), default=end)
 
 

@@ -60,7 +60,7 @@ def add_faults(
     roles, rng = roles_in_time(plant), np.random.default_rng(stream_key(seed, "added faults"))
     cases, chosen, left_out = study.cases(rng), _half_of_each_campaign(plant, roles, rng), Counter[str]()
     facts, coils, faults = [], [], []
-    line = _completed(plant, mill)
+    line = completed_line(plant, mill)
     with staged_data_set(out, line) as staged:
         with CoilWriter(staged / SIGNALS_FILE) as signals:
             for done, coil in enumerate(plant.read(roles), start=1):
@@ -87,13 +87,13 @@ def add_faults(
     return AddedFaults(DataSet(out), dict(left_out))
 
 
-def _completed(plant: DataSet, spec: MillSpec) -> Line:
+def completed_line(plant: DataSet, spec: MillSpec) -> Line:
     """The plant's line, with the mill's distances and influence coefficients where it gives none of its own."""
-    mill, products = prepared(spec), []
+    mill, influence = prepared(spec), {}
     for name in plant.coils.get("product", pd.Series()).dropna().unique():
         with suppress(InputError):
-            products.append(mill.nominal(name).product.name)
-    modelled = describe_line(mill, products, plant.line.sample_period_s)
+            influence[name] = mill.nominal(name).response.influence  # under the plant's spelling of the product
+    modelled = describe_line(mill, [], plant.line.sample_period_s).model_copy(update={"influence": influence})
     keys = ("influence", "stand_spacing_m", "exit_gauge_m")
     return plant.line.model_copy(update={key: getattr(plant.line, key) or getattr(modelled, key) for key in keys})
 

@@ -37,7 +37,9 @@ class Usual:
             self._slopes[:, column] = _slopes(values[:, column], departures, groups)
         table = _without_outliers(pd.DataFrame(values - departures @ self._slopes), groups, resolutions)
         self._means, variances = _moments(table, groups, any_product)
-        self._spreads = np.maximum(np.sqrt(variances), resolutions + 1e-9 * (1 + np.abs(self._means)))
+        spreads = np.maximum(np.sqrt(variances), resolutions)
+        # A figure that never varied, such as a set-point logged for a reading, has no scale to be judged on.
+        self._spreads = np.where(spreads > 1e-9 * (1 + np.abs(self._means)), spreads, np.nan)
 
     def z_scores(self, values: Floats, product: Hashable, conditions: Floats) -> Floats:
         row = self._rows.get(product, -1)

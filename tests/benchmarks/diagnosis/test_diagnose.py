@@ -7,7 +7,6 @@ import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -119,17 +118,6 @@ def test_each_part_finds_what_was_injected(findings):
 )
 def test_an_instrument_is_placed_where_it_is(plant, stand, words):
     assert Origin(stand, words.split()[0], [], []).sentence(plant.line) == f"It points to {words}."
-
-
-def test_a_place_where_fdt_is_both_low_and_high_is_named_once():
-    both, apart = (
-        "FDT low in the middle and high in the middle",
-        "FDT low at the head and high at the head and at the tail",
-    )
-    assert (
-        temperature._sentence(SimpleNamespace(sentence=f"{both}, because")) == "FDT low and high in the middle, because"
-    )
-    assert temperature._sentence(SimpleNamespace(sentence=apart)) == apart
 
 
 def test_a_plants_own_word_for_a_cause_is_learned_and_a_new_cause_is_left_to_the_graph(plant, tmp_path):

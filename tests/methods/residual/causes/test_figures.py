@@ -34,3 +34,8 @@ def test_new_good_coils_have_unit_z_scores_despite_products_slabs_and_an_unrepor
     z = np.array([usual.z_scores(*coil) for coil in zip(values, products, slabs, strict=True)])
     assert z[300:].mean() == pytest.approx(0, abs=0.15) and z[300:].std() == pytest.approx(1, abs=0.1) and z[0] > 12
     assert abs(usual.z_scores(np.array([50.0]), "new", slabs[0])) < 2  # it may differ as the products do
+
+
+def test_a_figure_that_never_varied_is_judged_only_if_it_has_a_resolution():
+    usual = Usual(np.full((20, 2), 1250.0), [0] * 20, np.zeros((20, 1)), [], np.array([0, 0.5]), np.zeros(2, bool))
+    np.testing.assert_allclose(usual.z_scores(np.full(2, 1251.0), 0, np.zeros(1)), [np.nan, 2])
