@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods import KPLSMonitor, PCAMonitor, PLSMonitor, ResidualMonitor, TPLSMonitor
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 COLUMNS = {33: [*range(22), *range(41, 52)], 52: list(range(52))}

@@ -9,7 +9,7 @@ from millbench.benchmarks.diagnosis.gauge_segments import gauge_segments
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
 from millbench.benchmarks.plots.attributions import plot_waterfalls
 from millbench.benchmarks.reports.blocks import Block, Plot, Table
-from millbench.benchmarks.shape.tables import _balanced
+from millbench.benchmarks.shape.tables import balanced_segments
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.plot_style import BLUE, RED, titled
@@ -59,7 +59,7 @@ class ShapePart:
             )
             return
         rng = np.random.default_rng(seed)
-        training, validation = (_balanced(table[each], self._features, rng) for each in (~held_out, held_out))
+        training, validation = (balanced_segments(table[each], self._features, rng) for each in (~held_out, held_out))
         self._predictor, self._usual = BoostedTrees(seed), Usual(training)
         self._sound_orders = set(training.features.loc[~training.defective, _ORDER].itertuples(index=False, name=None))
         self._adviser = ResidualAdviser()

@@ -53,7 +53,9 @@ def tables_by_role(data: DataSet, table: pd.DataFrame, features: list[str], rng:
                 f"{data.folder}: its {purpose} campaigns need both sound segments and defective ones. "
                 "Add campaigns with such coils."
             )
-    training, validation = (_balanced(table[table["role"] == role], features, rng) for role in ("train", "limits"))
+    training, validation = (
+        balanced_segments(table[table["role"] == role], features, rng) for role in ("train", "limits")
+    )
     return ShapeTables(data.line, table.dropna(subset="role"), training, validation, features)
 
 
@@ -67,7 +69,7 @@ def dealt_roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) ->
     return table["campaign"].map(dict(zip(order, np.resize(_DEALT_ROLES, len(order)).tolist(), strict=True)))
 
 
-def _balanced(table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> LabelledSegments:
+def balanced_segments(table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> LabelledSegments:
     """All of the rarer class and as many of the other, shuffled."""
     each = table["defective"].value_counts().min()
     kept = table.groupby("defective").sample(each, random_state=rng).sample(frac=1, random_state=rng)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.explanation.usual import Usual
-from millbench.methods.monitoring.arrays import Floats
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Floats
 from millbench.records.line import Line
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
+from millbench.records.arrays import Floats
 
 _FALSE_LINK_CHANCE = 0.01  # that any two of a set of independent inputs are taken to be dependent
 _LEAST_SHRINKAGE = 1e-6  # keeps an input that copies another from making the matrix singular

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.explanation.shapley import CausalShapley
-from millbench.methods.monitoring.arrays import Floats
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 

@@ -11,7 +11,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
+from millbench.records.arrays import Floats
 
 _Neighbours = tuple[Codes, Codes]  # where each node's run starts, and all the runs
 _SIDES = np.array([[0], [1]])

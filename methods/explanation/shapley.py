@@ -18,8 +18,9 @@ from numba import njit
 
 from millbench.methods.explanation.dependence import correlation_of, responses
 from millbench.methods.explanation.orderings import draw_orderings
-from millbench.methods.monitoring.arrays import Codes, Floats, Table, blocks
+from millbench.methods.monitoring.arrays import Codes, Table, blocks
 from millbench.methods.monitoring.inputs import as_matrix, check_count
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
 
 MOST_INPUTS = 300

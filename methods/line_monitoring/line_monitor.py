@@ -20,7 +20,7 @@ from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
-from millbench.records.views.alignment import Tracking
+from millbench.records.views.alignment import LONGEST_LEAD_IN_S, Tracking
 
 Kind = Literal["zscore", "pca", "pls", "tpls", "kpls", "wkpls", "wkpls-published"]
 Scope = Literal["stand", "line"]
@@ -30,7 +30,6 @@ LINEAR = {"zscore": ZScoreMonitor, "pca": PCAMonitor, "pls": PLSMonitor, "tpls":
 LANDMARKS_PER_INPUT = 8
 HELD_ROWS = 10  # the very last row before the tail already feels it coming
 LEAST_STRETCH_ROWS = 10
-LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before any row is complete
 NO_LOAD_RATIO = 1e6  # of a stand that shows no load though the strip has passed it
 BLAMED_ROWS = 24  # spread over a stretch, to keep kernel gradients cheap
 

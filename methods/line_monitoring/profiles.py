@@ -75,7 +75,7 @@ class Profiles:
 
         The true profile may part from it as far as any other product's does, or a flat one, so that adds to the spread.
         """
-        nearest = min(self.by_product.values(), key=lambda each: _distance(each.facts, trace.facts))
+        nearest = min(self.by_product.values(), key=lambda each: order_distance(each.facts, trace.facts))
         mean = _at(nearest.mean, trace.bins)
         others = [np.zeros_like(mean), *(_at(each.mean, trace.bins) for each in self.by_product.values())]
         doubt = np.max([np.abs(_locked_on(other - mean, trace.bins)) for other in others], axis=0)
@@ -110,6 +110,6 @@ def _locked_on(deviations: Floats, bins: Codes) -> Floats:
     return locked
 
 
-def _distance(one: Mapping[str, Any], other: Mapping[str, Any]) -> float:
+def order_distance(one: Mapping[str, Any], other: Mapping[str, Any]) -> float:
     sizes = [(one.get(name) or 0, other.get(name) or 0) for name in ("thickness_mm", "width_mm")]
     return sum(abs(math.log(a / b)) for a, b in sizes if a > 0 and b > 0)

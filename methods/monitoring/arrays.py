@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from millbench.records.arrays import Floats
+
 Codes: TypeAlias = NDArray[np.intp]
 Table: TypeAlias = Any  # a data frame, an array or nested lists
 

@@ -13,8 +13,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.verdicts import judge
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 LEAST_ROWS = 10

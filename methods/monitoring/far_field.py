@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats, sample_rows, squared_norms
+from millbench.methods.monitoring.arrays import sample_rows, squared_norms
 from millbench.methods.monitoring.kernel_model import KernelModel, share_out
 from millbench.methods.monitoring.latent import principal_axes
 from millbench.methods.monitoring.limits import matched_limit
+from millbench.records.arrays import Floats
 
 SENSITIVITY_ROWS = 128
 FLOOR_STARTS_AT = 0.99  # healthy quantile of the drive where T2's floor leaves zero

@@ -7,7 +7,8 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes, Floats, Table
+from millbench.methods.monitoring.arrays import Codes, Table
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 ROUNDING = 1e-12  # a column whose relative spread is below this is constant

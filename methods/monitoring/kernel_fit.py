@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats, blocks
+from millbench.methods.monitoring.arrays import blocks
 from millbench.methods.monitoring.kernel_model import KernelModel
 from millbench.methods.monitoring.latent import Components, pls_from_covariances, pls_from_kernel
 from millbench.methods.monitoring.rbf import Gram, Landmarks
+from millbench.records.arrays import Floats
 
 
 def fit_exact(z: Floats, y: Floats, n_components: int, sigma: float) -> tuple[KernelModel, Floats]:

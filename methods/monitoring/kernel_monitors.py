@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes, Floats, Table, sample_rows, squared_norms
+from millbench.methods.monitoring.arrays import Codes, Table, sample_rows, squared_norms
 from millbench.methods.monitoring.far_field import FarFieldModel, extend
 from millbench.methods.monitoring.inputs import as_matrix, check_between, check_count
 from millbench.methods.monitoring.kernel_fit import fit_exact, fit_linear_kernel, fit_low_rank
@@ -17,6 +17,7 @@ from millbench.methods.monitoring.model import Fitter, Model
 from millbench.methods.monitoring.monitor import FLEXIBLE_ROWS_PER_INPUT, QualityMonitor
 from millbench.methods.monitoring.rbf import Landmarks
 from millbench.methods.monitoring.selection import WIDTHS, choose_kernel, choose_pls_components
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 EXACT_ROWS = 5_000

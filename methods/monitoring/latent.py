@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 EXHAUSTED = 1e-9  # covariance left with y, relative to the first component's, below which only rounding remains

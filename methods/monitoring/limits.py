@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 
 # An empty subspace gives a statistic of pure rounding, which must not raise alarms.
 SMALLEST_LIMIT = 1e-12

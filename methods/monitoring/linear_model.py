@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats, map_blocks, squared_norms
+from millbench.methods.monitoring.arrays import map_blocks, squared_norms
 from millbench.methods.monitoring.latent import NEGLIGIBLE_VARIANCE, Components, covariance, principal_axes
 from millbench.methods.monitoring.limits import hotelling_limit, jackson_mudholkar_limit, matched_limit
+from millbench.records.arrays import Floats
 
 RESIDUAL_SHARE = 0.9  # of the PLS residual's variance, kept as total PLS's third subspace
 

@@ -5,13 +5,14 @@ from typing import cast
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Floats, Table
+from millbench.methods.monitoring.arrays import Codes, Table
 from millbench.methods.monitoring.inputs import check_count
 from millbench.methods.monitoring.latent import covariance, pls_from_covariances
 from millbench.methods.monitoring.linear_model import LinearModel, pca_model, pls_model, total_pls_model
 from millbench.methods.monitoring.model import Fitter, Model
 from millbench.methods.monitoring.monitor import FLEXIBLE_ROWS_PER_INPUT, Monitor, QualityMonitor
 from millbench.methods.monitoring.selection import choose_pca_components, choose_pls_components
+from millbench.records.arrays import Floats
 
 
 def linear_fitter(build: Callable[[Floats, Floats], LinearModel]) -> Fitter:

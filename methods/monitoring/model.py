@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 
 
 class Model(Protocol):

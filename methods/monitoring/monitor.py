@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Codes, Floats, Table, map_blocks
+from millbench.methods.monitoring.arrays import Codes, Table, map_blocks
 from millbench.methods.monitoring.base import BLOCK_ROWS, BaseMonitor
 from millbench.methods.monitoring.limits import SMALLEST_LIMIT, matched_limit
 from millbench.methods.monitoring.model import Fitter
 from millbench.methods.monitoring.selection import assign_folds
 from millbench.methods.monitoring.smoothing import advance, smooth
 from millbench.methods.monitoring.stream import Stream
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 MOST_INPUTS = 5_000

@@ -3,8 +3,9 @@
 import numba
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats, blocks, map_blocks, squared_norms
+from millbench.methods.monitoring.arrays import blocks, map_blocks, squared_norms
 from millbench.methods.monitoring.latent import principal_axes
+from millbench.records.arrays import Floats
 
 BLOCK_ENTRIES = 2**17
 LEAST_BLOCK_ROWS = 64

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Floats, sample_rows
+from millbench.methods.monitoring.arrays import Codes, sample_rows
 from millbench.methods.monitoring.latent import check_supported, covariance, pls_from_covariances, principal_axes
 from millbench.methods.monitoring.rbf import Landmarks
+from millbench.records.arrays import Floats
 
 N_FOLDS = 5
 TOLERANCE = 1.02  # the simplest model within this factor of the least held-out error is chosen

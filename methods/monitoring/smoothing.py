@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
+from millbench.records.arrays import Floats
 
 
 def advance(values: Floats, weight: float, previous: Floats) -> Floats:

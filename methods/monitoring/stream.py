@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Floats, Table
+from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.verdicts import judge
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 REMEMBERED_GROUPS = 1000

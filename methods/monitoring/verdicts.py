@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.methods.monitoring.arrays import Floats
+from millbench.records.arrays import Floats
 
 STABLE = "stable"
 QUALITY_RELATED = "quality-related"

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Floats
+from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.monitoring.model import Fitter, Model
 from millbench.methods.monitoring.monitor import Monitor
+from millbench.records.arrays import Floats
 
 
 @dataclass(frozen=True)

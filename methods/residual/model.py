@@ -16,8 +16,8 @@ from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
+from millbench.records.views.alignment import LONGEST_LEAD_IN_S
 
-LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before the first bite
 _LEAST_THRESHOLD = 1.2  # about one healthy coil in fifty gets this far, which a handful of limit coils may not show
 _TELLING_COILS = 3  # with so many beyond the threshold, the limit coils alone set it
 _STRANGER_COILS = 40

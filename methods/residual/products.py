@@ -1,18 +1,15 @@
 """Which products have coils enough for laws of their own, and which of those is most like any other."""
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-import pandas as pd
-
+from millbench.methods.line_monitoring.profiles import order_distance
 from millbench.records.coil import Coil
 from millbench.records.views.temperature import number_fact
 
 LEAST_COILS = 4
 EVERY_PRODUCT = ()
 _SAME_SIZE = 1.02
-_OTHER_GRADE = 0.1  # counts as much as a tenth more thickness or width
 
 
 def common_products(training: Sequence[Coil]) -> dict[Hashable, list[Coil]]:
@@ -26,7 +23,7 @@ def common_products(training: Sequence[Coil]) -> dict[Hashable, list[Coil]]:
 
 class Products:
     def __init__(self, by_product: Mapping[Hashable, Sequence[Coil]]) -> None:
-        self._examples = {name: Coil("", own[0].facts, pd.DataFrame()) for name, own in by_product.items()}
+        self._examples = {name: own[0].facts for name, own in by_product.items()}
         self._orders = {name: set(map(_order, own)) for name, own in by_product.items()}
 
     def covers(self, coil: Coil) -> bool:
@@ -45,7 +42,7 @@ class Products:
 
     def nearest_other(self, coil: Coil) -> Hashable | None:
         others = [name for name in self._examples if name != self.own(coil)]
-        return min(others, key=lambda name: _distance(coil, self._examples[name]), default=None)
+        return min(others, key=lambda name: order_distance(coil.facts, self._examples[name]), default=None)
 
 
 def _name(coil: Coil) -> str:
@@ -54,10 +51,3 @@ def _name(coil: Coil) -> str:
 
 def _order(coil: Coil) -> tuple[str, float, float]:
     return str(coil.facts.get("grade")), number_fact(coil, "thickness_mm"), number_fact(coil, "width_mm")
-
-
-def _distance(one: Coil, other: Coil) -> float:
-    (grade, *sizes), (other_grade, *other_sizes) = _order(one), _order(other)
-    pairs = zip(sizes, other_sizes, strict=True)
-    apart = sum(abs(math.log(first / second)) for first, second in pairs if first > 0 and second > 0)
-    return apart + _OTHER_GRADE * (grade != other_grade)

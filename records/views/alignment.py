@@ -26,6 +26,7 @@ from millbench.records.line import Line
 LOADED_KN = 1000.0  # above an empty stand's reading, below the lightest pass
 LOADED_SHARE = 0.25
 PULLING_MPA = 4.0
+LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before any strip has passed
 SLOWEST_MPS = 1e-3  # keeps positions rising through a stop
 
 _Samples = NDArray[np.intp]

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from millbench.methods import ResidualMonitor
-from millbench.methods.monitoring import series
-from millbench.methods.monitoring.baseline import within_groups
-from millbench.methods.monitoring.relations import regress
-from millbench.methods.monitoring.residual_limits import independent_rows
+from millbench.methods.monitoring.residual import series
+from millbench.methods.monitoring.residual.group_baseline import within_groups
+from millbench.methods.monitoring.residual.limits import independent_rows
+from millbench.methods.monitoring.residual.relations import regress
 from millbench.records.errors import InputError
 
 DYNAMICS = np.array([[0.9, 0, 0, 0], [0.4, 0.5, 0, 0], [0, -0.3, 0.7, 0], [0, 0, 0, 0]])

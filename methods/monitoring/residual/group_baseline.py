@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Floats
-from millbench.methods.monitoring.series import Series
+from millbench.methods.monitoring.residual.series import Series
+from millbench.records.arrays import Floats
 
 LARGEST_BASELINE_VALUE = 6.0  # standard deviations; a wild early row must not move the whole group
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from millbench.methods.monitoring.arrays import Codes, Floats, squared_norms
-from millbench.methods.monitoring.residuals import STILLEST, Evidence, Signs
+from millbench.methods.monitoring.arrays import Codes, squared_norms
+from millbench.methods.monitoring.residual.residuals import STILLEST, Evidence, Signs
+from millbench.records.arrays import Floats
 
 LEAST_STILLNESS_SPREAD = 0.1
 DOUBT_ROWS = 50  # a variance that rests on this few independent rows is doubled

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Floats
-from millbench.methods.monitoring.series import Series
+from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.monitoring.residual.series import Series
+from millbench.records.arrays import Floats
 
 MOST_TERMS = 40
 SPARE_ROWS, ROWS_PER_TERM = 10, 5

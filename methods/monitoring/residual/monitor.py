@@ -10,13 +10,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Codes, Floats, Table
+from millbench.methods.monitoring.arrays import Codes, Table
 from millbench.methods.monitoring.base import BaseMonitor
-from millbench.methods.monitoring.baseline import from_baseline, within_groups
-from millbench.methods.monitoring.residual_limits import Ideal, cautious_limits, exact_limits, independent_states
-from millbench.methods.monitoring.residual_model import Memory, ResidualModel, fit_model, summarise
-from millbench.methods.monitoring.series import Series
+from millbench.methods.monitoring.residual.group_baseline import from_baseline, within_groups
+from millbench.methods.monitoring.residual.limits import Ideal, cautious_limits, exact_limits, independent_states
+from millbench.methods.monitoring.residual.model import Memory, ResidualModel, fit_model, summarise
+from millbench.methods.monitoring.residual.series import Series
 from millbench.methods.monitoring.stream import Stream
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
 MOST_WINDOW_VALUES = 3_000  # columns x (1 + lags)

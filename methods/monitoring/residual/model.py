@@ -6,11 +6,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Floats
-from millbench.methods.monitoring.residuals import Evidence, Residuals
+from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.monitoring.residual.residuals import Evidence, Residuals
+from millbench.methods.monitoring.residual.series import Series
+from millbench.methods.monitoring.residual.time_scales import Averages, Tally, TimeScale, Usual, average
 from millbench.methods.monitoring.selection import assign_folds
-from millbench.methods.monitoring.series import Series
-from millbench.methods.monitoring.time_scales import Averages, Tally, TimeScale, Usual, average
+from millbench.records.arrays import Floats
 
 Memory: TypeAlias = dict[int, Averages | None]  # by time scale; empty before the first row
 

@@ -1,0 +1,1 @@
+"""The monitor of residuals on plain arrays, which needs no physics."""
