@@ -3,7 +3,7 @@
     python examples/residual_margins.py RUN_DIR
 
 The best is picked after the fact, for each row, which favours the other side. On `prescribe`, an error is a defective
-segment beyond those that the oracle leaves.
+segment beyond those that the oracle leaves, so the ratio to `do-nothing` is the share of curable defects left.
 """
 
 import sys
@@ -49,8 +49,9 @@ def rows(run: SavedRun) -> Iterator[tuple[str, ...]]:
             rivals = {name: own[group] for name, own in by_method.items() if group in own}
             whole = {name: theirs for name, theirs in rivals.items() if theirs.cases == ours.cases}
             best = min(whole, key=lambda name: whole[name].value)
-            yield track, group, f"{ours.value:.3f}", best, f"{whole[best].value:.3f}", ratio(ours, whole[best])
+            for name in dict.fromkeys([best, *(["do-nothing"] if "do-nothing" in whole else [])]):
+                yield track, group, f"{ours.value:.3f}", name, f"{whole[name].value:.3f}", ratio(ours, whole[name])
 
 
 if __name__ == "__main__":
-    print(table(("track", "group", "errors", "best other", "its errors", "ratio"), list(rows(SavedRun(sys.argv[1])))))
+    print(table(("track", "group", "errors", "other", "its errors", "ratio"), list(rows(SavedRun(sys.argv[1])))))

@@ -68,6 +68,7 @@ def for_advice(code):
 
 SETTINGS = {
     "monitors.md": for_monitors,
+    "residual.md": for_monitors,
     "own-methods.md": for_own_methods,
     "temperature.md": for_temperature,
     "residual-advice.md": for_advice,
