@@ -40,7 +40,7 @@ def summary_page(scorecard: Scorecard) -> str:
     blocks = [
         f"### millbench: {plain(scorecard.suite)}, {scorecard.split} split, seed {scorecard.seed}",
         *(["\n".join(failures)] if failures else []),
-        table(("track", "headline", "method", "score", "place", "best baseline"), rows),
+        table(("track", "headline", "method", "score", "place", "plain baseline"), rows),
         "Brackets are 95 % intervals, and arrows show the better way. `report.html` has every method and fault.",
     ]
     return fitted(blocks, "scorecard.md")

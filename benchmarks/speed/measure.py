@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from millbench.benchmarks.runner.parcel import installation
-from millbench.benchmarks.speed import commands, comparisons, functions, scaling, starting
+from millbench.benchmarks.speed import commands, comparisons, functions, on_coils, scaling, starting
 from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
 from millbench.records.errors import InputError, did_you_mean
@@ -21,7 +21,7 @@ from millbench.records.writing import nearest_existing
 
 PARTS: dict[str, Callable[[Path], list[Step]]] = {
     "peers": lambda _: comparisons.steps(),
-    "functions": lambda _: functions.steps(),
+    "functions": lambda _: [*functions.steps(), on_coils.on_coils],
     "start": starting.steps,
     "commands": commands.steps,
     "quick": scaling.steps,

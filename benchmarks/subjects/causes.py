@@ -97,12 +97,12 @@ def with_mistakes(
 
 
 def _confusion(by_track: Mapping[str, pd.DataFrame], material: Material) -> Figure | None:
-    """Users' methods first, then the paper's, then the others by name."""
+    """Users' methods first, then the paper's, ours and the forest, then the others by name."""
     if (cases := by_track.get(CAUSE.name)) is None:
         return None
     single = cases[(cases["part"] == OFF_SPEC) & (cases["causes"] == 1)]
     methods = {name: own for name, own in single.groupby("method") if name not in (ORACLE, *CAUSE.baselines)}
-    first = sorted(methods, key=lambda name: (name in METHODS, name not in ("kg-bayes", "kg-bayes-extended", "forest")))
+    first = sorted(methods, key=lambda name: (name in METHODS, name not in ("kg-bayes", "residual", "forest")))
     return plot_confusion({name: methods[name] for name in first[:_PANELS]}) if methods else None
 
 

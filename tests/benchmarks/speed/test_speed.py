@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from millbench.benchmarks.speed import comparisons, functions, importing, measure, scaling
+from millbench.benchmarks.speed import comparisons, functions, importing, measure, on_coils, scaling
 from millbench.benchmarks.speed.processes import CommandFailedError, cost_of_command, cost_of_python
 from millbench.benchmarks.speed.rows import Budget, Comparison, Cost, Growth, Unmeasured
 from millbench.benchmarks.speed.timing import cost_of_call
@@ -123,3 +123,12 @@ def test_a_fit_counts_with_its_tracks(tmp_path):
     tasks = [{"fit": 1, "detect": 2, "isolate": 4}, {"fit": 8, "explain": 16}, {"prescribe": 32}]
     (tmp_path / "timings.json").write_text(json.dumps({"data_s": 5, "tasks": [{"seconds": each} for each in tasks]}))
     assert [row.seconds for row in scaling.shares(tmp_path / "timings.json")] == [5, 7, 0, 0, 0, 56]
+
+
+def test_the_methods_that_learn_from_coils_have_rows(monkeypatch):
+    monkeypatch.setattr(functions, "TIMES", 1)
+    monkeypatch.setattr(on_coils, "TIMES", 1)
+    monkeypatch.setattr(on_coils, "COIL_ROWS", 5)
+    monkeypatch.setattr(functions, "cost_of_call", lambda work: Cost(1, 1, 1))
+    classes = {row.work.partition(".")[0] for row in on_coils.on_coils()}
+    assert classes == {"RelationMonitor", "KGBayes", "ResidualCauses", "ResidualAdviser"}
