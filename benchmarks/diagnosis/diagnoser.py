@@ -136,10 +136,10 @@ def _fitted(fit: Callable[[], Part]) -> Part:
 
 
 def _monitor(name: str, seed: int) -> LineMonitor | RelationMonitor:
-    if name == DEFAULT_MONITOR:
+    if name == "residual":
         return RelationMonitor()
     entries = {each.name: each for each in METHODS.values() if each.target.endswith(f":{LineMonitor.__name__}")}
     if name not in entries:
-        raise InputError(f"{name!r} is no monitor. {did_you_mean(name, [DEFAULT_MONITOR, *entries])}")
+        raise InputError(f"{name!r} is no monitor. {did_you_mean(name, ['residual', *entries])}")
     parameters: dict[str, Any] = entries[name].parameters | {"random_state": seed}
     return LineMonitor(**parameters)

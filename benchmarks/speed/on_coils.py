@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.speed.functions import COIL_ROWS, SEED, Work, growth
@@ -83,10 +82,10 @@ def _finders(line: Line, good: list[Coil], ledger: Ledger) -> list[Growth]:
 
 
 def _adviser(line: Line, table: pd.DataFrame) -> Growth:
+    coils = pd.factorize(table["coil"])[0]
+
     def fit(count: int) -> Work:
-        coils = pd.factorize(table["coil"])[0]
-        rows = table[coils < count]
-        numbers = np.asarray(coils[coils < count], np.intp)
+        rows, numbers = table[coils < count], coils[coils < count]
         training = LabelledSegments(rows[list(feature_stages(line))], rows["defective"].to_numpy(), numbers, numbers)
         return partial(ResidualAdviser().fit_to_predictor, line, training)
 

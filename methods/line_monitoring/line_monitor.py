@@ -20,7 +20,7 @@ from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
-from millbench.records.views.alignment import LONGEST_LEAD_IN_S, Tracking
+from millbench.records.views.alignment import LONGEST_LEAD_IN_S, Tracking, no_strip_error
 
 Kind = Literal["zscore", "pca", "pls", "tpls", "kpls", "wkpls", "wkpls-published"]
 Scope = Literal["stand", "line"]
@@ -32,6 +32,12 @@ HELD_ROWS = 10  # the very last row before the tail already feels it coming
 LEAST_STRETCH_ROWS = 10
 NO_LOAD_RATIO = 1e6  # of a stand that shows no load though the strip has passed it
 BLAMED_ROWS = 24  # spread over a stretch, to keep kernel gradients cheap
+
+
+def last_quarter_apart(coils: Sequence[Coil]) -> tuple[Sequence[Coil], Sequence[Coil]]:
+    """Training and limit coils, for a user who gives none of the second."""
+    cut = len(coils) * 3 // 4
+    return coils[:cut], coils[cut:]
 
 
 class LineMonitor:
@@ -81,8 +87,7 @@ class LineMonitor:
         if not training:
             raise InputError("A monitor needs at least one healthy coil to train on.")
         if not limits and len(training) > 1:
-            cut = len(training) * 3 // 4
-            training, limits = training[:cut], training[cut:]
+            training, limits = last_quarter_apart(training)
         self.line_ = line
         sections = divide(line, self.scope == "stand", self.inputs == "all", training)
         self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}
@@ -126,7 +131,7 @@ class LineMonitor:
             elif len(rows.arrival):
                 findings.append(self._finding(section, rows, time_s))
         if not findings:
-            raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+            raise no_strip_error(coil)
         whole_line = findings[0].stand is None and self.line_.stand_count
         return Diagnosis(self._by_stand(findings[0]) if whole_line else tuple(findings))
 
@@ -176,7 +181,7 @@ class LineMonitor:
         tracking = self._track(coil)
         read = [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
         if not any(len(rows.arrival) for rows in read) and np.ptp(tracking.time_s) > LONGEST_LEAD_IN_S:
-            raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+            raise no_strip_error(coil)
         return read
 
     def _held_ratios(self, read: Sequence[Rows], n_samples: int) -> Floats:

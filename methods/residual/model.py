@@ -14,9 +14,8 @@ from millbench.methods.residual.readings import Readings, scans_of
 from millbench.methods.residual.relations.relation import Link
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError
 from millbench.records.line import Line
-from millbench.records.views.alignment import LONGEST_LEAD_IN_S
+from millbench.records.views.alignment import LONGEST_LEAD_IN_S, no_strip_error
 
 _LEAST_THRESHOLD = 1.2  # about one healthy coil in fifty gets this far, which a handful of limit coils may not show
 _TELLING_COILS = 3  # with so many beyond the threshold, the limit coils alone set it
@@ -76,7 +75,7 @@ class MillModel:
     def _read(self, coil: Coil) -> Readings:
         readings = Readings.of(self._line, coil)
         if not readings.loaded.any() and len(coil.signals) * self._line.sample_period_s > LONGEST_LEAD_IN_S:
-            raise InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+            raise no_strip_error(coil)
         return readings
 
     def _residuals(self, coil: Coil, product: Hashable) -> Residuals:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation
+from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
 from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.monitoring.inputs import check_between
 from millbench.methods.residual.blame import by_origin, by_size
@@ -21,6 +22,7 @@ from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
+from millbench.records.views.alignment import check_time_rises
 
 Blame = Literal["origin", "size"]
 EVERY_KIND = tuple(dict.fromkeys(KINDS))
@@ -70,8 +72,7 @@ class RelationMonitor:
         """Without `limits`, the last quarter of a mill's training coils set them."""
         is_mill = has_roll_forces(line)
         if is_mill and not limits:
-            cut = len(training) * 3 // 4
-            training, limits = training[:cut], training[cut:]
+            training, limits = last_quarter_apart(training)
         if len(training) < (least := LEAST_COILS if is_mill else 1):
             raise InputError(f"This monitor needs at least {least} healthy coils to train on, beside those for limits.")
         self.line_ = line
@@ -80,8 +81,15 @@ class RelationMonitor:
             self._check(coil)
         self.model_: MillModel | UnknownProcess
         if is_mill:
-            settings: dict[str, Any] = {"families": self.relations, "kinds": self.charts, "hold": self.hold}
-            self.model_ = MillModel(line, training, limits, confidence=self.confidence, **settings)
+            self.model_ = MillModel(
+                line,
+                training,
+                limits,
+                families=self.relations,
+                kinds=self.charts,
+                hold=self.hold,
+                confidence=self.confidence,
+            )
         else:
             self.model_ = UnknownProcess(line, training, limits, self.confidence)
 
@@ -130,9 +138,8 @@ class RelationMonitor:
         if absent := [name for name in ("time_s", *self.channels_) if name not in recorded]:
             raise InputError(f"Coil {coil.id!r}: has no channel {absent[0]!r}. Record it, or leave it out of the line.")
         time_s, period_s = coil.signals["time_s"].to_numpy(), self.line_.sample_period_s
+        check_time_rises(coil.id, time_s)
         steps_s = np.diff(time_s)
-        if not len(time_s) or not (steps_s > 0).all():
-            raise InputError(f"Coil {coil.id!r}: time_s must have samples and rise from each to the next. Sort it.")
         if len(steps_s) > 10 and abs(np.median(steps_s) / period_s - 1) > 0.1:
             raise InputError(
                 f"Coil {coil.id!r}: is sampled every {np.median(steps_s):.3g} s, and the line every {period_s:g} s. "

@@ -45,6 +45,15 @@ def is_loaded(force_kn: Floats) -> Flags:
     return loaded
 
 
+def check_time_rises(coil_id: str, time_s: Floats) -> None:
+    if not len(time_s) or not (np.diff(time_s) > 0).all():
+        raise InputError(f"Coil {coil_id!r}: time_s must have samples and rise from each to the next. Sort it.")
+
+
+def no_strip_error(coil: Coil) -> InputError:
+    return InputError(f"Coil {coil.id!r}: shows no strip in the mill. Check that forces are in kN.")
+
+
 @dataclass(frozen=True)
 class AlignedRows:
     """A row for each sample at which there was strip at the last of some places."""
@@ -76,9 +85,8 @@ class Tracking:
         self._columns = {name: column for column, name in enumerate(coil.signals.columns.tolist())}
         self._values: Floats = coil.signals.to_numpy(dtype=np.float64)
         self.time_s = self.recorded("time_s")
+        check_time_rises(coil.id, self.time_s)
         steps_s = np.diff(self.time_s, prepend=self.time_s[:1])
-        if not len(steps_s) or not (steps_s[1:] > 0).all():
-            raise InputError(f"Coil {coil.id!r}: time_s must have samples and rise from each to the next. Sort it.")
 
         loaded = self._loaded(1) if line.stand_count else None
         occupied = np.ones(len(steps_s), dtype=bool) if loaded is None else loaded
