@@ -11,10 +11,11 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2
 
+# mypy infers some types in hash order; a fixed seed gives one commit the same verdict everywhere.
 lint: $(INSTALLED) build/typing/millbench
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy $(PACKAGES:%=-p millbench.%)
+	PYTHONHASHSEED=0 $(BIN)/mypy $(PACKAGES:%=-p millbench.%)
 	PYTHONPATH=build/typing $(BIN)/lint-imports
 
 # Fails if any method is clearly worse on quick than in results/, or if results/ is from another simulator or suite.

@@ -53,7 +53,7 @@ def record_campaign(
             quality.add(coil_id, _quality_rows(coil))
             if coil.labels and recording.keep_twins:
                 twins.add(coil_id, _signal_rows(coil.twin, every_nth_scan))
-            new_rows = (
+            new_rows: tuple[list[dict[str, Any]], ...] = (
                 [{"campaign": opaque_id(mill.spec.name, job.key)} | describe_coil(mill, coil.slab, coil.rolled)],
                 [{"role": job.role} | harm_row(coil) | tolerance_row(coil)],
                 fault_rows(coil, mill.stand_count),
