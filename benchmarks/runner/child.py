@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -50,8 +51,10 @@ class Host:
     line: Line
     watcher: Watcher
 
-    def start(self, stack_path: Path) -> int:
-        """From now on, a fatal signal writes the Python stack to this file."""
+    def start(self, stack_path: Path, scratch: Path) -> int:
+        """From now on, a fatal signal writes the Python stack to this file, and temporary files go into ``scratch``."""
+        # This process is ended by a signal, so no finaliser runs, and the runner clears that folder.
+        self._scratch, tempfile.tempdir = scratch, str(scratch)
         self._stack_file = stack_path.open("w")
         faulthandler.enable(self._stack_file, all_threads=False)
         if sys.platform != "win32":
@@ -62,12 +65,12 @@ class Host:
 
     def load(self, target: str, own: OwnCode | None, environment: dict[str, str]) -> None:
         os.environ.clear()  # a fork server keeps the environment of its first run
-        os.environ.update(environment | ONE_THREAD)
+        os.environ.update(environment | ONE_THREAD | {"TMPDIR": str(self._scratch)})
         source, _, name = target.rpartition(":")
         if own is not None:
             os.chdir(own.folder)
             self.file = own.module  # in case the import itself fails
-            self.watcher = Watcher(environment, own.home)
+            self.watcher = Watcher(environment, own.home, self._scratch)
         module = import_module(source) if own is None else import_own(own)
         self.file = getattr(module, "__file__", None)
         self.method_class = as_method(class_in(module, name))

@@ -42,9 +42,12 @@ def _content(path: Path) -> str | None:
 class Watcher:
     """Notes what this process reads from now on. It cannot be stopped, so it belongs in a method's own process."""
 
-    def __init__(self, environment: dict[str, str], home: Path) -> None:
-        """A later run is held against ``environment``. ``home`` is where the method's imports look first."""
-        self._environment, self._home = environment, home
+    def __init__(self, environment: dict[str, str], home: Path, scratch: Path) -> None:
+        """A later run is held against ``environment``. ``home`` is where the method's imports look first.
+
+        What it finds in ``scratch`` it has put there itself.
+        """
+        self._environment, self._home, self._scratch = environment, home, scratch
         self._start_ns = time.time_ns()
         self._modules = set(sys.modules)
         self._paths: set[Path] = set()
@@ -79,7 +82,7 @@ class Watcher:
             self._paths.add(path)
 
     def _note_looked_for(self, given: object) -> None:
-        if path := _absolute(given):
+        if (path := _absolute(given)) and not path.is_relative_to(self._scratch):
             self._looked_for.setdefault(path, os.access(path, os.F_OK))
 
     def note_parameters(self, parameters: dict[str, Any]) -> None:
@@ -104,8 +107,8 @@ class Watcher:
         modules = [module for name, module in list(sys.modules.items()) if name not in self._modules]
         sources = set(filter(None, (_absolute(getattr(module, "__dict__", {}).get("__file__")) for module in modules)))
         named = self._named_files(sources)
-        paths = sorted(self._paths | sources | named)
-        # What it has itself removed since, such as a temporary folder, need not be there next time.
+        paths = sorted(path for path in self._paths | sources | named if not path.is_relative_to(self._scratch))
+        # What it has itself removed since, such as a lock file, need not be there next time.
         looked_for = {path: found and os.access(path, os.F_OK) for path, found in list(self._looked_for.items())}
         files = {path: _content(path) for path in paths}
         statuses = (path.stat() for path in paths if files[path])

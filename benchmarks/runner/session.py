@@ -28,7 +28,7 @@ class Session:
     def __init__(self, memory_gb: float) -> None:
         self._memory_gb = memory_gb
         self._pool = pebble.ProcessPool(1, context=CHILDREN)
-        self._scratch = tempfile.TemporaryDirectory(prefix="millbench-")
+        self._scratch = tempfile.TemporaryDirectory(prefix="millbench-", ignore_cleanup_errors=True)
         self._stack_path = Path(self._scratch.name, "stack.txt")
         self._stack_path.touch()
         self._process: psutil.Process | None = None
@@ -82,7 +82,8 @@ class Session:
                 process.kill()
 
     def __enter__(self) -> Self:
-        if not isinstance(pid := self.call(Host.start, self._stack_path, timeout_s=_START_S), Trouble):
+        pid = self.call(Host.start, self._stack_path, Path(self._scratch.name), timeout_s=_START_S)
+        if not isinstance(pid, Trouble):
             self._process = psutil.Process(pid)
         return self
 

@@ -78,3 +78,17 @@ def test_a_footprint_follows_content_and_what_was_missing(method_file, tmp_path)
         (tmp_path / name).touch()
         assert not footprint.holds()
         (tmp_path / name).unlink()
+
+
+def test_temporary_files_are_no_part_of_a_footprint(method_file):
+    path = method_file("""
+    import pathlib, tempfile
+    model = pathlib.Path(tempfile.mkdtemp(), "model")
+    model.write_text("fitted")
+    assert model.exists() and model.read_text()
+    """)
+    time.sleep(0.05)
+    with Session(8) as session:
+        assert session.call(Host.load, *locate(f"{path}:Plain"), dict(os.environ), timeout_s=60) is None
+        footprint = session.call(Host.footprint, timeout_s=60)
+    assert footprint.holds()

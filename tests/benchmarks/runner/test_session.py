@@ -38,3 +38,15 @@ def test_processes_that_a_method_starts_count_and_end_with_it(method_file, tmp_p
     assert trouble_of(method_file(code), 60).kind == "memory"
     helpers = [each for each in psutil.process_iter() if each.pid == int((tmp_path / "pid").read_text())]
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(helpers, timeout=1)[1])
+
+
+@pytest.mark.parametrize("ending", ["pass", "os._exit(1)"])
+def test_temporary_files_that_a_method_keeps_end_with_it(method_file, tmp_path, ending):
+    code = f"""
+    import pathlib, subprocess, sys, tempfile
+    helper = subprocess.check_output([sys.executable, "-c", "import tempfile; print(tempfile.mkdtemp())"], text=True)
+    pathlib.Path({str(tmp_path / "folders")!r}).write_text(helper + tempfile.mkdtemp())
+    {ending}
+    """
+    trouble_of(method_file(code), 60)
+    assert [os.access(folder, os.F_OK) for folder in (tmp_path / "folders").read_text().splitlines()] == [False] * 2
