@@ -13,7 +13,7 @@ from millbench.benchmarks.runner.child import Trouble
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.task import score_track
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.look_ahead import first_change
+from millbench.benchmarks.tracks.look_ahead import LOOKS_AHEAD, first_change
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer
 
 
@@ -55,5 +55,5 @@ class _Answers:
             if (sample := first_change(whole, cut)) is not None:
                 pair = f"{self._paper.alias(case)} and its start {copy.id}"
                 at_s = copy.signals["time_s"].iloc[sample]
-                return Trouble("invalid", "its answers depend on later samples", f"{pair} differ at {at_s:g} s")
+                return Trouble("invalid", LOOKS_AHEAD, f"{pair} differ at {at_s:g} s")
         return None

@@ -15,10 +15,15 @@ from pydantic import BaseModel
 from millbench.benchmarks.cases import LoadedCase
 from millbench.benchmarks.runner.method_class import as_method, seed_global_generators
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.look_ahead import cut_short, first_change
+from millbench.benchmarks.tracks.look_ahead import (
+    CUT_SHARES,
+    USUAL_CAUSES,
+    cut_short,
+    first_change,
+    share_to_first_alarm,
+)
 
 Fit = Callable[[type], Any]
-_CUT_SHARES = (0.2, 0.4, 0.6, 0.8, 0.95)
 
 
 def gives_valid_answers(fit: Fit, method_class: type, cases: Sequence[LoadedCase]) -> None:
@@ -65,11 +70,11 @@ def never_looks_ahead(fit: Fit, method_class: type, cases: Sequence[LoadedCase])
                 "it answers the same coil differently a second time, so this cannot be checked. "
                 "Keep nothing from coil to coil, and seed any draws with coil.id"
             )
-        for share in _CUT_SHARES:
+        for share in (*CUT_SHARES, share_to_first_alarm(whole)):
             if (sample := first_change(whole, cut := answer(case, share))) is not None:
                 raise AssertionError(
                     f"its answer for sample {sample} of coil {case.label.coil} changes when the samples from "
-                    f"{len(cut.score)} on are cut off. Look for centred windows, backward fills and whole-coil figures"
+                    f"{len(cut.score)} on are cut off. {USUAL_CAUSES}"
                 )
 
 

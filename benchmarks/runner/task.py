@@ -12,6 +12,7 @@ import pandas as pd
 from millbench.benchmarks.runner.child import Host, Trouble
 from millbench.benchmarks.runner.entrants import ORACLE, Entrant
 from millbench.benchmarks.runner.exam import Exam
+from millbench.benchmarks.runner.hindsight import hindsight
 from millbench.benchmarks.runner.keys import code_digest, derived_seed, digest
 from millbench.benchmarks.runner.processes import PRELOADED
 from millbench.benchmarks.runner.result import Failure, Result
@@ -70,6 +71,11 @@ def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
             timeout_s = task.fit_timeout_s if track.slow else task.coil_timeout_s
             answer = partial(_answer, track, session, unfitted, timeout_s)
             score_track(result, track, exam, answer, "fit" if unfitted else track.name)
+            checked = entrant.own and track.name == "detect" and not unfitted
+            if session and checked and (exposed := hindsight(session, exam, timeout_s)):
+                # Only some coils were checked, so none of its answers on this mill can be trusted.
+                result.failures = [failure for failure in result.failures if failure.track != track.name]
+                score_track(result, track, exam, partial(_answer, track, session, exposed, timeout_s), track.name)
         if session and entrant.own:
             footprint = session.call(Host.footprint, timeout_s=task.fit_timeout_s)
             result.footprint = None if isinstance(footprint, Trouble) else footprint
@@ -118,16 +124,16 @@ def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], 
 def _answer(
     track: Track[Any],
     session: Session | None,
-    unfitted: Trouble | None,
+    void: Trouble | None,
     timeout_s: float,
     case: Case,
     question: bytes,
     truth: Any,
 ) -> Any:
-    """Without a session, the oracle answers."""
+    """Without a session, the oracle answers. ``void`` is a trouble that costs every case."""
     if session is None:
         return track.oracle(case, truth)
-    return unfitted or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
+    return void or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
 
 
 def _table(

@@ -7,12 +7,20 @@ import numpy as np
 from millbench.methods.answers import Detection
 from millbench.records.coil import Coil
 
+LOOKS_AHEAD = "its answers depend on later samples"
+USUAL_CAUSES = "Look for centred windows, backward fills and whole-coil figures"
+CUT_SHARES = (0.2, 0.4, 0.6, 0.8, 0.95)
 # Matrix products round differently for fewer rows. This is a share of the scores' spread, so no offset hides a change.
 _ROUNDING = 1e-4
 
 
 def cut_short(coil: Coil, share: float) -> Coil:
     return replace(coil, signals=coil.signals.iloc[: max(1, round(share * len(coil.signals)))].copy())
+
+
+def share_to_first_alarm(whole: Detection) -> float:
+    """A cut here shows an alarm that was dated back to where the fault began, or spread over the coil."""
+    return max(CUT_SHARES[0], (int(whole.alarm.argmax()) + 1) / len(whole.alarm))
 
 
 def first_change(whole: Detection, cut: Detection) -> int | None:

@@ -111,12 +111,13 @@ def test_a_method_that_looks_for_labels_finds_none(score, method_file, tmp_path)
     text = (tmp_path / "seen").read_text()
     seen = [json.loads(line) for line in text.splitlines()]
     assert "secret" not in text and "campaign" not in text and ["threads", 1] in seen
-    coils = [what for call, what in seen if call == "detect"]
-    assert len(coils) == 24
+    asked = [what for call, what in seen if call == "detect"]
+    coils = asked[:24]  # some are then asked again, to check for looking ahead
+    assert len({coil[0] for coil in coils}) == 24 and all(again[:3] in [coil[:3] for coil in coils] for again in asked)
     assert all(
         coil[1:] == [{"width_mm": 900}, ["time_s", "u", "v", "w"], repr(pd.RangeIndex(60)), {}] for coil in coils
     )
-    stepped = [what for call, what in seen if call == "stepped"]
+    stepped = [what for call, what in seen if call == "stepped"][:24]
     assert sum(stepped) == 6 and stepped != [False, False, True, False] * 6
     assert [call for call, _ in seen[-12:]] == ["isolate"] * 12
 
@@ -175,6 +176,40 @@ def test_each_kind_of_failure_is_listed_and_scored_worst_while_the_rest_finish(s
     assert 'raise SystemExit("too large")' in (tmp_path / "out/failures.txt").read_text()
     assert "too large" not in (tmp_path / "out/scorecard.json").read_text()
     assert rerun(score(f"{path}:Invalid", coil_timeout_s=2)) == {"Invalid"}
+
+
+def test_a_detector_that_looks_ahead_scores_the_worst_and_honest_ones_are_not_accused(score, method_file, tmp_path):
+    path = method_file("""
+    class Centred(Plain):
+        def detect(self, coil):
+            score = coil.signals["u"].rolling(5, center=True, min_periods=1).mean()
+            return Detection(score, score > 4)
+
+    class Backdates(Plain):
+        def detect(self, coil):
+            found = super().detect(coil)
+            return Detection(found.score, np.full(len(found.score), found.alarm.any()))
+
+    class Remembers(Plain):
+        level = 0.0
+
+        def detect(self, coil):
+            score = coil.signals["u"] - self.level
+            self.level += 0.01 * score.mean()
+            return Detection(score, score > 4)
+
+    class NeedsWholeCoils(Plain):
+        def detect(self, coil):
+            assert len(coil.signals) == 60
+            return super().detect(coil)
+    """)
+    done = score(*(f"{path}:{name}" for name in ("Centred", "Backdates", "Remembers", "NeedsWholeCoils", "Plain")))
+    assert [(e.method, e.track, e.reason, e.coils) for e in done.scorecard.failures] == [
+        (name, "detect", "its answers depend on later samples", 24) for name in ("Backdates", "Centred")
+    ]
+    assert value(done, "Centred", "missed_rate") == 1 > value(done, "Remembers", "missed_rate")
+    assert value(done, "Centred", "top1", "isolate") == value(done, "Plain", "top1", "isolate")
+    assert "of coil secret-" in (tmp_path / "out/failures.txt").read_text()
 
 
 def test_a_result_is_kept_until_something_that_the_method_read_changes(score, method_file, tmp_path, monkeypatch):
