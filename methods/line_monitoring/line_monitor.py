@@ -169,12 +169,12 @@ class LineMonitor:
     def _track(self, coil: Coil) -> Tracking:
         """A missing force would pass for an empty stand, which is not watched, so gaps are refused first."""
         tracking = Tracking(self.line_, coil)
-        for channel in self._stands:
-            if not (known := np.isfinite(tracking.recorded(channel))).all():
-                raise InputError(
-                    f"Coil {coil.id!r}: channel {channel!r} has missing values, the first at "
-                    f"{tracking.time_s[known.argmin()]:g} s. Fill them, or leave it out."
-                )
+        if not (known := np.isfinite(tracking.all_recorded(self._stands))).all():
+            place, sample = np.argwhere(~known)[0]
+            raise InputError(
+                f"Coil {coil.id!r}: channel {list(self._stands)[place]!r} has missing values, the first at "
+                f"{tracking.time_s[sample]:g} s. Fill them, or leave it out."
+            )
         return tracking
 
     def _read(self, coil: Coil) -> list[Rows]:

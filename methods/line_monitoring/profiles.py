@@ -84,7 +84,7 @@ class Profiles:
 
 
 def _at(table: Floats, bins: Codes) -> Floats:
-    return table[np.minimum(bins, len(table) - 1)]
+    return table.take(bins, axis=0, mode="clip")
 
 
 def _moments(traces: Sequence[Trace]) -> tuple[Floats, Floats]:

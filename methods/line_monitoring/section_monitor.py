@@ -47,12 +47,13 @@ def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with
     if with_quality:
         samples = tracking.samples_at(place_of(line, line.quality_channel), position_m)
         quality = trace(tracking.recorded(line.quality_channel)[samples, None], [line.quality_channel])
-    deviations = rows.values[kept] - [_setup(coil, section.setups.get(channel)) for channel in section.places]
+    setups = [_setup(coil, section.setups[each]) if each in section.setups else 0.0 for each in section.places]
+    deviations = rows.values[kept] - setups
     return Rows(trace(deviations, list(section.places)), rows.arrival[kept], quality)
 
 
-def _setup(coil: Coil, fact: str | None) -> float:
-    value = 0.0 if fact is None else coil.facts.get(fact)
+def _setup(coil: Coil, fact: str) -> float:
+    value = coil.facts.get(fact)
     if not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"Coil {coil.id!r}: has no number for {fact!r}, as the training coils had. Fill it in.")
     return float(value)

@@ -19,6 +19,8 @@ def blocks(n_rows: int, block_rows: int) -> Iterator[slice]:
 
 
 def map_blocks(function: Callable[[Floats], Floats], rows: Floats, block_rows: int) -> Floats:
+    if len(rows) <= block_rows:
+        return function(rows)
     result = np.empty(0)
     for block in blocks(len(rows), block_rows):
         part = function(rows[block])

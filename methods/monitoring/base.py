@@ -86,7 +86,8 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         return self.quality_scaling_.apply(values)
 
     def _read(self, X: Table) -> Floats:
-        check_is_fitted(self)
+        if not hasattr(self, "limits_"):  # scikit-learn's own check takes as long as scoring a coil
+            check_is_fitted(self)
         return inputs.as_inputs(X, self.columns_, self.n_features_in_)
 
     def _like_inputs(self, values: Floats, X: Table) -> Table:

@@ -106,4 +106,4 @@ class Scaling:
     def apply(self, values: Floats) -> Floats:
         z = np.subtract(values, self.mean, order="C")
         z *= self.weights / self.scale
-        return np.clip(z, -LARGEST_DEVIATION, LARGEST_DEVIATION, out=z)
+        return z.clip(-LARGEST_DEVIATION, LARGEST_DEVIATION, out=z)

@@ -83,7 +83,7 @@ class Tracking:
     def __init__(self, line: Line, coil: Coil, loads: Mapping[int, Flags] | None = None) -> None:
         self._coil_id, self._loads = coil.id, loads or {}
         self._columns = {name: column for column, name in enumerate(coil.signals.columns.tolist())}
-        self._values: Floats = coil.signals.to_numpy(dtype=np.float64)
+        self._values: Floats = np.ascontiguousarray(coil.signals.to_numpy(dtype=np.float64).T)  # channels x samples
         self.time_s = self.recorded("time_s")
         check_time_rises(coil.id, self.time_s)
         steps_s = np.diff(self.time_s, prepend=self.time_s[:1])
@@ -106,7 +106,12 @@ class Tracking:
 
     def recorded(self, channel: str) -> Floats:
         """A channel as it was recorded, by sample."""
-        return self._values[:, self._column(channel)]
+        values: Floats = self._values[self._column(channel)]
+        return values
+
+    def all_recorded(self, channels: Iterable[str]) -> Floats:
+        """Channels x samples."""
+        return self._values.take([self._column(channel) for channel in channels], axis=0)
 
     def rows(self, places: Mapping[str, float]) -> AlignedRows:
         """These channels, each read when the row's piece was at the place given for it."""
@@ -117,14 +122,15 @@ class Tracking:
             place: arrival if place == last else np.minimum(self.samples_at(place, position_m), arrival)
             for place in set(places.values())
         }
-        values = np.empty((len(arrival), len(places)), order="F")
-        for column, (channel, place) in enumerate(places.items()):
-            values[:, column] = self.recorded(channel)[samples[place]]
+        values = np.empty((len(places), len(arrival)))
         in_tail = np.zeros(len(arrival), dtype=bool)
         for place, when in samples.items():
-            if place >= 2 and len(behind := np.flatnonzero(self._passages[int(place) - 1].occupied)):
-                in_tail |= (when > behind[0]) & ~self._passages[int(place) - 1].occupied[when]
-        return AlignedRows(values, arrival, position_m, in_tail)
+            here = {column: channel for column, channel in enumerate(places) if places[channel] == place}
+            values[list(here)] = self.all_recorded(here.values()).take(when, axis=1)
+            if place >= 2:
+                behind = self._passages[int(place) - 1].occupied
+                in_tail |= (np.logical_or.accumulate(behind) & ~behind)[when]
+        return AlignedRows(values.T, arrival, position_m, in_tail)
 
     def samples_at(self, place: float, position_m: Floats) -> _Samples:
         """The nearest sample to the moment when each of these pieces was at a place."""
