@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from math import isclose
 
 from millbench.records.channels import unit_of
@@ -30,9 +31,18 @@ class Column:
     conversion: Conversion = field(default_factory=Conversion)
     missing: tuple[float, ...] = ()
 
-    @property
+    @cached_property
     def is_number(self) -> bool:
         return self.name not in (*TEXTS, *TIMES) if self.mapped else self.heading.numeric
+
+    @cached_property
+    def fate(self) -> str:
+        """For the report."""
+        written, wanted = self.heading.name, unit_of(self.name)
+        if not self.mapped:
+            return f"{written!r} is kept as {'numbers' if self.is_number else 'text'}, unconverted"
+        converted = f", from {self.unit} to {wanted}" if wanted and folded(self.unit) != folded(wanted) else ""
+        return f"{written!r} is {self.name}{converted}"
 
 
 def own_name(heading: Heading, kind: Kind) -> str | None:

@@ -101,8 +101,10 @@ class Cutter:
                 f"{self.place(rows, int(rises.argmin()))}: this time comes twice, as do many. Export times with their "
                 "fractions of a second, give each coil's rows its id, and give no file twice."
             )
+        if rises.all():
+            return rows
         self.drop(rows.filter(~rises), "its time is not after the row before")
-        return rows if rises.all() else rows.filter(rises)
+        return rows.filter(rises)
 
     def _trimmed(self, rows: pa.Table) -> pa.Table:
         time_s = rows["time"].to_numpy()
@@ -198,7 +200,7 @@ def _end(rows: pa.Table, time_s: Floats, tail: int) -> int:
     """From the sample at which the last stand is empty, on until the exit instruments no longer see strip."""
     end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
     recorded = (name for name in SHOWS_STRIP if name in rows.column_names)
-    seen = [rows[name][tail - 1 : end].to_numpy() > SHOWS_STRIP[name] for name in recorded]
+    seen = [rows[name].to_numpy()[tail - 1 : end] > SHOWS_STRIP[name] for name in recorded]
     return max((tail + int(np.flatnonzero(each)[-1]) for each in seen if each[0]), default=end)
 
 

@@ -163,4 +163,5 @@ def _is_units(row: Row, lenient: bool = False) -> bool:
 
 def _numeric(body: Sequence[Row], width: int) -> list[bool]:
     columns = islice(chain(zip_longest(*body, fillvalue=""), repeat(())), width)
-    return [2 * _values(cells) >= _filled(cells) > 0 for cells in columns]
+    half = (len(body) + 1) // 2  # which settles it for most columns
+    return [_values(cells[:half]) == half > 0 or 2 * _values(cells) >= _filled(cells) > 0 for cells in columns]

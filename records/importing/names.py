@@ -49,6 +49,7 @@ def generic(name: str) -> str:
     return _NUMBERED.sub(r"\1n_", name)
 
 
+@lru_cache(REMEMBERED_NAMES)
 def is_fact(name: str) -> bool:
     """Whether it has one value for a whole coil, even in a recording."""
     return generic(name) in (*NUMBER_FACTS, *TEXT_FACTS, ORDERED_THICKNESS)

@@ -33,9 +33,9 @@ class AmbiguousCellError(ValueError):
         self.index = index
 
 
-def decimal_mark(cells: Sequence[str]) -> str | None:
-    """The mark that these numbers can only be read with. None if they show neither, or both."""
-    shown = [mark for mark, sure in _SURE.items() if any(map(sure.search, (cell for cell in cells if mark in cell)))]
+def decimal_mark(columns: Sequence[str]) -> str | None:
+    """The mark that these numbers, one to a line, can only be read with. None if they show neither, or both."""
+    shown = [mark for mark, sure in _SURE.items() if any(sure.search(each) for each in columns if mark in each)]
     return shown[0] if len(shown) == 1 else None
 
 

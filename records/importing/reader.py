@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from millbench.records.arrays import Floats
-from millbench.records.channels import unit_of
+from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column
 from millbench.records.importing.layout import UNNAMED_INDEX
 from millbench.records.importing.mapping import Source
-from millbench.records.importing.names import TIMES, folded, generic, tidy
+from millbench.records.importing.names import TIMES, generic, is_fact, tidy
 from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, Table
@@ -108,20 +107,23 @@ class Reader:
             kept = column.mapped or self.source.kind == "coils" or (self.source.kind == "signals" and column.is_number)
             kept &= column.mapped or not column.heading.name.startswith(UNNAMED_INDEX)  # it may only count rows
             columns += [column] * kept
-            self._report.columns[f"{self.source.kind}: {_fate(column) if kept else f'{column.name!r} is left out'}"] = (
-                None
-            )
+            fate = column.fate if kept else f"{column.name!r} is left out"
+            self._report.columns[f"{self.source.kind}: {fate}"] = None
             if not kept:
                 self._report.note(f"Column {column.name!r} of the {self.source.kind} is unmapped, and is left out.")
         self.columns = columns
 
     def _converted(self, block: Block, columns: list[Column], report: ImportReport) -> pa.Table:
         made: dict[str, Floats | pa.Array] = {}
+        is_recording = self.source.kind == "signals"
         for column in columns:
             constant = column.place is None
             cells = pa.repeat(column.heading.value, len(block.rows)) if constant else block.cells[column.place or 0]
             if column.is_number or column.name in self._clocks:
-                made[column.name] = self._numbers(block, column, cells, report)
+                values = self._numbers(block, column, cells, report)
+                # Instruments resolve less than single precision, but an unmapped column may be a counter.
+                single = is_recording and column.mapped and column.is_number and not is_fact(column.name)
+                made[column.name] = values.astype(np.float32) if single else values
             elif column.name in made:
                 made[column.name] = pc.binary_join_element_wise(
                     made[column.name], _texts(cells), ";", null_handling="replace"
@@ -150,7 +152,25 @@ class Reader:
         except AmbiguousCellError as error:
             raise InputError(f"{self.table.path}, row {block.rows[error.index]}, column {heading!r}: {error}") from None
 
-        def refuse(flags: Floats | np.ndarray, reason: str) -> None:
+        if clock or column.missing or not _are_ordinary(values):
+            values = self._screened(values, block, column, cells, report)
+        factor, offset = column.conversion
+        values = values if (factor, offset) == (1, 0) else values * factor + offset
+        least = _LEAST.get(generic(column.name))
+        if least and len(small := np.flatnonzero((values > 1) & (values < least) & (values % 1 > 0))):
+            other = "." if self.table.decimal == "," else ","
+            raise InputError(
+                f"{self.table.path}, row {block.rows[small[0]]}, column {heading!r}: {values[small[0]]:g} is too small "
+                f'for {column.name}. If its mark parts thousands, set decimal = "{other}" '
+                "for this source in the mapping. Otherwise correct its unit, or list it in missing."
+            )
+        return values
+
+    def _screened(self, values: Floats, block: Block, column: Column, cells: pa.Array, report: ImportReport) -> Floats:
+        """With NaN for whatever is no reading."""
+        clock, heading = self._clocks.get(column.name), column.heading.name
+
+        def refuse(flags: Flags, reason: str) -> None:
             at = np.flatnonzero(flags)
             report.not_used(self.table.name, block.rows[at], reason, heading, lambda each: cells[at[each]].as_py())
 
@@ -171,17 +191,13 @@ class Reader:
                     f"Column {heading!r} holds {marker:g}, which is kept as a reading. If it stands for not measured, "
                     f"set missing = [{marker:g}] in the mapping."
                 )
-        factor, offset = column.conversion
-        values = values if (factor, offset) == (1, 0) else values * factor + offset
-        least = _LEAST.get(generic(column.name))
-        if least and len(small := np.flatnonzero((values > 1) & (values < least) & (values % 1 > 0))):
-            other = "." if self.table.decimal == "," else ","
-            raise InputError(
-                f"{self.table.path}, row {block.rows[small[0]]}, column {heading!r}: {values[small[0]]:g} is too small "
-                f'for {column.name}. If its mark parts thousands, set decimal = "{other}" '
-                "for this source in the mapping. Otherwise correct its unit, or list it in missing."
-            )
         return values
+
+
+def _are_ordinary(values: Floats) -> bool:
+    """Whether all are there, and neither extreme may stand for a lost reading."""
+    extremes = float(values[values.argmin()]), float(values[values.argmax()])  # a third of the time of min and max
+    return all(abs(each) < _LARGEST and each not in _MARKERS for each in extremes)
 
 
 def _flags(flags: pa.Array) -> np.ndarray:
@@ -216,11 +232,3 @@ def _texts(cells: pa.Array, is_id: bool = False) -> pa.Array:
 def _whole(text: str) -> str:
     digits, _, decimals = text.replace(",", ".").partition(".")
     return digits if digits.isdigit() and not decimals.strip("0") else text
-
-
-def _fate(column: Column) -> str:
-    written, wanted = column.heading.name, unit_of(column.name)
-    if not column.mapped:
-        return f"{written!r} is kept as {'numbers' if column.is_number else 'text'}, unconverted"
-    converted = f", from {column.unit} to {wanted}" if wanted and folded(column.unit) != folded(wanted) else ""
-    return f"{written!r} is {column.name}{converted}"

@@ -11,7 +11,7 @@ from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import id_key
 from millbench.records.importing.cutting import TABLE
-from millbench.records.importing.names import TEXTS, TIMES, folded, is_fact
+from millbench.records.importing.names import folded
 from millbench.records.importing.reader import ROW, Reader
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.times import EARLIEST_S
@@ -50,14 +50,9 @@ class Recording:
                     yield block
 
     def _conformed(self, block: pa.Table, reader: Reader) -> pa.Table:
-        if self.schema is None:
-            # Instruments resolve less than single precision, but an unmapped column may be a counter.
-            single = {each.name for each in reader.columns if each.mapped and each.name not in (*TEXTS, *TIMES)}
-            narrowed = (each.name in single and not is_fact(each.name) for each in block.schema)
-            self.schema = pa.schema(
-                field.with_type(pa.float32()) if narrow else field
-                for field, narrow in zip(block.schema, narrowed, strict=True)
-            )
+        self.schema = self.schema or block.schema
+        if block.schema == self.schema:
+            return block
         if block.column_names != self.schema.names:
             by_name = {name if name in (ROW, TABLE) else folded(name): block[name] for name in block.column_names}
             columns = []

@@ -119,7 +119,8 @@ class SignalImport:
         return coil_id or name, found
 
     def _columns(self, coil_id: str, rows: pa.Table, time_s: Floats) -> dict[str, pa.ChunkedArray | pa.Array]:
-        columns = {name: rows[name] for name in rows.column_names if name not in (ROW, TABLE, "time", "coil")}
+        named = zip(rows.column_names, rows.columns, strict=True)
+        columns = {name: cells for name, cells in named if name not in (ROW, TABLE, "time", "coil")}
         for name, cells in columns.items():
             if pa.types.is_floating(cells.type) and _is_slower(values := cells.to_numpy()):
                 columns[name] = pa.array(held(time_s, values, time_s))
@@ -139,7 +140,7 @@ class SignalImport:
 
 def _is_slower(values: Floats) -> bool:
     """An export leaves a slower channel's cells empty between its readings."""
-    if not (lost := np.isnan(values)).any() or (~lost).sum() < 3:
+    if not 0 < np.count_nonzero(lost := np.isnan(values)) <= len(values) - 3:
         return False
     return bool(np.median(np.diff(np.flatnonzero(~lost))) > 1)
 

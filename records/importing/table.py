@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import compress, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -45,8 +45,8 @@ class Table(ABC):
 
     def _shown_mark(self, sample: Sequence[Row]) -> str | None:
         numeric = [heading.numeric for heading in self.layout.headings]
-        rows = sample[self.layout.skipped_rows :]
-        return decimal_mark([*chain.from_iterable(compress(row, numeric) for row in rows)])
+        columns = zip_longest(*sample[self.layout.skipped_rows :], fillvalue="")
+        return decimal_mark(["\n".join(cells) for cells in compress(columns, numeric)])
 
     def _block(self, rows: Iterable[tuple[int, Row]], places: Sequence[int], report: ImportReport) -> Block:
         """Passes over empty rows, and over those that would put a value in the wrong column."""

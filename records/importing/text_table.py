@@ -23,7 +23,7 @@ from millbench.records.importing.table import SAMPLE_ROWS, Block, Table
 
 LONGEST_LINE = 1_000_000  # characters
 BLOCK_CHARACTERS = 16_000_000
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
 _ENCODING_BYTES = 200_000
 _SAMPLE_CHARACTERS, _LEAST_SAMPLE_LINES = 60_000, 40
 _SNIFFED_LINES = 6
@@ -40,7 +40,7 @@ class TextTable(Table):
         encoding = (source and source.encoding) or found["encoding"]
         if encoding is None:
             raise InputError(f"{path}: is not text, a workbook or Parquet. Export it as text; iba's .dat is not read.")
-        self._encoding = encoding
+        self._encoding = "utf-8" if encoding == "ascii" else encoding  # a later row may have an accent
         with self._opened() as file:
             lines, size = [], 0
             while line := self._line(file):
@@ -57,7 +57,7 @@ class TextTable(Table):
         stated = source and source.decimal
         self.decimal = stated or self._shown_mark(self._sample) or ("." if self._separator == "," else None)
         marks = ", decimal commas" if self.decimal == "," else ""
-        self.form = f"{encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
+        self.form = f"{self._encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
         self._sample = self._sample[self.layout.skipped_rows :][:_SNIFFED_LINES]
 
     def first_block(self, places: Sequence[int], report: ImportReport) -> Block:

@@ -100,6 +100,12 @@ def test_windows_1252_keeps_its_accents(imported):
     assert result.data.coils.loc["A", ["grade", "Qualité", "fdt_c"]].tolist() == ["würfel", 1.5, 880]
 
 
+def test_a_first_accent_far_down_a_file_is_read_as_utf_8(imported):
+    rows = "".join(f"A{number},plain steel,Checked by operator\n" for number in range(8_000))
+    result = imported({"t.csv": f"coil,grade,Remarks\n{rows}B,Würfel,none\n"})
+    assert result.data.coils.loc["B", "grade"] == "würfel"
+
+
 def test_parquet_and_workbooks_read_as_text_does(imported):
     frame = pd.read_csv(io.StringIO(CLEAN), sep=";", decimal=",")
     assert_clean(imported({"c1.parquet": frame.to_parquet()}, MAPPING))
