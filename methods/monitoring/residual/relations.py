@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.monitoring.residual.series import Series
@@ -42,15 +43,14 @@ class Relations:
         """With one more lag than the last of `shallower`, which are the relations with 0, 1, ... lags."""
         lags, n_columns = len(shallower), len(order)
         n_rows, mean, covariance = series.moments(lags)
-        terms = _terms(shallower, n_columns)
-        covariance = terms.T @ covariance @ terms
-        allowed = ~terms[:n_columns].any(axis=0)
-        weights, variances = np.zeros((len(terms), n_columns)), np.zeros(n_columns)
+        terms, covariance = _terms(shallower, covariance)
+        allowed = ~terms[:, :n_columns].any(axis=1)
+        weights, variances = np.zeros((len(mean), n_columns)), np.zeros(n_columns)
         for column in order:
             chosen, slopes, variance = regress(covariance, column, np.flatnonzero(allowed), n_rows)
-            weights[:, column] = terms[:, column] - terms[:, chosen] @ slopes
+            weights[:, column] = terms[column] - slopes @ terms[chosen]
             variances[column] = max(variance, least_variances[column], LEAST_VARIANCE)
-            allowed |= terms[column] != 0
+            allowed |= terms[:, column] != 0
         weights /= np.sqrt(variances)
         by_lag = weights.reshape(1 + lags, n_columns, n_columns)
         return cls(LinearMap(mean, weights), variances, _directions(by_lag[0]), _directions(by_lag.sum(axis=0)))
@@ -82,46 +82,70 @@ class QualityRelations:
 
 
 def regress(covariance: Floats, target: int, candidates: Codes, n_rows: int) -> tuple[Codes, Floats, float]:
-    """Forward selection, as a pivoted Cholesky factorisation. Gives the terms, their slopes and the variance left."""
-    candidates = candidates[covariance[candidates, candidates] > LEAST_VARIANCE]
-    unexplained, shared = covariance[candidates, candidates], covariance[target, candidates]
-    variance = covariance[target, target]
+    """By forward selection. Gives the terms, their slopes and the variance left."""
+    candidates = candidates[covariance.diagonal()[candidates] > LEAST_VARIANCE]
+    most = min(MOST_TERMS, max(n_rows - SPARE_ROWS, 0) // ROWS_PER_TERM, len(candidates))
+    chosen, variance = _select(covariance, target, candidates, n_rows, most)
+    slopes = np.linalg.solve(covariance[np.ix_(chosen, chosen)], covariance[chosen, target])
+    return chosen, slopes, float(variance * (n_rows - 1) / (n_rows - 1 - len(chosen)))
+
+
+@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def _select(covariance: Floats, target: int, candidates: Codes, n_rows: int, most: int) -> tuple[Codes, float]:
+    """A pivoted Cholesky factorisation, which stops when no term is worth its price."""
+    unexplained, shared = np.diag(covariance)[candidates], covariance[target][candidates]
+    variance, count = covariance[target, target], len(candidates)
     # A term must raise twice the log likelihood by log(candidates), or by up to twice that when rows are few:
     # about as much as the best of that many useless terms would.
-    price = np.log(max(len(candidates), 8)) * (1 + min(len(candidates) / n_rows, 1))
-    factors = np.zeros(
-        (min(MOST_TERMS, max(n_rows - SPARE_ROWS, 0) // ROWS_PER_TERM, len(candidates)), len(candidates))
-    )
-    taken: list[int] = []
-    while len(taken) < len(factors) and variance > LEAST_VARIANCE:
-        gains = shared**2 / np.where(unexplained > LEAST_VARIANCE, unexplained, np.inf)
-        best = int(np.argmax(gains >= gains.max() * (1 - 1e-6)))  # rounding must not choose between equal terms
-        if gains[best] <= -variance * np.expm1(-price / (n_rows - len(taken) - 2)):
+    price = np.log(max(count, 8)) * (1 + min(count / n_rows, 1))
+    factors, gains, chosen, taken = np.empty((most, count)), np.empty(count), np.empty(most, np.intp), 0
+    while taken < most and variance > LEAST_VARIANCE:
+        largest, best = 0.0, 0
+        for at in range(count):
+            gains[at] = shared[at] ** 2 / unexplained[at] if unexplained[at] > LEAST_VARIANCE else 0.0
+            largest = max(largest, gains[at])
+        while gains[best] < largest * (1 - 1e-6):  # rounding must not choose between equal terms
+            best += 1
+        if gains[best] <= -variance * np.expm1(-price / (n_rows - taken - 2)):
             break
-        pivot = np.sqrt(unexplained[best])
-        factor = (covariance[candidates[best], candidates] - factors[:, best] @ factors) / pivot
-        factors[len(taken)] = factor
-        shared -= factor * shared[best] / pivot
-        unexplained -= factor**2
+        pivot, explained = np.sqrt(unexplained[best]), factors[:taken, best].copy() @ factors[:taken]
+        row, factor, step = covariance[candidates[best]], factors[taken], shared[best] / pivot
+        for at in range(count):
+            factor[at] = (row[candidates[at]] - explained[at]) / pivot
+            shared[at] -= factor[at] * step
+            unexplained[at] -= factor[at] ** 2
         variance -= gains[best]
-        taken.append(best)
-    chosen = candidates[taken]
-    slopes = np.linalg.solve(covariance[np.ix_(chosen, chosen)], covariance[chosen, target])
-    return chosen, slopes, float(variance * (n_rows - 1) / (n_rows - 1 - len(taken)))
+        chosen[taken] = candidates[best]
+        taken += 1
+    return chosen[:taken], variance
 
 
-def _terms(shallower: Sequence[Relations], n_columns: int) -> Floats:
-    """Window x candidate terms: each value, each change from one row to the next, and the last row's residuals.
+def _terms(shallower: Sequence[Relations], window_covariance: Floats) -> tuple[Floats, Floats]:
+    """Candidate terms x window, and the terms' covariance.
 
-    The last two matter where a pair of values tells much and neither does alone, which selection would never find:
-    two slow columns that step together, or two fast ones whose difference wanders.
+    They are each value, each change from one row to the next, and the last row's residuals. The last two matter where
+    a pair of values tells much and neither does alone, which selection would never find: two slow columns that step
+    together, or two fast ones whose difference wanders.
     """
-    values = np.eye((1 + len(shallower)) * n_columns)
-    residuals = [
-        values[:, n_columns : n_columns + len(each.whiten.mean)] @ (each.whiten.weights * np.sqrt(each.variances))
-        for each in shallower[:2]
-    ]
-    return np.hstack([values, values[:, :-n_columns] - values[:, n_columns:], *residuals])
+    width = len(window_covariance)
+    n_columns = width // (1 + len(shallower))
+    to_residuals = [(each.whiten.weights * np.sqrt(each.variances)).T for each in shallower[:2]]
+    *starts, n_terms = np.cumsum([width, width - n_columns, *map(len, to_residuals)])
+
+    def derive(rows: Floats) -> None:
+        """The other terms' rows, from the values' rows at the top. In place, as a wide window takes gigabytes."""
+        values, changes, *residuals = np.split(rows, starts)
+        np.subtract(values[:-n_columns], values[n_columns:], out=changes)
+        for weights, own in zip(to_residuals, residuals, strict=True):
+            np.matmul(weights, values[n_columns : n_columns + weights.shape[1]], out=own)
+
+    terms, covariance = np.eye(n_terms, width), np.empty((n_terms, n_terms))
+    derive(terms)
+    covariance[:width, :width] = window_covariance
+    derive(covariance[:, :width])
+    covariance[:width, width:] = covariance[width:, :width].T
+    derive(covariance[:, width:])
+    return terms, covariance
 
 
 def _directions(effects: Floats) -> Floats:
