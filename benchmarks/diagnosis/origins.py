@@ -1,13 +1,17 @@
 """Where an alarm came from, as each kind of monitor tells it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.methods.answers import Detection
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts
 from millbench.methods.line_monitoring.sections import nearest_stand
-from millbench.methods.residual.monitor import RelationMonitor
+from millbench.methods.residual.examination import Examination
+from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
 from millbench.methods.residual.plots import plot_breaks
 from millbench.records.channels import ENTRY_CHANNELS, stand_of
 from millbench.records.coil import Coil
@@ -39,15 +43,37 @@ class Origin:
         return f" at F{self.stand}"
 
 
+def origins_for(monitor: LineMonitor | RelationMonitor) -> "ByContribution | ByRelation":
+    """The monitor may be fitted later."""
+    return ByContribution(monitor) if isinstance(monitor, LineMonitor) else ByRelation(monitor)
+
+
 class ByRelation:
     def __init__(self, monitor: RelationMonitor) -> None:
-        self.monitor, self.channels = monitor, monitor.channels_
+        self.monitor, self.uses_quality = monitor, True
+
+    @property
+    def channels(self) -> list[str]:
+        return self.monitor.channels_
+
+    @property
+    def dead_channels(self) -> list[str]:
+        return self.monitor.dead_channels_
+
+    def fills(self, line: Line) -> bool:
+        """To the relations, a reading that is held over would look like a frozen channel."""
+        return not has_roll_forces(line)
 
     def knows(self, coil: Coil) -> bool:
         return self.monitor.model_.knows(coil)
 
-    def of(self, coil: Coil) -> Origin:
-        line, breaks = self.monitor.line_, self.monitor.breaks(coil)
+    def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]:
+        """The origin is to be asked for only after an alarm."""
+        examination = self.monitor.examine(coil)
+        return examination.detection(), partial(self._origin, examination)
+
+    def _origin(self, examination: Examination) -> Origin:
+        line, breaks = self.monitor.line_, examination.breaks()
         blamed = [each for each in breaks if each.suspects]
         rows = [
             [each.relation, f"{each.start_s:.1f}", f"{each.ratio:,.1f}", ", ".join(each.suspects)]
@@ -55,7 +81,7 @@ class ByRelation:
         ]
         blocks: list[Block] = [
             Table(["Broken relation, likeliest origin first", "From (s)", "Times the limit", "Suspects"], rows),
-            Plot(plot_breaks(self.monitor, coil), "The broken relations over their limits"),
+            Plot(plot_breaks(examination), "The broken relations over their limits"),
         ]
         if len(breaks) > _MOST_BREAKS:
             blocks.append(f"{len(breaks) - _MOST_BREAKS} more relations broke.")
@@ -69,13 +95,23 @@ class ByRelation:
 
 class ByContribution:
     def __init__(self, monitor: LineMonitor) -> None:
-        self.monitor = monitor
-        self.channels = list(dict.fromkeys(name for each in monitor.sections_ for name in each.section.places))
+        self.monitor, self.uses_quality = monitor, monitor.uses_quality
+        self.dead_channels: list[str] = []
+
+    @property
+    def channels(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.monitor.sections_ for name in each.section.places))
+
+    def fills(self, line: Line) -> bool:
+        return True
 
     def knows(self, coil: Coil) -> bool:
         return self.monitor.sections_[0].profiles.knows(coil.facts)
 
-    def of(self, coil: Coil) -> Origin:
+    def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]:
+        return self.monitor.detect(coil), partial(self._origin, coil)
+
+    def _origin(self, coil: Coil) -> Origin:
         diagnosis = self.monitor.diagnose(coil)
         origin, path = diagnosis.origin, diagnosis.path
         rows = [

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from millbench.benchmarks.diagnosis.origins import ByContribution, ByRelation
+from millbench.benchmarks.diagnosis.origins import origins_for
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
 from millbench.benchmarks.reports.blocks import Block, Plot
 from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
@@ -16,8 +16,9 @@ from millbench.benchmarks.tracks.episodes import LEAST_SAMPLES, ON_DELAY_S, epis
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
-from millbench.methods.plot_style import BLUE, RED, open_frame
-from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
+from millbench.methods.plot_style import BLUE, open_frame
+from millbench.methods.residual.monitor import RelationMonitor
+from millbench.methods.residual.plots import draw_ratio
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
@@ -36,8 +37,8 @@ _DEBOUNCE = (
 
 class ThicknessPart:
     def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor | RelationMonitor) -> None:
-        uses_quality = isinstance(monitor, RelationMonitor) or monitor.uses_quality
-        require("The reference has", line.channels, [line.quality_channel] * uses_quality)
+        self._origins = origins_for(monitor)
+        require("The reference has", line.channels, [line.quality_channel] * self._origins.uses_quality)
         coils = _latest(reference)
         counts = Counter(channel for coil in coils for channel in recorded(coil))
         # On a mill, an unmapped column may be anything, such as a counter that never reads the same twice.
@@ -46,9 +47,9 @@ class ThicknessPart:
         kept = [
             stage.model_copy(update={"channels": tuple(filter(usual.__contains__, stage.channels))}) for stage in stages
         ]
-        self._line = line.model_copy(update={"stages": tuple(kept)})
-        # To the relations, a reading that is held over would look like a frozen channel.
-        self._fills = isinstance(monitor, LineMonitor) or not has_roll_forces(self._line)
+        tolerances = Tolerances().model_dump() | line.tolerances
+        self._line = line.model_copy(update={"stages": tuple(kept), "tolerances": tolerances})
+        self._fills = self._origins.fills(self._line)
         coils = [self._filled(coil) for coil in coils if set(self._line.channels) <= set(recorded(coil))]
         if len(coils) < LEAST_COILS:
             raise InputError(
@@ -64,28 +65,32 @@ class ThicknessPart:
             monitor.fit(self._line, training, limits)
         except DoesNotApplyError as error:
             raise InputError(f"{name} does not apply: {error}. Choose another monitor, or give a mill.") from None
-        self._origins = ByContribution(monitor) if isinstance(monitor, LineMonitor) else ByRelation(monitor)
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
             f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
         )
+        if dead := self._origins.dead_channels:
+            self._basis += f" Not watched, as they do not move in the reference: {', '.join(dead)}."
 
     def diagnose(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), self._origins.channels)
         missing_count = int(coil.signals[self._origins.channels].isna().to_numpy().sum())
         as_read, coil, time_s = coil, self._filled(coil), coil.signals["time_s"].to_numpy()
-        detection = self._origins.monitor.detect(coil)
+        detection, find_origin = self._origins.examine(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
         gauge = "" if outside is None else f" The gauge reads {100 * outside:.1f} % of its samples out of tolerance."
         blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
         if starts_s:
-            origin = self._origins.of(coil)
+            origin = find_origin()
             answer |= {"stand": origin.stand, "channel": origin.channel, "path": origin.path}
             summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence(self._line)}"
             blocks += [_DEBOUNCE, *origin.blocks]
+            if detection.quality_related is not None:
+                answer["quality_related"] = related = bool(detection.quality_related.any())
+                blocks.append(f"The monitor takes this alarm {'' if related else 'not '}to be quality-related.")
         else:
             summary = "No alarm."
         blocks.append(self._basis)
@@ -107,7 +112,7 @@ class ThicknessPart:
 
     def _band_mm(self, coil: Coil) -> tuple[float, float]:
         """NaN without an ordered thickness."""
-        ordered_mm, tolerances = number_fact(coil, "thickness_mm"), Tolerances().model_dump() | self._line.tolerances
+        ordered_mm, tolerances = number_fact(coil, "thickness_mm"), self._line.tolerances
         half_mm = max(tolerances["thickness_um"] / 1000, tolerances["thickness_share"] * ordered_mm)
         return ordered_mm - half_mm, ordered_mm + half_mm
 
@@ -122,9 +127,7 @@ class ThicknessPart:
         if np.isfinite(band_mm := self._band_mm(coil)).all():
             gauge.axhspan(*band_mm, color="green", alpha=0.12, linewidth=0)
         gauge.set_ylabel("thickness (mm)")
-        score.semilogy(time_s, np.where(detection.score > 0, detection.score, np.nan), color=BLUE, linewidth=0.9)
-        score.plot(time_s[detection.alarm], detection.score[detection.alarm], ".", color=RED, markersize=3)
-        score.axhline(1, color="black", linewidth=0.7, linestyle="--")
+        draw_ratio(score, pd.Series(detection.score, time_s))
         score.set(xlabel="time since the first bite (s)", ylabel="score over its limit")
         for axes in (gauge, score):
             open_frame(axes)

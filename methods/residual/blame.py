@@ -1,7 +1,8 @@
 """Which relation broke first, and which only follow from it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,6 +14,18 @@ CLEARLY_BROKEN = 2.0  # times the limit; a false alarm seldom gets so far
 BEYOND_DOUBT = 20.0  # further out than this says no more about which relation is the origin
 SETTLING_S = 3.0  # the cause may need longer than its effects to show
 RIVAL_SHARE = 0.3
+
+Ranking: TypeAlias = Callable[[Sequence[Watched], Floats, float], list[int]]
+
+
+def with_stalls(rank: Ranking, watched: Sequence[Watched], ratios: Floats, period_s: float) -> list[int]:
+    """A stalled channel comes first, or second to a fault of the mill that is clear without it."""
+    is_stall = np.array([each.link is Link.STALL for each in watched])
+    rows, most = np.flatnonzero(~is_stall).tolist(), ratios.max(axis=0)
+    order = [rows[each] for each in rank([watched[row] for row in rows], ratios[:, rows], period_s)]
+    stalled = sorted(np.flatnonzero(is_stall & (most > 1)).tolist(), key=lambda row: np.argmax(ratios[:, row] > 1))
+    place = int(most[rows].max() >= CLEARLY_BROKEN)
+    return order[:place] + stalled + order[place:]
 
 
 def by_origin(watched: Sequence[Watched], ratios: Floats, period_s: float) -> list[int]:

@@ -7,6 +7,7 @@ import numpy as np
 from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.regression import Scatter, fit_law, scatter_of, stacked
 from millbench.methods.residual.relations import FAMILIES
+from millbench.methods.residual.relations.controllers import monitored_stands
 from millbench.methods.residual.relations.leftovers import leftover_relations
 from millbench.methods.residual.relations.relation import Relation
 from millbench.methods.residual.watched import Watched
@@ -24,12 +25,17 @@ class Laws:
     def __init__(self, line: Line, by_product: Mapping[Hashable, Sequence[Coil]], families: Sequence[str]) -> None:
         self._line, self._families = line, [name for name in FAMILIES if name in families]
         self._leftovers: list[str] = []
-        surveyed = evenly([coil for own in by_product.values() for coil in own], _SURVEYED_COILS)
-        self._survey(surveyed)
+        coils = [coil for own in by_product.values() for coil in own]
+        surveyed = [Readings.of(line, coil) for coil in evenly(coils, _SURVEYED_COILS)]
+        self.monitored = monitored_stands(surveyed)
+        self._used: list[Flags] = []
+        self.watched: list[Watched] = []
+        self._survey(list(map(self._relations, surveyed)))
         if LEFTOVERS in families:
             suspected = {name for each in self.watched for name in each.suspects} - set(line.gauges)
             self._leftovers = [name for name in line.channels if name not in suspected]
-            self._survey(surveyed)
+            self._survey([list(leftover_relations(readings, self._leftovers)) for readings in surveyed])
+        self._kept = np.array([kept for used in self._used for kept in used[:, 0]], bool)
         scatters = {product: list(map(self._scatters, own)) for product, own in by_product.items()}
         every = list(zip(*(each for own in scatters.values() for each in own), strict=True))
         self._laws = {
@@ -42,22 +48,18 @@ class Laws:
         parts = zip(self._laws[product], self._relations(readings), self._used, strict=True)
         return np.column_stack([law.residual(relation, used) for law, relation, used in parts])[:, self._kept]
 
-    def _survey(self, coils: Sequence[Coil]) -> None:
-        """Finds the relations and terms for which the plant records enough."""
-        surveyed = [self._relations(Readings.of(self._line, coil)) for coil in coils]
-        self._used = [_usual_columns(own) for own in zip(*surveyed, strict=True)]
-        self._kept = np.array([kept for used in self._used for kept in used[:, 0]], bool)
-        self.watched = [
-            Watched.of(relation, column, self._line)
-            for relation, used in zip(surveyed[0], self._used, strict=True)
-            for column in np.flatnonzero(used[:, 0]).tolist()
-        ]
+    def _survey(self, by_coil: Sequence[Sequence[Relation]]) -> None:
+        """Adds the relations and terms for which the plant records enough."""
+        for own in zip(*by_coil, strict=True):
+            self._used.append(used := _usual_columns(own))
+            self.watched += [Watched.of(own[0], column, self._line) for column in np.flatnonzero(used[:, 0]).tolist()]
 
     def _scatters(self, coil: Coil) -> list[Scatter]:
         pairs = zip(self._relations(Readings.of(self._line, coil)), self._used, strict=True)
         return [scatter_of(relation, used, self._line.sample_period_s) for relation, used in pairs]
 
     def _relations(self, readings: Readings) -> list[Relation]:
+        readings.monitored = self.monitored
         with np.errstate(all="ignore"):  # an empty stand divides by zero, and is not watched
             relations = [relation for name in self._families for relation in FAMILIES[name](readings)]
             return [*relations, *leftover_relations(readings, self._leftovers)]

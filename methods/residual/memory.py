@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numba import njit
 
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 
 _State = TypeVar("_State")
 _MOST_MISSED = 0.1  # of an average's weight
@@ -71,6 +71,23 @@ class Memory:
         missed = self.smoothed(np.isnan(values).astype(float), lag_s)
         return np.where(missed > _MOST_MISSED, np.nan, values - self.smoothed(values, lag_s))
 
+    def highest(self, values: Floats) -> Floats:
+        """So far, and at least zero."""
+        top = self.state(lambda: np.zeros((1, values.shape[1])))
+        tops: Floats = np.fmax.accumulate(np.concatenate([top, values]), axis=0)
+        top[:] = tops[-1]
+        return tops[1:]
+
+    def repeats(self, values: Floats) -> Floats:
+        """How many times in a row each value has come again. NaN neither adds to a run nor ends it."""
+        last, counts = self.state(lambda: np.full((2, values.shape[1]), np.nan))
+        repeats: Floats = _repeats(np.ascontiguousarray(values), last, counts)
+        return repeats
+
+    def seconds(self, where: Flags) -> Floats:
+        """For how long in all it has been so."""
+        return self.summed(where.astype(float)) * self.period_s
+
     def summed(self, values: Floats) -> Floats:
         """NaN adds nothing."""
         total = self.state(lambda: np.zeros((1, values.shape[1])))
@@ -96,3 +113,16 @@ def smooth(values: Floats, weights: Floats, means: Floats, counts: Floats) -> Fl
                 means[column] += share * (values[sample, column] - means[column])
                 smoothed[sample, column] = means[column]
     return smoothed
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator]
+def _repeats(values: Floats, last: Floats, counts: Floats) -> Floats:
+    repeats = np.zeros(values.shape)
+    for sample in range(len(values)):
+        for column in range(values.shape[1]):
+            value = values[sample, column]
+            if np.isfinite(value):
+                counts[column] = counts[column] + 1 if value == last[column] else 0
+                last[column] = value
+                repeats[sample, column] = counts[column]
+    return repeats

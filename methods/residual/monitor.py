@@ -1,7 +1,6 @@
 """The residual method on the detect and isolate tracks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,16 +8,16 @@ import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation
 from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
-from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.monitoring.inputs import check_between
 from millbench.methods.residual.blame import by_origin, by_size
 from millbench.methods.residual.charts import KINDS
+from millbench.methods.residual.examination import Break, Examination
 from millbench.methods.residual.laws import EVERY_FAMILY
 from millbench.methods.residual.model import MillModel
 from millbench.methods.residual.norms import LEAST_COILS
+from millbench.methods.residual.stalls import without_dead
 from millbench.methods.residual.stream import CoilStream
 from millbench.methods.residual.unknown_process import UnknownProcess
-from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
@@ -26,16 +25,6 @@ from millbench.records.views.alignment import check_time_rises
 
 Blame = Literal["origin", "size"]
 EVERY_KIND = tuple(dict.fromkeys(KINDS))
-
-
-@dataclass(frozen=True)
-class Break:
-    """A relation that went over its limit."""
-
-    relation: str
-    start_s: float
-    ratio: float  # the most that it reached, as a multiple of its limit
-    suspects: tuple[str, ...]
 
 
 class RelationMonitor:
@@ -75,14 +64,17 @@ class RelationMonitor:
             training, limits = last_quarter_apart(training)
         if len(training) < (least := LEAST_COILS if is_mill else 1):
             raise InputError(f"This monitor needs at least {least} healthy coils to train on, beside those for limits.")
-        self.line_ = line
-        self.channels_ = line.process_channels
+        self.line_, self.channels_ = line, line.process_channels
         for coil in (*training, *limits):
             self._check(coil)
+        if is_mill:
+            self.line_, (training, limits) = without_dead(line, training, limits)
+            self.channels_ = self.line_.process_channels
+        self.dead_channels_ = [name for name in line.channels if name not in self.line_.channels]
         self.model_: MillModel | UnknownProcess
         if is_mill:
             self.model_ = MillModel(
-                line,
+                self.line_,
                 training,
                 limits,
                 families=self.relations,
@@ -93,44 +85,30 @@ class RelationMonitor:
         else:
             self.model_ = UnknownProcess(line, training, limits, self.confidence)
 
+    def examine(self, coil: Coil) -> Examination:
+        """All that the four functions below give, worked out once."""
+        self._check(coil)
+        rank = by_origin if self.blame == "origin" else by_size
+        time_s = coil.signals["time_s"].to_numpy()
+        return Examination(self.line_, self.model_.watched, time_s, self.model_.judge(coil), rank)
+
     def detect(self, coil: Coil) -> Detection:
-        worst = self._ratios(coil).max(axis=1)
-        score = np.maximum.accumulate(worst) if self.model_.hold else worst
-        return Detection(score, score > 1)
+        return self.examine(coil).detection()
 
     def isolate(self, coil: Coil) -> Isolation:
-        ratios, watched = self._ratios(coil), self.model_.watched
-        channels = [name for row in self._ranked(ratios) for name in watched[row].suspects[:1]]
-        channels += [name for each in watched for name in each.suspects]
-        stands = [nearest_stand(self.line_, name) for name in channels]
-        return Isolation(list(dict.fromkeys(channels)), [stand for stand in dict.fromkeys(stands) if stand])
+        return self.examine(coil).isolation()
 
     def ratios(self, coil: Coil) -> pd.DataFrame:
-        """Each relation over its limit, by `time_s`. It is 0 while the relation cannot be checked."""
-        return pd.DataFrame(self._ratios(coil), pd.Index(coil.signals["time_s"]), list(map(str, self.model_.watched)))
+        return self.examine(coil).ratios()
 
     def breaks(self, coil: Coil) -> list[Break]:
-        """The likeliest origin first."""
-        ratios, time_s, watched = self._ratios(coil), coil.signals["time_s"].to_numpy(), self.model_.watched
-        return [
-            Break(str(watched[row]), float(time_s[np.argmax(own > 1)]), float(own.max()), watched[row].suspects)
-            for row in self._ranked(ratios)
-            if (own := ratios[:, row]).max() > 1
-        ]
+        return self.examine(coil).breaks()
 
     def stream(self, facts: Mapping[str, Any]) -> CoilStream:
         """For one coil, of which the order, the furnace record and the set-up are known."""
         if not isinstance(self.model_, MillModel):
             raise InputError("This line has no roll forces. Stream its channels through ResidualMonitor instead.")
         return CoilStream(self.model_, self.line_, facts, self.channels_)
-
-    def _ranked(self, ratios: Floats) -> list[int]:
-        rank = by_origin if self.blame == "origin" else by_size
-        return rank(self.model_.watched, ratios, self.line_.sample_period_s)
-
-    def _ratios(self, coil: Coil) -> Floats:
-        self._check(coil)
-        return self.model_.ratios(coil)
 
     def _check(self, coil: Coil) -> None:
         """A channel that is absent would go unwatched in silence."""

@@ -11,7 +11,7 @@ from millbench.methods.residual.charts import AGES_S, KINDS, Charts, add_moments
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 
 Residuals: TypeAlias = tuple[Hashable, Floats]  # the product whose laws were used, and samples x relations
 
@@ -51,8 +51,9 @@ class Norms:
         furthest: Floats = extremes(*self._charts(product, residuals, Memory(self._period_s)), *self._tables[product])
         return furthest
 
-    def ratios(self, product: Hashable, residuals: Floats, memory: Memory, limits: Floats) -> Floats:
-        ratios: Floats = over_limits(*self._charts(product, residuals, memory), *self._tables[product], 1 / limits)
+    def ratios(self, product: Hashable, residuals: Floats, memory: Memory, limits: Floats, partial: Flags) -> Floats:
+        charts = self._charts(product, residuals, memory)
+        ratios: Floats = over_limits(*charts, *self._tables[product], 1 / limits, partial)
         return ratios
 
     def _charts(self, product: Hashable, residuals: Floats, memory: Memory) -> Charts:

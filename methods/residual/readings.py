@@ -1,6 +1,7 @@
 """A block of one coil's samples, laid out as the relations read them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,52 +16,62 @@ from millbench.records.views.temperature import number_fact
 
 LOOPER_SETTLED_S = 2.5
 _MOST_SCANS_PER_ROW = 10
+_LATE_S = 3.0
 
 
 class Readings:
     """Every array is samples x stands, or samples x 1. What a plant does not record is NaN.
 
-    In a name, ``{}`` stands for each stand's number.
+    In a name, ``{}`` stands for each stand's number. Arrays are shared by all who ask, so are not to be changed.
     """
 
     def __init__(self, line: Line, coil: Coil, channels: Sequence[str]) -> None:
         self.line, self.memory = line, Memory(line.sample_period_s)
         self.coil, self.columns = coil, {name: column for column, name in enumerate(channels)}
         self._facts: dict[str, Floats] = {}
+        self.monitored = np.arange(line.stand_count) >= line.stand_count - 1  # by the monitor AGC; the laws know better
 
     @classmethod
     def of(cls, line: Line, coil: Coil) -> "Readings":
         """Of a whole coil, with a row of NaN for each scan that the recorder skipped."""
-        recorded = set(coil.signals.columns.tolist())
-        names = [name for name in line.channels if name in recorded]
+        names, recorded = values_of(coil, line)
         readings = cls(line, coil, names)
         scans = scans_of(coil, line)
         values = np.full((scans.max(initial=-1) + 1, len(names)), np.nan)
-        values[scans] = coil.signals[names].to_numpy(float)
+        values[scans] = recorded
         readings.advance(values)
         return readings
 
     def advance(self, values: Floats) -> None:
         """Takes the next samples x channels."""
         self._values = np.column_stack([np.where(np.isfinite(values), values, np.nan), np.full(len(values), np.nan)])
+        self._channels: dict[str, Floats] = {}
+        self._rolling: dict[str, Floats] = {}
         self.memory.next_block()
         signals = (self.channel(f"f{{}}_{name}") for name in ("force_kn", "speed_mps", "tension_mpa"))
-        self.strip = Strip(self.line, self.memory, *map(np.ascontiguousarray, signals))
+        self.strip = Strip(self.line, self.memory, *signals)
         loaded_s = self.strip.loaded_s
         self.loaded = np.isfinite(loaded_s)
         self.threaded = self.loaded & (after(loaded_s, np.nan) > LOOPER_SETTLED_S)  # the span behind each stand
         self.steady = (loaded_s > LOOPER_SETTLED_S) & before(self.threaded, True)
         self.steady[:, :-1] &= self.threaded[:, :-1]
 
-    def names(self, name: str) -> list[str]:
-        return [name.format(stand + 1) for stand in range(self.line.stand_count)] if "{}" in name else [name]
+    def names(self, name: str) -> tuple[str, ...]:
+        return _names(name, self.line.stand_count)
 
     def channel(self, name: str) -> Floats:
-        return self._values[:, [self.columns.get(each, -1) for each in self.names(name)]]
+        if name not in self._channels:
+            self._channels[name] = self.channels(self.names(name))
+        return self._channels[name]
+
+    def channels(self, names: Sequence[str]) -> Floats:
+        return self._values.take([self.columns.get(each, -1) for each in names], axis=1)
 
     def rolling(self, quantity: str) -> Floats:
         """A stand's channel, such as ``force_kn``, while the stand has strip."""
-        return only(self.loaded, self.channel(f"f{{}}_{quantity}"))
+        if quantity not in self._rolling:
+            self._rolling[quantity] = only(self.loaded, self.channel(f"f{{}}_{quantity}"))
+        return self._rolling[quantity]
 
     def limits(self, name: str) -> Floats:
         """The least and the most, for each stand."""
@@ -72,8 +83,23 @@ class Readings:
         return self._facts[name]
 
 
+@cache
+def _names(name: str, stand_count: int) -> tuple[str, ...]:
+    return tuple(name.format(stand + 1) for stand in range(stand_count)) if "{}" in name else (name,)
+
+
+def values_of(coil: Coil, line: Line) -> tuple[list[str], Floats]:
+    """Those of the line's channels that the coil has, and its rows x these."""
+    places = {name: place for place, name in enumerate(coil.signals.columns.tolist())}
+    names = [name for name in line.channels if name in places]
+    return names, coil.signals.to_numpy()[:, [places[name] for name in names]].astype(float, copy=False)
+
+
 def scans_of(coil: Coil, line: Line) -> NDArray[np.intp]:
-    """Which of the line's scans each row is, counted from the first."""
+    """Which of the line's scans each row is, counted from the first bite.
+
+    A recording that starts later has skipped some, of which a few are enough to show it.
+    """
     time_s = coil.signals["time_s"].to_numpy(float)
     steps = np.fmax(np.rint(np.diff(time_s, prepend=time_s[:1]) / line.sample_period_s), 1)
     if steps.sum() > _MOST_SCANS_PER_ROW * len(steps):
@@ -81,7 +107,8 @@ def scans_of(coil: Coil, line: Line) -> NDArray[np.intp]:
             f"Coil {coil.id!r}: time_s skips most of its samples, one every {line.sample_period_s:g} s. "
             "Check it for a wrong stamp, or export the coil again."
         )
-    scans: NDArray[np.intp] = np.cumsum(steps.astype(np.intp)) - 1
+    steps[:1] = time_s[:1].clip(0, _LATE_S) // line.sample_period_s
+    scans: NDArray[np.intp] = np.cumsum(steps.astype(np.intp))
     return scans
 
 

@@ -16,12 +16,14 @@ BORROWED_COILS = 1.0  # a product's constants lean on the mill's by this many co
 _RIDGE = 1e-7
 
 
-def stacked(relation: Relation) -> Floats:
-    """Stands x (the target and the terms) x samples."""
+def stacked(relation: Relation, used: NDArray[np.bool_] | None = None) -> Floats:
+    """Stands x (the target and the terms) x samples, with zeros for those that are not used."""
     columns = [relation.target, *relation.terms]
     stack = np.empty((relation.target.shape[1], len(columns), max(map(len, columns))))
     for place, column in enumerate(columns):
         stack[:, place] = column.T
+    if used is not None:
+        stack[~used] = 0.0
     return stack
 
 
@@ -36,7 +38,7 @@ class Scatter:
 
 
 def scatter_of(relation: Relation, used: NDArray[np.bool_], period_s: float) -> Scatter:
-    values = np.where(used[..., None], stacked(relation), 0.0)
+    values = stacked(relation, used)
     valid = np.isfinite(values).all(axis=1, keepdims=True)
     if relation.fit_lag_s:
         flat = np.ascontiguousarray(np.where(valid, values, np.nan).reshape(used.size, -1).T)
@@ -60,8 +62,7 @@ class Law:
 
     def residual(self, relation: Relation, used: NDArray[np.bool_]) -> Floats:
         """Samples x stands."""
-        values = np.where(used[..., None], stacked(relation), 0.0)
-        residual: Floats = (self.weights[:, None] @ values)[:, 0].T - self.offset
+        residual: Floats = (self.weights[:, None] @ stacked(relation, used))[:, 0].T - self.offset
         return residual
 
 

@@ -21,6 +21,7 @@ class Scan:
     score: float
     alarm: bool
     relation: str  # the one behind the score
+    quality_related: bool | None
 
 
 class CoilStream:
@@ -30,7 +31,6 @@ class CoilStream:
         self._model, self._line, self._needed = model, line, needed
         self._coil = Coil("in the mill", dict(facts), pd.DataFrame())
         self._readings: Readings | None = None
-        self._last = Scan(0.0, False, "")
 
     def update(self, sample: Mapping[str, float]) -> Scan:
         """Readings by channel, with NaN for one that is missing. A refused sample changes nothing."""
@@ -44,7 +44,7 @@ class CoilStream:
             raise InputError(f"The sample must hold a number for each channel: {error}.") from None
         self._readings = readings
         readings.advance(values)
-        ratios = self._model.block_ratios(readings)[0]
-        if ratios.max() > self._last.score or not self._model.hold:
-            self._last = Scan(float(ratios.max()), bool(ratios.max() > 1), str(self._model.watched[ratios.argmax()]))
-        return self._last
+        judged = self._model.judge_block(readings)
+        score, related = float(judged.score[0]), judged.quality_related
+        relation = str(self._model.watched[judged.behind[0]]) if score else ""
+        return Scan(score, score > 1, relation, None if related is None else bool(related[0]))

@@ -7,25 +7,44 @@ import numpy as np
 from numba import njit
 
 from millbench.methods.residual.memory import Memory
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, LOADED_SHARE, PULLING_MPA, SLOWEST_MPS
 
 LONGEST_TRANSIT_S = 40.0  # from the first stand to the exit
 _OVERDUE_SPANS = 1.5  # a head that has gone this far is in the next stand, whatever its load cell says
+_DUE_SPANS = 1.1  # the same, if it says nothing
+_SHORT_GAP_S = 0.5  # a bite is still timed well enough
+_HEAD_S = 10.0  # from the last bite, until the loops have settled
+_MUCH_OF_THE_HEAD_S = 2.0
+_TRUSTED_REPEATS, _FIRST_TRUSTED_S = 3, 2.0
 
 
 class Strip:
     """For one block of samples. Arguments are samples x stands."""
 
     def __init__(self, line: Line, memory: Memory, force_kn: Floats, speed_mps: Floats, tension_mpa: Floats) -> None:
+        if not line.stand_count:
+            raise InputError(f"Line {line.name!r} has no stands, so no strip can be followed through it.")
         self._memory = memory
         self._kept_samples = int(LONGEST_TRANSIT_S / memory.period_s) + 1
-        known = memory.state(lambda: np.zeros((5, line.stand_count)))
-        overdue_m = _OVERDUE_SPANS * (line.stand_spacing_m or np.inf)
-        loaded_s, self.travel_m, spans_m = _follow(
-            force_kn, speed_mps, tension_mpa, memory.period_s, overdue_m, line.exit_gauge_m or 0.0, known
+        known = memory.state(lambda: np.zeros((8, line.stand_count)))
+        # A stuck reading says nothing of the strip. The first stand has none before it to go by, so is trusted longer.
+        trusted = np.full(line.stand_count, _TRUSTED_REPEATS)
+        trusted[0] = max(_TRUSTED_REPEATS, round(_FIRST_TRUSTED_S / memory.period_s))
+        force_stuck, tension_stuck = (memory.repeats(each) > trusted for each in (force_kn, tension_mpa))
+        force_stuck |= memory.highest(np.where(force_stuck, force_kn, 0.0)) > LOADED_KN
+        force_kn, tension_mpa = np.where(force_stuck, np.nan, force_kn), np.where(tension_stuck, np.nan, tension_mpa)
+        spacing_m, exit_m = line.stand_spacing_m or np.nan, line.exit_gauge_m or 0.0
+        loaded_s, self.travel_m, spans_m, headless = _follow(
+            force_kn, speed_mps, tension_mpa, memory.period_s, spacing_m, exit_m, known
         )
+        self.headless: Flags = headless  # by sample: the head is known to have entered a stand unrecorded
+        unread = np.isnan(np.column_stack([force_kn, speed_mps])).all(axis=1)
+        early = (self.travel_m[:, 0] > 0) & (memory.highest(loaded_s[:, -1:])[:, 0] < _HEAD_S)
+        lost_s = memory.seconds((unread & early)[:, None])[:, 0]
+        self.partial: Flags = headless | (lost_s > _MUCH_OF_THE_HEAD_S)  # or much of its passage went unrecorded
         self.loaded_s: Floats = loaded_s  # since each stand's bite, and NaN while it is empty
         travel_m = np.nan_to_num(memory.with_past(self.travel_m, self._kept_samples), nan=-np.inf)
         found = list(map(np.searchsorted, travel_m.T, (self.travel_m - spans_m).T))
@@ -56,12 +75,14 @@ def _follow(
     speed_mps: Floats,
     tension_mpa: Floats,
     period_s: float,
-    overdue_m: float,
+    spacing_m: float,
     exit_m: float,
     known: Floats,
-) -> tuple[Floats, Floats, Floats]:
+) -> tuple[Floats, Floats, Floats, Flags]:
     """Also gives each span's length in the travel of the rolls before it, which the head's passage measures."""
     peak_kn, since_s, travel_m, span_m, last_mps = known[0], known[1], known[2], known[3], known[4]
+    first_kn, head_missed, unread_s = known[5], known[6], known[7]
+    headless = np.zeros(len(force_kn), np.bool_)
     loaded_s, travels_m = np.full(force_kn.shape, np.nan), np.zeros(force_kn.shape)
     spans_m = np.full(force_kn.shape, np.inf)
     for sample in range(len(force_kn)):
@@ -71,12 +92,24 @@ def _follow(
             if force > peak_kn[stand]:
                 peak_kn[stand] = force
             loaded = force > max(LOADED_KN, LOADED_SHARE * peak_kn[stand])
-            if since_s[stand]:  # strip that is still in the stand before, or pulls on the next, has not left
-                loaded = loaded or fed or (stand == 0 and tension_mpa[sample, 0] > PULLING_MPA)
-            elif loaded or (fed and travel_m[stand - 1] > overdue_m):
-                loaded = True
-                if stand:
-                    span_m[stand - 1] = travel_m[stand - 1]
+            if not first_kn[stand] and np.isfinite(force):
+                first_kn[stand] = max(force, 1.0)
+            if since_s[stand]:  # strip that is still in the stand before has not left
+                loaded = loaded or fed
+            elif stand and loaded and first_kn[stand] > LOADED_KN and not travel_m[stand - 1] > spacing_m / 2:
+                # Loaded from the first reading on: the head has gone by, unless the load cell is stuck.
+                loaded = force != first_kn[stand]
+                head_missed[stand] = loaded
+                headless[sample] |= since_s[0] <= period_s  # at the first reading it is too soon to tell
+            elif loaded:
+                head_missed[stand] = unread_s[stand] > _SHORT_GAP_S
+            else:
+                loaded = fed and travel_m[stand - 1] > spacing_m * (_DUE_SPANS if np.isnan(force) else _OVERDUE_SPANS)
+            if not stand and (since_s[0] or np.isnan(force)):  # the first holds strip that pulls on the next
+                loaded = loaded or tension_mpa[sample, 0] > PULLING_MPA
+            if stand and loaded and not since_s[stand]:
+                span_m[stand - 1] = spacing_m if head_missed[stand - 1 : stand + 1].any() else travel_m[stand - 1]
+            unread_s[stand] = unread_s[stand] + period_s if np.isnan(force) else 0.0
             if loaded or (since_s[stand] and np.isnan(force)):  # time goes on while nothing is recorded
                 since_s[stand] += period_s
             if loaded:
@@ -88,6 +121,7 @@ def _follow(
             travels_m[sample, stand], fed = travel_m[stand], loaded
         span_m[-1] = max(exit_m, SLOWEST_MPS * period_s)
         for stand in range(force_kn.shape[1]):
-            if span_m[stand]:
+            headless[sample] |= head_missed[stand] > 0
+            if span_m[stand] > 0:
                 spans_m[sample, stand] = span_m[stand]
-    return loaded_s, travels_m, spans_m
+    return loaded_s, travels_m, spans_m, headless

@@ -7,14 +7,14 @@ import pandas as pd
 
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.monitoring import ResidualMonitor
+from millbench.methods.residual.judgement import Judgement
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
 
 class UnknownProcess:
-    hold = False  # a continuous process has no coil's end at which an alarm would be released
+    """It holds no alarm, as a continuous process has no coil's end at which to release one."""
 
     def __init__(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil], confidence: float) -> None:
         self._channels = line.process_channels
@@ -29,12 +29,12 @@ class UnknownProcess:
     def knows(self, coil: Coil) -> bool:
         return True
 
-    def ratios(self, coil: Coil) -> Floats:
-        """Samples x channels. The most blamed channel gets the whole score, and the others their share of it."""
+    def judge(self, coil: Coil) -> Judgement:
+        """The most blamed channel gets the whole score, and the others their share of it."""
         rows = coil.signals[self._channels]
         blame = self._monitor.contributions(rows).to_numpy() + np.finfo(float).tiny
-        ratios: Floats = blame / blame.max(axis=1, keepdims=True) * self._monitor.anomaly_score(rows)[:, None]
-        return ratios
+        ratios = blame / blame.max(axis=1, keepdims=True) * self._monitor.anomaly_score(rows)[:, None]
+        return Judgement(ratios, ratios.max(axis=1), ratios.argmax(axis=1), None)
 
     def _rows(self, coils: Sequence[Coil]) -> tuple[pd.DataFrame, np.ndarray]:
         rows = pd.concat([coil.signals[self._channels] for coil in coils], ignore_index=True)

@@ -1,14 +1,17 @@
 """Commands follow their control laws, and the slow loops have little to correct."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from millbench.methods.residual.readings import Readings, after, log, only
 from millbench.methods.residual.relations.relation import Link, Relation
+from millbench.records.arrays import Flags, Floats
 
-MONITORED_STANDS = 3  # a monitor AGC usually shares its correction among the last few
+_USUALLY_MONITORED = 3  # the last few stands, where the coils do not tell
+_SHARED = 0.5  # a correlation with the last stand's trim
+_ZOOM_LAG_S = 2.0
 _LOCKED_S = 4.0  # by when an AGC has locked on, and the mill has begun to speed up
 
 _law = partial(Relation, link=Link.DIRECT)
@@ -21,14 +24,36 @@ def controller_relations(readings: Readings) -> Iterator[Relation]:
     yield _shape_set_up(readings)
 
 
+def monitored_stands(coils: Sequence[Readings]) -> Flags:
+    """Those that share the monitor AGC's trim: what their own laws leave of their gap commands moves together."""
+    stands = np.arange(coils[0].line.stand_count)
+    shared = []
+    for readings in coils:
+        own = np.stack(_locked(readings))
+        recorded = np.isfinite(own.sum(axis=0)).sum(axis=0) > 0
+        command, force, speed = own[:, np.isfinite(own[..., recorded]).all(axis=(0, 2))]
+        if recorded[-1] and len(command) * readings.memory.period_s > _LOCKED_S:
+            terms = np.nan_to_num(np.stack([np.ones_like(force), force / force[0], speed, speed**2]).T)
+            commands = np.nan_to_num(command.T[..., None])
+            trims = (commands - terms @ (np.linalg.pinv(terms) @ commands))[..., 0]
+            sizes = np.linalg.norm(trims, axis=1)
+            shared.append(trims @ trims[-1] / (sizes * sizes[-1] + 1e-12))
+    found = np.median(shared, axis=0) > _SHARED if shared else stands >= len(stands) - _USUALLY_MONITORED
+    monitored: Flags = found | (stands == stands[-1])
+    return monitored
+
+
+def _locked(readings: Readings) -> list[Floats]:
+    locked = readings.strip.loaded_s > _LOCKED_S
+    return [only(locked, readings.channel(f"f{{}}_{name}")) for name in ("gap_command_mm", "force_kn", "speed_mps")]
+
+
 def _gap_commands(readings: Readings) -> Iterator[Relation]:
-    memory, locked = readings.memory, readings.strip.loaded_s > _LOCKED_S
-    own = [only(locked, readings.rolling(name)) for name in ("gap_command_mm", "force_kn", "speed_mps")]
+    memory, locked, own = readings.memory, readings.strip.loaded_s > _LOCKED_S, _locked(readings)
     at_lock = [memory.first(each) for each in own]
     command, force, speed = (now - then for now, then in zip(own, at_lock, strict=True))
     # The monitor's trim is not recorded, but the stands that share it show it to one another.
-    stands = np.arange(command.shape[1])
-    monitored = stands >= len(stands) - MONITORED_STANDS
+    stands, monitored = np.arange(command.shape[1]), readings.monitored
     others = [
         only(monitored & (stands != other), each[:, [other]])
         for each in (command, force, speed)
@@ -85,7 +110,10 @@ def _speed_commands(readings: Readings) -> Iterator[Relation]:
     free = readings.memory.smoothed(saturated.astype(float), 0.5) < 0.01
     zooming = entering & free & (readings.strip.loaded_s[:, -1:] > _LOCKED_S)
     surplus = readings.memory.change(command) / readings.memory.period_s - readings.fact("setup_acceleration_mps2")
-    yield as_set_up("zoom is as set up", suspects, only(zooming, surplus), resolution=2e-5)
+    # From one sample to the next, the command's last digit would count as acceleration.
+    zoomed_s = readings.memory.seconds(zooming)
+    surplus = only(zoomed_s > _ZOOM_LAG_S, readings.memory.smoothed(only(zooming, surplus), _ZOOM_LAG_S))
+    yield as_set_up("zoom is as set up", suspects, surplus, resolution=2e-5)
 
 
 def _shape_set_up(readings: Readings) -> Relation:

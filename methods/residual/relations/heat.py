@@ -16,7 +16,7 @@ _entering = partial(Relation, link=Link.DIRECT)  # nothing in the mill acts on w
 
 
 def heat_relations(readings: Readings) -> Iterator[Relation]:
-    in_first, travel_m = readings.loaded[:, :1], readings.strip.travel_m[:, :1]
+    in_first, travel_m = readings.loaded[:, :1], only(~readings.strip.headless[:, None], readings.strip.travel_m[:, :1])
     rdt, fet = (only(in_first, readings.channel(name)) for name in _ENTRY)
     bar_mm, rolled_s = readings.rolling("entry_thickness_mm")[:, :1], readings.strip.loaded_s[:, :1]
     yield _entering("bar is as ordered", ("f1_entry_thickness_mm",), bar_mm - readings.fact("bar_mm"), any_product=True)

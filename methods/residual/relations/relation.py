@@ -12,6 +12,7 @@ SLOW = ("level", "step")
 class Link(Enum):
     """How closely a broken relation points to its suspects. The value weighs it when several break together."""
 
+    STALL = 100.0  # no relation, but a channel that has stopped moving; it is ranked apart
     RECORD = 30.0  # the recording is wrong, which breaks whatever else reads it
     DIRECT = 3.0  # little else can break it
     PHYSICAL = 1.0  # a fault upstream breaks it too

@@ -23,7 +23,7 @@ def ripple_relations(readings: Readings) -> Iterator[Relation]:
 
     # A lock-in on the backup rolls' turn. It goes by travel, so it stays tuned while the mill speeds up.
     speed_mps = readings.rolling("speed_mps")
-    angles = 2 * readings.strip.travel_m[..., None] / BACKUP_ROLLS_M
+    angles = (2 * readings.strip.travel_m[..., None] / BACKUP_ROLLS_M).astype(np.float32)  # for quick sines
     lags_s = np.repeat(_HEARD_OVER_M / speed_mps, len(BACKUP_ROLLS_M), axis=1)
     slope = (step / speed_mps)[..., None]
     parts = [memory.smoothed((slope * wave(angles)).reshape(lags_s.shape), lags_s) for wave in (np.cos, np.sin)]

@@ -7,10 +7,10 @@ The laws take a pass's reduction from the speeds instead.
 from collections.abc import Iterator
 
 from millbench.methods.residual.readings import Readings, before, log, only
-from millbench.methods.residual.relations.controllers import MONITORED_STANDS
 from millbench.methods.residual.relations.relation import SLOW, Link, Relation
 
 _FORCE = ("f{}_force_kn", "f{}_gap_mm")
+_SKID_LAGS_S = (2.0, 5.0, 12.0)
 
 
 def rolling_relations(readings: Readings) -> Iterator[Relation]:
@@ -45,6 +45,20 @@ def rolling_relations(readings: Readings) -> Iterator[Relation]:
     yield Relation("no side force", ("f{}_side_force_kn",), side, any_product=True)
 
     suspects = (readings.names("f{}_gap_mm")[-1], "thickness_mm")
-    terms = [*(each[:, -1:] for each in (force, speed, heat, back)), entry[:, -MONITORED_STANDS:][:, :1], rolled_s]
+    terms = [*(each[:, -1:] for each in (force, speed, heat, back)), entry[:, readings.monitored][:, :1], rolled_s]
     gap = only(steady, gap)[:, -1:]
     yield Relation("exit thickness holds", suspects, gap, terms, ("step",), Link.SYMPTOM, fit_lag_s=1.0)
+
+    yield _thickness_by_mass_flow(readings)
+
+
+def _thickness_by_mass_flow(readings: Readings) -> Relation:
+    """The monitor AGC holds the X-ray gauge's reading, and the mass flow from each stand shows the thickness itself."""
+    force, speed, entry = (log(readings.rolling(name)) for name in ("force_kn", "speed_mps", "entry_thickness_mm"))
+    thickness = (entry[:, 1:] + speed[:, :-1] - speed[:, -1:]).mean(axis=1, keepdims=True)
+    # Skid marks pass the loops in part, and show in the force that the same piece took at the first stand.
+    hardness = readings.strip.delivered(force[:, :1], stand=0)
+    skids = [hardness, *(readings.memory.lead(hardness, lag_s) for lag_s in _SKID_LAGS_S)]
+    terms = [*force.T[..., None], *skids, speed[:, -1:], readings.strip.loaded_s[:, :1]]
+    target = only(readings.steady[:, -1:] & readings.loaded[:, :1], thickness)
+    return Relation("mass flow gives the usual thickness", ("thickness_mm",), target, terms, SLOW, Link.SYMPTOM, 1.0)

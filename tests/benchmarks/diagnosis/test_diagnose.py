@@ -160,6 +160,13 @@ def test_another_monitor_blames_by_contributions(plant):
     assert "without that wait" in thickness.blocks[1] and thickness.blocks[2].head[0] == "Path"
 
 
+def test_a_dead_sensor_leaves_the_fault_of_the_mill_first(plant, diagnoser):
+    coil = plant.coil(BENT)
+    coil.signals["f2_gap_mm"] = 0.0
+    thickness = diagnoser.diagnose(coil).findings["thickness"]
+    assert thickness.answer["channel"] == "f7_bending_kn" and thickness.blocks[2].rows[1][0] == "f2_gap_mm keeps moving"
+
+
 def test_lost_readings_are_passed_over_and_a_lost_channel_is_named(plant, diagnoser):
     coil = plant.coil(BENT)
     coil.signals.loc[50:52, "f2_force_kn"] = np.nan

@@ -10,9 +10,11 @@ import pytest
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.plots import plot_breaks
 from millbench.methods.residual.readings import Readings
+from millbench.methods.residual.relations.controllers import monitored_stands
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line, Stage
+from millbench.records.truth import Truth
 from millbench.records.views.alignment import Tracking
 from millbench.scenarios import Scenario, simulate
 
@@ -62,10 +64,10 @@ def first_alarm_s(monitor, coil):
         ({"name": "weak_descaler"}, "first force law", "f1_force_kn"),
         ({"name": "bearing_drag", "stand": 6}, "F6: torque law", "f6_torque_knm"),
         ({"name": "agc_overcompensation", "stand": 6}, "F6: gap command obeys the AGC", "f6_gap_command_mm"),
-        ({"name": "channel_frozen", "stand": 3}, "F3: bending command follows force", "f3_force_kn"),
+        ({"name": "channel_frozen", "stand": 3}, "f3_force_kn keeps moving", "f3_force_kn"),
         ({"name": "backup_roll_eccentricity", "stand": 5, "severity": 1}, "F5: backup rolls are round", "f5_force_kn"),
-        ({"name": "channel_frozen", "channel": "f2_looper_deg"}, "F2: looper reading is fresh", "f2_looper_deg"),
-        ({"name": "channel_frozen", "channel": "fdt_c"}, "exit pyrometer reading is fresh", "fdt_c"),
+        ({"name": "channel_frozen", "channel": "f2_looper_deg"}, "f2_looper_deg keeps moving", "f2_looper_deg"),
+        ({"name": "channel_frozen", "channel": "fdt_c"}, "fdt_c keeps moving", "fdt_c"),
         ({"name": "bending_error", "stand": 7}, "F7: bending follows its command", "f7_bending_kn"),
         ({"name": "temperature_dip"}, "bar heat follows the furnace", "rdt_c"),
         ({"name": "fdt_pyrometer_steamed"}, "heat balance", "fdt_c"),
@@ -133,6 +135,130 @@ def test_a_dead_load_cell_is_not_taken_for_an_empty_stand(monitor, healthy, stan
     signals.loc[signals["time_s"] >= from_s, channel] = 0.0
     dead = replace(healthy[1][0], signals=signals)
     assert monitor.detect(dead).alarm.any() and monitor.isolate(dead).channels[0] == channel
+
+
+def stuck(coil, channel, from_s=0.0, value=None):
+    signals = coil.signals
+    value = signals[channel].median() if value is None else value
+    return replace(coil, signals=signals.assign(**{channel: signals[channel].mask(signals["time_s"] >= from_s, value)}))
+
+
+@pytest.mark.parametrize(
+    ("channel", "from_s", "value"),
+    [
+        ("f5_force_kn", 0.0, None),
+        ("f1_force_kn", 0.0, None),
+        ("f6_gap_mm", 15.0, 0.0),
+        ("f6_gap_command_mm", 0.0, None),
+        ("f1_tension_mpa", 0.0, None),
+        ("rdt_c", 15.0, 0.0),
+    ],
+)
+def test_a_dead_sensor_is_named_and_hides_no_second_fault(monitor, healthy, drooping, channel, from_s, value):
+    alone = monitor.examine(stuck(healthy[1][0], channel, from_s, value))
+    assert [each.relation for each in alone.breaks()] == [f"{channel} keeps moving"]
+    assert 1 < alone.detection().score[-1] < 2 and not alone.detection().quality_related[-1]
+    both = monitor.examine(stuck(drooping, channel, from_s, value))
+    assert both.isolation().channels[:2] == ["f3_speed_mps", channel]
+    assert both.detection().score[240] < 2 < both.detection().score[270]
+
+
+def test_a_command_may_rest_while_its_actuator_agrees(monitor, healthy):
+    coil = healthy[1][0]
+    resting = coil.signals["time_s"].between(30, 31.5)
+    command = coil.signals["isc2_command_m3h"]
+    signals = coil.signals.assign(isc2_command_m3h=command.mask(resting, command[resting].iloc[0]))
+    assert not monitor.breaks(replace(coil, signals=signals))
+
+
+@pytest.mark.parametrize("channel", ["f4_force_kn", "f2_side_force_kn", "fet_c"])
+def test_a_sensor_that_was_dead_in_the_healthy_coils_is_left_out(healthy, drooping, channel):
+    line, coils = healthy
+    monitor = RelationMonitor()
+    monitor.fit(line, [stuck(coil, channel) if place % 2 else coil for place, coil in enumerate(coils[:24])])
+    assert monitor.dead_channels_ == [channel]
+    for coil in (drooping, stuck(drooping, channel), stuck(drooping, channel, value=0.0)):
+        assert ONSET_S <= first_alarm_s(monitor, coil) < ONSET_S + 1
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"name": "temperature_dip", "start_s": ONSET_S},
+        {"name": "fdt_pyrometer_steamed", "start_s": ONSET_S},
+        {"name": "xray_drift", "start_s": 15.0},
+        {"name": "wrong_grade"},
+        {"name": "bearing_drag", "stand": 6},
+        {"name": "cylinder_leak", "stand": 2, "severity": 0.3},
+        {"name": "logged_bias", "channel": "f7_force_kn"},
+    ],
+    ids=lambda fault: fault["name"],
+)
+def test_the_quality_verdict_is_that_of_the_twin(monitor, tmp_path, fault):
+    scenario = Scenario(mill="hsm1580", product=PRODUCT, sample_period_s=0.1, coils=1, faults=[fault])
+    data = simulate(scenario, tmp_path, 101)
+    detection = monitor.detect(without_gauges(data.line, next(iter(data.read()))))
+    assert detection.alarm[-1] and detection.quality_related[-1] == Truth(tmp_path).coils["harmed"].item()
+    assert not detection.quality_related[~detection.alarm].any()
+
+
+def test_a_line_without_tolerances_gets_no_quality_verdict(healthy, drooping):
+    monitor = RelationMonitor(relations=["actuators"])
+    monitor.fit(healthy[0].model_copy(update={"tolerances": {}}), healthy[1][:8])
+    assert monitor.detect(drooping).quality_related is None
+
+
+def test_a_stream_gives_the_same_verdicts_with_a_late_start_and_a_dead_sensor(roll, monitor):
+    _, (coil,) = roll(101, faults=[{"name": "temperature_dip", "start_s": ONSET_S}])
+    signals = stuck(coil, "f5_gap_mm", 20.0, 0.0).signals[80:380]
+    coil = replace(coil, signals=signals.assign(time_s=signals["time_s"] - signals["time_s"].iloc[0]))
+    stream, whole = monitor.stream(coil.facts), monitor.detect(coil)
+    scans = [stream.update(sample) for sample in coil.signals.to_dict("records")]
+    np.testing.assert_allclose([scan.score for scan in scans], whole.score, rtol=1e-5)
+    assert [scan.quality_related for scan in scans] == whole.quality_related.tolist()
+    assert (scans[150].relation, scans[150].quality_related) == ("f5_gap_mm keeps moving", False)
+    assert scans[-1].quality_related
+
+
+@pytest.mark.parametrize("lost", [range(20), range(60), range(150), range(30, 80), range(80, 130), range(160, 210)])
+def test_a_late_start_or_a_long_gap_raises_no_alarm_and_hides_no_fault(monitor, drooping, lost):
+    partial = replace(drooping, signals=drooping.signals.drop(index=lost))
+    assert ONSET_S <= first_alarm_s(monitor, partial) < ONSET_S + 1
+
+
+def test_rounding_is_refused_only_if_it_would_raise_an_alarm(monitor, healthy, drooping):
+    def rounded(coil, decimals):
+        return replace(coil, signals=coil.signals.round(decimals))
+
+    assert first_alarm_s(monitor, rounded(drooping, {"f1_force_kn": 0, "fet_c": 1, "f3_gap_mm": 4})) >= ONSET_S
+    with pytest.raises(InputError, match="fewer decimals than the healthy coils"):
+        monitor.detect(rounded(drooping, 2))
+    alike = RelationMonitor()
+    alike.fit(healthy[0], [rounded(coil, 2) for coil in healthy[1]])
+    assert ONSET_S <= first_alarm_s(alike, rounded(drooping, 2)) < ONSET_S + 5
+
+
+@pytest.mark.parametrize("extra", [[], [4], [2, 4]])
+def test_the_stands_of_the_monitor_agc_are_learned(healthy, extra):
+    def trimmed(coil):
+        """With a wandering trim that these stands share with the last three."""
+        trim_mm = 0.2 * np.sin(coil.signals["time_s"] / 3)
+        names = [f"f{stand}_gap_command_mm" for stand in (*extra, 5, 6, 7) if extra]
+        return replace(coil, signals=coil.signals.assign(**{name: coil.signals[name] + trim_mm for name in names}))
+
+    found = monitored_stands([Readings.of(healthy[0], trimmed(coil)) for coil in healthy[1][:8]])
+    assert (np.flatnonzero(found) + 1).tolist() == [*extra, 5, 6, 7]
+
+
+def test_no_strip_is_followed_through_a_line_without_stands(healthy):
+    with pytest.raises(InputError, match="has no stands"):
+        Readings.of(healthy[0].model_copy(update={"stand_count": 0}), healthy[1][0])
+
+
+def test_a_drifting_xray_gauge_is_found_by_mass_flow(roll, monitor):
+    line, (coil,) = roll(101, faults=[{"name": "xray_drift", "start_s": 15.0}])
+    ratios = monitor.ratios(without_gauges(line, coil))
+    assert 15 < ratios.index[ratios["mass flow gives the usual thickness"] > 1].min() < ratios.index[-1] - 10
 
 
 def test_missing_readings_raise_no_alarm_and_hide_no_fault(monitor, drooping):
@@ -213,4 +339,4 @@ def test_a_process_without_stands_is_watched_channel_by_channel():
 
 
 def test_the_plot_has_the_origin_on_top(monitor, drooping):
-    assert plot_breaks(monitor, drooping).axes[0].get_title("left") == "F3: speed follows its command"
+    assert plot_breaks(monitor.examine(drooping)).axes[0].get_title("left") == "F3: speed follows its command"
