@@ -25,7 +25,7 @@ from millbench.records.errors import InputError, did_you_mean
 
 MOST_INPUTS = 300
 _USUAL_PREDICTIONS, _USUAL_LEAST_PAIRS = 10_800, 100  # for each explained row
-_BATCH_VALUES = 2**21  # handed to the predictor at once; a forest pays milliseconds for each call
+_BATCH_VALUES = 2**20  # at once to the predictor: a forest pays for each call, and a network for leaving the cache
 
 Predict = Callable[[Any], Any]
 
