@@ -85,7 +85,14 @@ _SIZED = (
         partial(_write_coils, "criteria.toml", _CRITERIA),
     ),
 )
-_UNSIZED = ("list faults", "list methods", "check own.py:Hot", "validate --out validation", "gallery --out gallery")
+_UNSIZED = (
+    "list faults",
+    "list methods",
+    "examples --out examples",
+    "check own.py:Hot",
+    "validate --out validation",
+    "gallery --out gallery",
+)
 
 
 def steps(scratch: Path) -> list[Step]:

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import psutil
 
+from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.runner.parcel import installation
 from millbench.benchmarks.speed import commands, comparisons, functions, on_coils, scaling, starting
 from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.writing import nearest_existing
 
 PARTS: dict[str, Callable[[Path], list[Step]]] = {
     "peers": lambda _: comparisons.steps(),
@@ -28,7 +28,6 @@ PARTS: dict[str, Callable[[Path], list[Step]]] = {
 }
 DEFAULT_PARTS = ("peers", "functions", "start")
 _PEERS = ("gcastle", "simpy", "tslearn")  # beside those that millbench itself uses
-_START = '{\n "format": 1,\n "command": "millbench speed'
 
 
 def measure(
@@ -39,7 +38,7 @@ def measure(
         if part not in (*PARTS, "all"):
             raise InputError(f"There is no part {part!r}. {did_you_mean(part, [*PARTS, 'all'])}")
     if out is not None:
-        _check_writable(Path(out))
+        check_out_folder(Path(out).parent, [Path(out).name])  # before the minutes of measuring
     chosen = [part for part in PARTS if part in (parts or DEFAULT_PARTS) or "all" in parts]
     found = {part: _rows_of(part, on_progress or (lambda *_: None)) for part in chosen}
     if out is not None:
@@ -50,8 +49,8 @@ def measure(
             "hardware": _hardware(),
             "parts": {part: [asdict(row) | {"met": row.met} for row in rows] for part, rows in found.items()},
         }
-        Path(out).parent.mkdir(parents=True, exist_ok=True)
-        Path(out).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+        with staged_out_folder(Path(out).parent, [name := Path(out).name]) as staged:
+            (staged / name).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     return found
 
 
@@ -67,15 +66,6 @@ def _rows_of(part: str, on_progress: Callable[[str, int, int], None]) -> list[Ro
                 return [*rows, Unmeasured(f"The rest of {part}", str(error), met=False)]
         on_progress(part, len(steps), len(steps))
     return rows
-
-
-def _check_writable(out: Path) -> None:
-    """Before the minutes of measuring."""
-    if out.exists() and not (out.is_file() and out.read_text("utf-8", "replace").startswith(_START)):
-        raise InputError(f"{out}: is there already, and is not from millbench speed. Name a new file.")
-    folder = nearest_existing(out.parent)
-    if not folder.is_dir() or not os.access(out if out.exists() else folder, os.W_OK):
-        raise InputError(f"{out}: cannot be written. Choose another folder.")
 
 
 def _versions() -> dict[str, str]:

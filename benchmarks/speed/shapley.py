@@ -20,7 +20,9 @@ _CLASSIFIERS = {
     "a neural network": partial(MLPClassifier, (64, 64), early_stopping=True, random_state=0),
     "logistic regression": LogisticRegression,
 }
-MODELS = ("LightGBM", *_CLASSIFIERS)
+# shap's error rests on its few orderings, so three seeds can misjudge it by a third. Trees are too slow for many.
+_SEEDS = {"LightGBM": 12, "a random forest": 12, "a neural network": 48, "logistic regression": 48}
+MODELS = tuple(_SEEDS)
 
 
 def draw(n_rows: int, seed: int) -> tuple[Floats, Flags]:
@@ -49,7 +51,7 @@ def permutation_values(predict: Callable[[Floats], Floats], X: Floats, backgroun
 
 
 def compare(model: str) -> Comparison:
-    """Both estimates are unbiased, so the gap between two seeds measures each one's error."""
+    """Both estimates are unbiased, so the spread between seeds measures each one's error."""
     predict, seed = predictor(model), 3 if model in _CLASSIFIERS else 1
     X, background = draw(N_EXPLAINED, seed)[0], draw(N_BACKGROUND, seed + 1)[0]
     peer_runs: list[Floats] = []
@@ -57,7 +59,7 @@ def compare(model: str) -> Comparison:
     peer_s, ours_s = best_times(
         lambda: peer_runs.append(permutation_values(predict, X, background, len(peer_runs))),
         lambda: our_runs.append(causal_shapley(predict, X, background, nx.DiGraph(), len(our_runs))),
-        repeats=2,
+        repeats=_SEEDS[model] - 1,
     )
     peer_error, our_error = (np.sqrt(np.var(runs, axis=0, ddof=1).mean()) for runs in (peer_runs, our_runs))
     gap = np.sqrt(np.mean((np.mean(peer_runs, axis=0) - np.mean(our_runs, axis=0)) ** 2))

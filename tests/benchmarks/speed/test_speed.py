@@ -71,8 +71,8 @@ def test_the_file_holds_the_chosen_parts(speed, tmp_path, parts, expected):
     ("arguments", "message"),
     [
         (["peer"], "Did you mean 'peers'?"),
-        (["--out", "notes.txt"], "not from millbench speed"),
-        (["--out", "."], "Name a new file"),
+        (["--out", "notes.txt"], "not written by millbench"),
+        (["--out", "."], "not overwritten"),
         (["--out", "notes.txt/speed.json"], "cannot be written"),
     ],
 )
@@ -80,6 +80,13 @@ def test_bad_input_is_refused_before_anything_is_timed(speed, tmp_path, argument
     (tmp_path / "notes.txt").write_text("mine")
     code, said = speed(lambda: pytest.fail("timed"), *arguments)
     assert code == 2 and message in said and (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_file_that_was_edited_since_is_kept(speed, tmp_path):
+    speed(lambda: [Budget("work", 1)], "--out", "speed.json")
+    (tmp_path / "speed.json").write_text(edited := (tmp_path / "speed.json").read_text() + "my notes")
+    code, _ = speed(lambda: pytest.fail("timed"), "--out", "speed.json")
+    assert code == 2 and (tmp_path / "speed.json").read_text() == edited
 
 
 def test_a_command_that_fails_is_a_miss(speed, tmp_path):
