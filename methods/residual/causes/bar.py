@@ -53,8 +53,8 @@ def bar_figures(line: Line, coil: Coil, pyrometer: str) -> Figures:
         Figure("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
         Figure("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
         Figure("spray commands against the set-up"): weighed["extra_water_m3h"],
-        Figure("FDT of the head"): error_k[: HEAD.stop // 2].mean(),
         Figure("FDT"): error_k.mean(),
+        Figure("FDT", None, "step"): error_k.mean() - error_k[: HEAD.stop // 2].mean(),
     }
 
 

@@ -9,9 +9,11 @@ from millbench.records.arrays import Flags, Floats
 
 KNEE_Z = 6.0  # past this, a figure counts by its logarithm
 CHANCE_Z = 1.5  # within this, a figure is mostly chance
+CLEAR_Z = 4.0  # among a hundred figures, a good coil seldom has one this far out
 FLOOR = 0.2  # of the misfit, for each figure: below it, a closer fit is luck
 SHARPNESS = 16.0  # the likelihood is the misfit to minus this power
 SEVERITY_SPREAD = 0.7  # of the logarithm, between cases of one cause
+STEP_LEAK = 0.03  # the variance of a step, for each unit of the size of the levels
 
 _DEVIATIONS = np.linspace(-1.8, 1.8, 7)
 _SEVERITIES = np.exp(SEVERITY_SPREAD * _DEVIATIONS)
@@ -51,9 +53,10 @@ def size(z: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Space:
-    """Both fields are by figure."""
+    """All fields are by figure."""
 
     signed: Flags  # it turns round when a fault is reversed
+    steps: Flags  # it compares the coil's tail with its head
     leak: Floats  # the variance that a fault adds to it, for each unit of the pattern's size
 
     def factors(self, scales: Floats) -> Floats:
@@ -61,8 +64,11 @@ class Space:
         return np.where(self.signed, scales[..., None], np.abs(scales)[..., None])
 
     def weights(self, z: Floats) -> Floats:
-        """A large fault leaks into relations that are not its own, and those then count for less."""
-        return 1 / (1 + self.leak * size(z))
+        """A large fault leaks into relations that are not its own, and those then count for less.
+
+        Where levels have moved, the steps tell mostly when the fault began, and little of what it is.
+        """
+        return 1 / (1 + self.leak * size(z) + STEP_LEAK * self.steps * size(z * (self.signed & ~self.steps)))
 
     def misfit(self, z: Floats, tried: Floats, known: Flags | None = None) -> Floats:
         """Of one pattern to each row of ``tried``."""

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from millbench.methods.causes import Causes, Ledger
+from millbench.methods.residual.causes.distance import CLEAR_Z
 from millbench.methods.residual.causes.learner import Learner
 from millbench.methods.residual.causes.patterns import SOURCES, Patterns
 from millbench.methods.residual.causes.verdict import Sign, Verdict
@@ -15,7 +16,6 @@ from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
 
-CLEAR_Z = 4.0  # among a hundred figures, a good coil seldom has one this far out
 MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
 
@@ -25,6 +25,7 @@ class ResidualCauses:
 
     The settings are for ablations. ``figures`` chooses among the families of relations, and ``bar``. Without
     ``check_ledger``, every entry is believed, and the probabilities and the limit of the unknown are not fitted.
+    Without ``any_onset``, a step along the coil counts like any other figure.
     """
 
     def __init__(
@@ -33,12 +34,14 @@ class ResidualCauses:
         pool_stands: bool = True,
         pair_causes: bool = True,
         check_ledger: bool = True,
+        any_onset: bool = True,
     ) -> None:
         self.figures = [figures] if isinstance(figures, str) else list(figures)
         for source in self.figures:
             if source not in SOURCES:
                 raise InputError(f"figures: there is no {source!r}. {did_you_mean(source, SOURCES)}")
         self.pool_stands, self.pair_causes, self.check_ledger = pool_stands, pair_causes, check_ledger
+        self.any_onset = any_onset
 
     def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger) -> Self:
         """``cases_`` lists the coils that were learned from, and ``doubted_`` those that look like another cause."""
@@ -56,9 +59,9 @@ class ResidualCauses:
         self.cases_, patterns, named = zip(*reversed(kept), strict=True)
         self.causes_ = list(dict.fromkeys([*ledger.causes, *taken]))
         numbers = [tuple(map(self.causes_.index, causes)) for causes in named]
-        signed = self.patterns_.pooling.signed
+        signed, steps = self.patterns_.pooling.signed, self.patterns_.pooling.steps & self.any_onset
         self.learner_ = Learner(
-            np.array(patterns), numbers, len(self.causes_), signed, self.pair_causes, self.check_ledger
+            np.array(patterns), numbers, len(self.causes_), signed, steps, self.pair_causes, self.check_ledger
         )
         self.doubted_ = [case for case, trust in zip(self.cases_, self.learner_.trust, strict=True) if trust < 0.5]
         return self
@@ -71,12 +74,14 @@ class ResidualCauses:
             Sign, self.patterns_.pooling.figures, pattern.places, pattern.z.tolist(), explanations.expected_z.tolist()
         )
         signs = nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z))
-        # A cause that shows only in figures that cannot be judged fits any quiet coil perfectly.
-        is_guess = not signs and not (self.patterns_.covers(coil) and np.isfinite(pattern.z).any())
-        if is_guess:
+        likeliest = int(chances.argmax())
+        unlike = not signs or bool(explanations.blank[likeliest]) or learner.unknown(explanations) > 0.5
+        if unknown := unlike or bool(explanations.reversed[likeliest]):
             chances /= max(2 * chances.max(), 1.0)
+        chances = np.minimum(chances, np.where(explanations.blank | explanations.reversed, 0.5, 1.0))
         return Verdict(
-            unknown=is_guess or learner.unknown(explanations) > 0.5,
+            unknown=unknown,
+            reverse_of=self.causes_[likeliest] if unknown and not unlike else "",
             probabilities=dict(sorted(zip(self.causes_, chances.tolist(), strict=True), key=lambda item: -item[1])),
             nearest_case=self.cases_[explanations.nearest_case],
             signs=signs,

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
+from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.residual.causes.distance import Space
 from millbench.methods.residual.causes.matching import Explanations, Matcher
 from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
@@ -31,10 +33,12 @@ class Learner:
         causes: Sequence[tuple[int, ...]],
         cause_count: int,
         signed: Flags,
+        steps: Flags,
         pairs: bool = True,
         checking: bool = True,
     ) -> None:
-        self._patterns, self._causes, self._cause_count, self._signed = patterns, causes, cause_count, signed
+        self._patterns, self._causes, self._cause_count = patterns, causes, cause_count
+        self._space = Space(signed, steps, np.zeros(len(signed)))
         self._pair_share = pairs * (sum(len(own) > 1 for own in causes) + 0.2) / (len(causes) + 2)
         self.trust, self.boldness, self.limit = np.ones(len(causes)), BOLDNESS, LEAST_STRANGE
         self._named = np.array([np.isin(np.arange(cause_count), own) for own in causes])
@@ -49,7 +53,7 @@ class Learner:
                 if len(own) == 1 and self.counts[own[0]] > 2
             ]:
                 self.limit = max(self.limit, float(np.quantile(familiar, FAMILIAR_SHARE, method="lower")))
-        self._matcher = Matcher(Templates(patterns, causes, self.trust, signed), self._pair_share)
+        self._matcher = self._matcher_of(np.arange(len(causes)))
 
     def explain(self, pattern: Floats) -> Explanations:
         return self._matcher.explain(pattern)
@@ -62,18 +66,21 @@ class Learner:
     def chances(self, explanations: Explanations, boldness: float | None = None) -> Floats:
         """A cause without a case gets a small part of what is withheld."""
         unknown = self.unknown(explanations)
-        known = explanations.by_cause(boldness or self.boldness, self._cause_count)
+        known = explanations.by_cause(boldness or self.boldness)
         unseen, parts = self.counts == 0, max(self._cause_count, _LEAST_PARTS)
         chances: Floats = np.minimum((1 - unknown) * known + unseen * unknown / parts, 1.0)
         return chances
+
+    def _matcher_of(self, cases: Codes) -> Matcher:
+        causes = [self._causes[case] for case in cases.tolist()]
+        templates = Templates(self._patterns[cases], causes, self.trust[cases], self._space)
+        return Matcher(templates, self._cause_count, self._pair_share)
 
     def _held_out(self) -> list[Explanations]:
         """Folds are runs of the ledger, so that the coils of one lasting fault mostly stay together."""
         every, explanations = np.arange(len(self._causes)), []
         for fold in np.array_split(every, min(FOLDS, len(every))):
-            rest = np.delete(every, fold)
-            causes = [self._causes[case] for case in rest.tolist()]
-            matcher = Matcher(Templates(self._patterns[rest], causes, self.trust[rest], self._signed), self._pair_share)
+            matcher = self._matcher_of(np.delete(every, fold))
             explanations += [matcher.explain(self._patterns[case]) for case in fold]
         return explanations
 

@@ -1,4 +1,4 @@
-"""Holding a coil's pattern against every template, at every severity and side, alone and in pairs."""
+"""Holding a coil's pattern against every template, at every severity, side and onset, alone and in pairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from millbench.methods.monitoring.arrays import Codes
-from millbench.methods.residual.causes.distance import SCALES, beyond_chance, perfect_misfit, posterior
+from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, perfect_misfit, posterior
 from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
 
@@ -25,38 +25,47 @@ class Explanations:
     chances: Floats
     strangeness: float  # the likeliest one's misfit, against the geometric mean of a perfect fit's and no fit's
     no_fault: float  # the chance that none of them is at work, which ``chances`` leaves out of account
+    blank: Flags  # by cause: it fits mostly by showing nothing that can be judged, as it would fit any quiet coil
+    reversed: Flags  # by cause: it fits mostly on the side that none of its cases were on
     nearest_case: int
     expected_z: Floats  # the pattern of the likeliest
 
-    def by_cause(self, boldness: float, cause_count: int) -> Floats:
+    def by_cause(self, boldness: float) -> Floats:
         """The chances are first raised to the power of ``boldness``, so that one under 1 evens them out."""
-        chances, (first, second) = self.chances**boldness, self.causes.T
+        chances, (first, second), cause_count = self.chances**boldness, self.causes.T, len(self.reversed)
         both = np.bincount(first, chances, cause_count) + np.bincount(second, chances * (first != second), cause_count)
         by_cause: Floats = both / chances.sum()
         return by_cause
 
 
 class Matcher:
-    """A candidate is a template at one scale. ``pair_share`` is the prior chance of two causes."""
+    """``cause_count`` may include causes without a case. ``pair_share`` is the prior chance of two causes."""
 
-    def __init__(self, templates: Templates, pair_share: float) -> None:
-        self._space, self._pair_share, self._prior = templates.space, pair_share, templates.prior.ravel()
-        self._causes, self._cases = (np.repeat(each, len(SCALES)) for each in (templates.causes, templates.cases))
-        scaled = templates.z[:, None] * self._space.factors(SCALES)
-        self._z = cast(Floats, scaled.reshape(len(self._prior), -1).astype(np.float32))  # which is far quicker
+    def __init__(self, templates: Templates, cause_count: int, pair_share: float) -> None:
+        self._space, self._cause_count, self._pair_share = templates.space, cause_count, pair_share
+        z, self._prior, self._on_unseen_side, self._causes, self._cases = templates.candidates()
+        self._z = cast(Floats, z.astype(np.float32))  # which is far quicker
+        self._clear = np.abs(z) > CLEAR_Z
 
     def explain(self, pattern: Floats) -> Explanations:
         """A figure that is NaN has no say."""
         z, known = beyond_chance(pattern), np.isfinite(pattern)
         first, second, prior, misfit = map(np.concatenate, zip(*self._tried(z, known), strict=True))
-        chances, count = posterior(prior, misfit), self._causes.max() + 1
+        chances, count = posterior(prior, misfit), self._cause_count
         by_pair = np.bincount(self._causes[first] * count + self._causes[second], chances).astype(float)
         best, (unexplained,) = chances.argmax(), self._space.misfit(z, np.zeros((1, len(z))), known)
+        at_work = np.bincount(first, chances, len(self._z)) + np.bincount(second, chances * (first != second))
+
+        def mostly(chosen: Flags) -> Flags:
+            return np.bincount(self._causes, np.where(chosen, at_work, -at_work), count) > 0
+
         return Explanations(
             causes=np.column_stack(np.divmod(np.flatnonzero(by_pair), count)),
             chances=by_pair[by_pair > 0],
             strangeness=float(misfit[best] / np.sqrt(perfect_misfit(known) * unexplained)),
             no_fault=float(posterior(np.append(prior, NO_FAULT), np.append(misfit, unexplained))[-1]),
+            blank=mostly(np.asarray(~(self._clear & known).any(axis=1))),
+            reversed=mostly(self._on_unseen_side),
             nearest_case=int(self._cases[first[best]]),
             expected_z=self._z[list({first[best], second[best]})].sum(axis=0),
         )

@@ -40,7 +40,6 @@ class Patterns:
             )
         self._line, self._products, self._with_bar = line, Products(by_product), BAR in sources
         self._pyrometer = bar_pyrometer(coils)
-        self._channels = set(line.channels).intersection(*map(_recorded, coils))
         self._laws = Laws(line, {name: evenly(own, MOST_COILS_FOR_LAWS) for name, own in by_product.items()}, sources)
         rows = [self._figures(coil) for coil in coils]
         self._names = list(dict.fromkeys(name for row in rows for name, value in row.items() if np.isfinite(value)))
@@ -65,10 +64,6 @@ class Patterns:
         values = self._ordered(self._figures(coil))
         return self.pooling.pattern(self._usual.z_scores(values, self._products.own(coil), _slab(coil)))
 
-    def covers(self, coil: Coil) -> bool:
-        """Whether its product has good coils of its own, and it has every channel that all good coils have."""
-        return self._products.own(coil) is not None and self._channels <= _recorded(coil)
-
     def _figures(self, coil: Coil) -> Figures:
         """A new product is judged by the relations that hold for any."""
         figures: Figures = {}
@@ -88,10 +83,6 @@ class Patterns:
     def _ordered(self, figures: Figures) -> Floats:
         values = np.array([figures.get(name, np.nan) for name in self._names])
         return np.where(np.isfinite(values), values, np.nan)
-
-
-def _recorded(coil: Coil) -> set[str]:
-    return set(coil.signals.columns[coil.signals.notna().any()])
 
 
 def _slab(coil: Coil) -> Floats:

@@ -31,6 +31,7 @@ class Pooling:
         self._stands, self._families = [figure.stand for figure in figures], list(families.values())
         self.figures = [figure for figure, own in families.items() for _ in own[:2]]
         self.signed = np.array([figure.statistic in SIGNED_STATISTICS for figure in self.figures], dtype=bool)
+        self.steps = np.array([figure.statistic == "step" for figure in self.figures], dtype=bool)
 
     def pattern(self, z: Floats) -> Pattern:
         pooled: list[tuple[float, str]] = []

@@ -1,13 +1,16 @@
 """What each cause does to the pattern, learned from a few cases.
 
 A cause has a direction among the z-scores. A coil lies along it, nearer or farther by the fault's severity, and on the
-other side if the fault is reversed. Two causes add.
+other side if the fault is reversed. A fault that was there from the head on makes no step. Two causes add.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.residual.causes.distance import (
     KNEE_Z,
     SCALES,
@@ -24,20 +27,32 @@ from millbench.records.arrays import Flags, Floats
 OWN_SHARE = 0.5  # of a case's own pattern in its template; the rest is its cause's mean
 TWO_SIDED = 0.3  # the prior chance that a cause can be reversed
 MIRROR_COSINE = 0.75  # two causes whose directions are more opposed than this are each other's reverse
+ONE_SIDED_CASES = 1.5  # past this many, all on one side, the reverse of a cause is as often another cause
+FROM_THE_HEAD = 0.2  # the prior chance that a fault was there from the head on, whenever its case began
 PRIOR_CASES = 2.0  # added to each cause's count
 EVEN_LEAK = 0.3  # every figure is taken to leak by this share of the mean, beyond what the ledger shows
 PAIRED_WEIGHT = 0.3  # of a case with two causes, in the mean of either
 _UNSPLIT_WEIGHT = 0.05  # a further factor on it, until the other cause has been taken out
 _SPLITTING_ROUNDS = 2
-_NEVER = 1e-6
+_NEVER, _EITHER_SIDE = 1e-6, 0.5
+
+
+class Candidates(NamedTuple):
+    """A row for each template at each onset and scale."""
+
+    z: Floats
+    prior: Floats
+    on_unseen_side: Flags
+    causes: Codes
+    cases: Codes
 
 
 class Templates:
     """A row for each cause of each case. ``patterns`` is cases x figures; ``trust`` is how far each is believed."""
 
-    def __init__(self, patterns: Floats, causes: Sequence[tuple[int, ...]], trust: Floats, signed: Flags) -> None:
+    def __init__(self, patterns: Floats, causes: Sequence[tuple[int, ...]], trust: Floats, space: Space) -> None:
         self.cases, self.causes = np.array([(case, cause) for case, own in enumerate(causes) for cause in own]).T
-        self.space = Space(signed, np.zeros(len(signed)))
+        self.space = space
         paired = np.bincount(self.cases)[self.cases] > 1
         weights = trust[self.cases] * np.where(paired, PAIRED_WEIGHT, 1.0)
 
@@ -52,8 +67,18 @@ class Templates:
         counts, totals = self._cause_sums(trust[self.cases]), self._cause_sums(weights)
         shares = (counts + PRIOR_CASES * np.minimum(counts, 1)) * weights / totals
         mirrored = self._cosines(means).min(axis=1) < -MIRROR_COSINE
-        reversals = map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)
+        reversals = np.array(list(map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)))
+        self.one_sided = (reversals < _EITHER_SIDE) & (counts > ONE_SIDED_CASES)
         self.prior = np.array(list(map(scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
+
+    def candidates(self) -> Candidates:
+        """Each row at each of ``SCALES``: as it is, and without its steps."""
+        onsets = np.stack([self.z, self.z * ~self.space.steps], axis=1)
+        scaled = onsets[:, :, None] * self.space.factors(SCALES)
+        prior = self.prior[:, None] * np.array([[1 - FROM_THE_HEAD], [FROM_THE_HEAD]])
+        unseen = np.broadcast_to(self.one_sided[:, None, None] & (SCALES < 0), prior.shape)
+        causes, cases = (np.repeat(each, prior[0].size) for each in (self.causes, self.cases))
+        return Candidates(scaled.reshape(prior.size, -1), prior.ravel(), unseen.ravel(), causes, cases)
 
     def _cause_sums(self, values: Floats) -> Floats:
         """For each row, the sum over the rows of its cause."""
@@ -70,7 +95,7 @@ class Templates:
         errors = (compress(z) - compress(self.space.factors(scales) * means)) ** 2
         degrees_of_freedom = float(weights @ (1 - weights / self._cause_sums(weights)))
         leak = weights @ (errors / (size(z) + z.shape[1])) / max(degrees_of_freedom, 1.0)
-        self.space = Space(self.space.signed, leak + EVEN_LEAK * leak.mean())
+        self.space = replace(self.space, leak=leak + EVEN_LEAK * leak.mean())
         return means, scales
 
     def _mean(self, z: Floats, weights: Floats, scales: Floats) -> Floats:
@@ -113,6 +138,6 @@ def _reversal(cases: float, reversed_cases: float, mirrored: bool) -> float:
     A cause is ``mirrored`` if the ledger has another name for its reverse, as a shut valve is to an open one.
     """
     if min(reversed_cases, cases - reversed_cases) > 0.5:
-        return 0.5
+        return _EITHER_SIDE
     odds = TWO_SIDED / (1 - TWO_SIDED) * 0.5 ** max(cases - 1, 0.0)
     return _NEVER if mirrored else float(max(odds / (1 + odds) / 2, _NEVER))

@@ -40,6 +40,7 @@ class Verdict:
     """``print`` gives the sentence and the signs."""
 
     unknown: bool  # the pattern is unlike any in the ledger, or shows no fault
+    reverse_of: str  # of an unknown pattern: the cause whose cases it mirrors, if any
     probabilities: Mapping[str, float]  # most likely first; a coil may have two causes
     nearest_case: str  # the id of the ledger's coil that is most like this one
     signs: Sequence[Sign]  # the largest first
@@ -54,12 +55,14 @@ class Verdict:
     @property
     def sentence(self) -> str:
         if not self.unknown:
-            weak = "" if self.signs else ", though no figure is clearly unusual"
-            return f"Like the past cases of {' and '.join(self.causes)}, such as coil {self.nearest_case}{weak}"
+            return f"Like the past cases of {' and '.join(self.causes)}, such as coil {self.nearest_case}"
+        if not self.signs:
+            return "Unknown: no figure is clearly unusual"
         unseen = ", ".join(self.causes_without_cases[:_MOST_NAMED])
         unseen += ", ..." * (len(self.causes_without_cases) > _MOST_NAMED)
-        sentence = f"Unknown: {'the pattern is unlike any past case' if self.signs else 'no figure is clearly unusual'}"
-        return f"{sentence}. The ledger has no case of {unseen}" if unseen and self.signs else sentence
+        likeness = f"the reverse of the past cases of {self.reverse_of}" if self.reverse_of else "unlike any past case"
+        sentence = f"Unknown: the pattern is {likeness}"
+        return f"{sentence}. The ledger has no case of {unseen}" if unseen else sentence
 
     @property
     def evidence(self) -> list[str]:

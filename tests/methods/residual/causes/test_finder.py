@@ -67,6 +67,21 @@ def test_a_good_coil_is_seldom_given_a_cause(plant, finder):
     assert np.mean([finder.diagnose(coil).unknown for coil in plant[1]]) > 0.9
 
 
+def test_cases_that_show_nothing_give_their_cause_to_no_quiet_coil(plant):
+    line, good, cases, tests = plant
+    ledger = Ledger([*cases, *(PastCase(coil, ("hearsay",)) for coil in good[:3])], ())
+    finder = ResidualCauses().fit_cases(line, good[3:], ledger)
+    for verdict in map(finder.diagnose, good[3:]):
+        assert not verdict.causes and max(verdict.probabilities.values()) <= 0.5
+    assert finder.diagnose(tests["valve"]).causes == ["valve"]
+
+
+def test_the_reverse_of_all_a_causes_cases_is_unknown_and_says_so(plant, finder):
+    verdict = finder.diagnose(plant[3]["threading"])
+    assert not verdict.causes and max(verdict.probabilities.values()) <= 0.5
+    assert verdict.sentence == "Unknown: the pattern is the reverse of the past cases of threading"
+
+
 def test_a_few_channels_and_no_facts_are_enough_for_the_causes_that_they_show(plant):
     line, good, cases, tests = plant
 

@@ -6,7 +6,7 @@ import pytest
 from millbench.methods.residual.causes.learner import Learner
 
 FIGURES, CAUSES = 40, 6
-SIGNED = np.ones(FIGURES, bool)
+SIGNED, STEPS = np.ones(FIGURES, bool), np.arange(FIGURES) >= 30
 
 
 def pattern(rng, *causes, size=30.0):
@@ -19,7 +19,7 @@ def pattern(rng, *causes, size=30.0):
 def learned(true, written=None, size=30.0, **settings):
     rng = np.random.default_rng(0)
     patterns = np.array([pattern(rng, *own, size=size) for own in true])
-    return Learner(patterns, written or true, CAUSES, SIGNED, **settings)
+    return Learner(patterns, written or true, CAUSES, SIGNED, STEPS, **settings)
 
 
 def chances(learner, z):
@@ -69,8 +69,35 @@ def test_a_wrong_entry_is_doubted_and_the_only_case_of_a_cause_is_not(rng):
 
 def test_a_cause_is_not_reversed_where_the_ledger_has_another_name_for_that(rng):
     patterns = np.array([pattern(rng, 0) for _ in range(3)] + [pattern(rng, 0, size=-30.0)])
-    learner = Learner(patterns, [(0,)] * 3 + [(1,)], CAUSES, SIGNED)
+    learner = Learner(patterns, [(0,)] * 3 + [(1,)], CAUSES, SIGNED, STEPS)
     assert all(chances(learner, pattern(rng, 0, size=-30.0))[1] > 0.9 for _ in range(10))
+
+
+def test_cases_that_began_within_the_bar_teach_the_same_fault_from_the_head_on(rng):
+    def coil(cause, within_the_bar):
+        z = rng.standard_normal(FIGURES)
+        z[:5] += [8.0, 8.0, 8.0, 8.0, 7.0 * (cause == 0)]
+        z[30:33] += within_the_bar * np.array([20.0, 40.0 * (cause == 0), 10.0])
+        return z
+
+    cases = [(0, True)] * 2 + [(1, True), (1, False)] * 4
+    patterns, causes = np.array([coil(*each) for each in cases]), [each[:1] for each in cases]
+    aware, unaware = (Learner(patterns, causes, CAUSES, SIGNED, steps) for steps in (STEPS, np.zeros_like(STEPS)))
+    for z in (coil(0, False) for _ in range(10)):
+        assert (chances(aware, z).argmax(), chances(unaware, z).argmax()) == (0, 1)
+
+
+def test_a_step_that_no_case_showed_counts_for_less_where_levels_have_moved(learner, rng):
+    step, level = np.zeros((2, FIGURES))
+    step[30], level[12] = 25.0, 25.0
+    z = pattern(rng, 0)
+    assert learner.explain(z + step).strangeness < learner.limit < learner.explain(z + level).strangeness
+
+
+def test_a_cause_whose_cases_show_nothing_is_blank_even_beside_a_real_one(rng):
+    learner = learned([(0,)] * 3 + [()] * 3, [(0,)] * 3 + [(1,)] * 3)
+    assert learner.explain(pattern(rng)).blank[1]
+    assert learner.explain(pattern(rng, 0)).blank[:2].tolist() == [False, True]
 
 
 def test_a_missing_figure_has_no_say(learner, rng):
