@@ -90,11 +90,9 @@ class ShapePart:
 
         attributions = pd.Series(self._explainer.explain(rows).mean(axis=0), self._features)
         chance = float(self._predictor.predict(rows).mean())
-        if tuple(rows[_ORDER].iloc[0]) in self._sound_orders:
-            advice, grounds = self._advice(segments)
-        else:
-            summary += " The model learned from no sound strip of this size, so other sizes stand in, with no advice."
-            advice, grounds = {}, []
+        advice, grounds = self._advice(segments)
+        if tuple(rows[_ORDER].iloc[0]) not in self._sound_orders:
+            summary += " The model learned from no sound strip of this size, so other sizes stand in."
         if chance > 0.5:
             summary += f" They are attributed most to {attributions.idxmax()}."
         else:
@@ -119,6 +117,8 @@ class ShapePart:
     def _advice(self, segments: pd.DataFrame) -> tuple[dict[str, float], list[Block]]:
         """The adviser sees no gauge but for its verdict, so the kind of defect is a check on its reasoning."""
         found = self._adviser.reason(segments[self._features], segments["defective"].to_numpy())
+        if not found.defects:
+            return {}, [f"There is no advice. {found.finding}"]
         if not segments[list(found.defects)].any(axis=None):
             return {}, ["There is no advice, as the stands' bending does not account for this kind of defect."]
         if not found.changes:

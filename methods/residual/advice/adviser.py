@@ -38,6 +38,9 @@ class Reasoning:
     defects: tuple[str, ...]  # those of the segment table that the finding would explain
 
 
+_UNKNOWN_SIZE = Reasoning({}, "No sound strip is of this size, and the other sizes do not tell its usual bending.", ())
+
+
 class ResidualAdviser:
     """Reads from the stands' bending what is wrong with a coil's shape, and which way. See docs/residual-advice.md.
 
@@ -88,8 +91,10 @@ class ResidualAdviser:
         set_points = SetPoints(self.stands_, segments.mean(), self.load_relief, self.crown_lift)
         last = belief.LastStand(readings.bending_kn[:, -1], surplus_kn[:, -1], rejected)
         lacking_kn = np.where(self.stands_.standing_in(readings), 0.0, -surplus_kn)[rejected].mean(axis=0)
+        doubt_kn = self.stands_.doubt_kn(readings)
         found = (
-            self._upstream(lacking_kn, set_points)
+            self._upstream(lacking_kn, doubt_kn, set_points)
+            or (_UNKNOWN_SIZE if doubt_kn[-1] > self.loop_.margin_kn else None)
             or self._flatness(last, self.loop_.tolerance_kn(segments, _TOLERANCES), set_points)
             or Reasoning(
                 set_points.front_loaded(self.front_load),
@@ -107,10 +112,10 @@ class ResidualAdviser:
         sized = (segments[["ordered_width_mm", "ordered_thickness_mm"]].to_numpy(float) > 0).all(axis=1)
         return np.asarray(sized & np.isfinite(segments[self.features_].to_numpy(float)).all(axis=1))
 
-    def _upstream(self, lacking_kn: Floats, set_points: SetPoints) -> Reasoning | None:
+    def _upstream(self, lacking_kn: Floats, doubt_kn: Floats, set_points: SetPoints) -> Reasoning | None:
         """A gap before the last that is far from its usual crown passes that on to the strip."""
         lacking_kn = np.append(lacking_kn[:-1], 0.0)
-        gross = np.abs(lacking_kn) > np.maximum(
+        gross = np.abs(lacking_kn) > doubt_kn + np.maximum(
             2 * CLEAR * self.stands_.noise_kn, _GROSS * self.stands_.bending_range_kn
         )
         if not (self.upstream_check and gross.any()):

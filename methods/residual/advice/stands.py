@@ -5,11 +5,13 @@ hold that crown, so wherever one of these moves for another reason, they show th
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.stats import t as student
 
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.methods.residual.advice.regression import robust_fit, spread
@@ -23,6 +25,7 @@ _LEAST_NOISE_KN = 1.0
 _LEAST_REJECTED_ROWS = 30
 _LOW_SHARE = 0.05  # of sound strip has less bending than jacks that count as working
 _SHRINKING_COILS = 2  # what a size with this many coils shows is half believed
+_NEW_SIZE_QUANTILE = 0.975
 
 
 def by_stand(quantity: str, stand_count: int) -> list[str]:
@@ -46,7 +49,7 @@ class StandValues:
         order = np.column_stack([np.log(size_mm), segments["carbon_equivalent_pct"]])
         return cls(bending_kn, shift_mm, force_kn / size_mm[:, :1], order)
 
-    @property
+    @cached_property
     def sizes(self) -> pd.MultiIndex:
         """Rounded, as a mean over a coil's rows may differ from them in the last digit."""
         return pd.MultiIndex.from_arrays(self.order[:, :2].round(6).T)
@@ -85,14 +88,20 @@ class Stands:
         self.usual_width_mm = float(sound["ordered_width_mm"].median())
         coils = StandValues.of(sound.groupby(training.coils[~training.defective]).mean(), self.count)
         self._fit_force_following(training)
+        self._sizes, self._any_size_kn = coils.sizes.unique(), np.median(coils.bending_kn, axis=0)
         self._fit_set_up(coils)
+        self._fit_new_sizes(coils)
         self._fit_shifts_worth(coils)
         surplus_kn = self.surplus_kn(StandValues.of(sound, self.count))
         self.noise_kn = np.maximum([spread(each) for each in surplus_kn.T], _LEAST_NOISE_KN)
 
     def surplus_kn(self, readings: StandValues) -> Floats:
         """Bending beyond what the order, the force and the other stands explain. In the last stand, it is the trim."""
-        return np.asarray(self._departures_kn(readings) - self._swing(readings) * self._swing_kn)
+        return self._without_swing_kn(readings, self._departures_kn(readings))
+
+    def doubt_kn(self, readings: StandValues) -> Floats:
+        """How far one coil's surplus may be off because no sound strip of its size has been seen."""
+        return np.zeros(self.count) if readings.sizes.isin(self._sizes).all() else self._new_size_doubt_kn
 
     def standing_in(self, readings: StandValues) -> Flags:
         """Where the shift has run out and the bending has not, unusual bending is the set-up's own choice."""
@@ -122,10 +131,18 @@ class Stands:
         self._usual = _ByOrder(coils, self._set_kn(coils))
         departures_kn = self._departures_kn(coils)
         self._swing_kn = np.array([spread(each) for each in departures_kn.T])
-        swing = self._swing(coils)
+        swing = self._swing(coils, departures_kn)
         self._swing_kn = np.array([robust_fit(swing, each).slopes[0] for each in departures_kn.T])
         # With the swing out of the way, the order's part can be told far more exactly.
         self._usual = _ByOrder(coils, self._set_kn(coils) - swing * self._swing_kn)
+
+    def _fit_new_sizes(self, coils: StandValues) -> None:
+        """Each size is judged as if it were new. One size alone says nothing of how the set-up treats another."""
+        errors_kn = self._without_swing_kn(coils, self._as_new_size_kn(coils))
+        by_size = pd.DataFrame(errors_kn, coils.sizes).groupby(level=[0, 1]).median()
+        self._any_size_kn += by_size.mean().to_numpy()
+        width = student.ppf(_NEW_SIZE_QUANTILE, len(by_size) - 1) * np.sqrt(1.0 + 1.0 / len(by_size))
+        self._new_size_doubt_kn: Floats = (width * by_size.std()).fillna(np.inf).to_numpy()
 
     def _fit_shifts_worth(self, coils: StandValues) -> None:
         """Shift is the response, as it also carries the rolls' warmth. The other way round, that would dilute it."""
@@ -142,13 +159,22 @@ class Stands:
         return np.asarray(readings.bending_kn - self.kn_per_force * readings.force_kn_per_mm)
 
     def _departures_kn(self, readings: StandValues) -> Floats:
-        return np.asarray(self._set_kn(readings) - self._usual(readings))
+        seen = readings.sizes.isin(self._sizes)[:, None]
+        return np.where(seen, self._set_kn(readings) - self._usual(readings), self._as_new_size_kn(readings))
 
-    def _swing(self, readings: StandValues) -> Floats:
+    def _as_new_size_kn(self, readings: StandValues) -> Floats:
+        """The set-up has answered a size's own force, mostly with the shift. Only what departs from it is followed."""
+        force = pd.DataFrame(readings.force_kn_per_mm, readings.sizes).groupby(level=[0, 1]).transform("mean")
+        return np.asarray(self._set_kn(readings) + self.kn_per_force * force.to_numpy() - self._any_size_kn)
+
+    def _without_swing_kn(self, readings: StandValues, departures_kn: Floats) -> Floats:
+        return np.asarray(departures_kn - self._swing(readings, departures_kn) * self._swing_kn)
+
+    def _swing(self, readings: StandValues, departures_kn: Floats) -> Floats:
         """Rows x 1: the median of the stands before the last, so that one faulty stand does not carry it."""
         silent = _at_limit(readings.bending_kn, self.bending_limits_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
         silent[:, -1] = True
-        votes = self._departures_kn(readings) / np.where(silent, np.nan, self._swing_kn)
+        votes = departures_kn / np.where(silent, np.nan, self._swing_kn)
         votes[silent.all(axis=1)] = 0.0
         return np.asarray(np.nanmedian(votes, axis=1, keepdims=True))
 

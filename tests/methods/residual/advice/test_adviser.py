@@ -5,6 +5,7 @@ import pytest
 
 from millbench.benchmarks.shape.defective_coils import defective_coils
 from millbench.benchmarks.shape.tables import shape_tables
+from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.methods.residual.advice import ResidualAdviser
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
@@ -67,6 +68,31 @@ def test_a_shift_makes_up_for_dead_jacks_upstream(toy, adviser):
     sound, dead = (toy.roll(1000, delivery=share, weak_stand=1)[0] for share in (1.0, 0.0))
     lost_mm = sound["f2_bending_kn"].mean() / toy.kn_per_shift_mm
     assert adviser.prescribe(dead, np.ones(12, bool)).changes == pytest.approx({"f2_shift_mm": lost_mm}, rel=0.12)
+
+
+def of_sizes(training, widths_mm):
+    kept = training.features["ordered_width_mm"].isin(widths_mm).to_numpy()
+    features = training.features[kept].reset_index(drop=True)
+    return LabelledSegments(features, training.defective[kept], training.coils[kept], training.campaigns[kept])
+
+
+@pytest.mark.parametrize("widths_mm", [[1000.0], [1000.0, 1100.0], [1000.0, 1100.0, 1400.0]])
+def test_a_new_sizes_ordinary_bending_is_no_fault(toy, training, widths_mm):
+    """On this mill the set-up gives each size other bending in F2."""
+    own_kn = {1000.0: 0.0, 1100.0: 300.0, 1400.0: -250.0, 1500.0: 700.0}
+    features = training.features.copy()
+    features["f2_bending_kn"] += features["ordered_width_mm"].map(own_kn)
+    adviser = fitted(toy.line, of_sizes(replace(training, features=features), widths_mm))
+    features, rejected = toy.roll(1003, error_kn=700.0)
+    features["f2_bending_kn"] += own_kn[1500.0]
+    found = adviser.reason(features, rejected)
+    assert found.defects in [(), ("edge_wave",)] and bool(found.changes) == bool(found.defects)
+
+
+def test_a_new_size_that_takes_more_force_is_advised_like_the_known_ones(toy, adviser):
+    features, rejected = toy.roll(1000, error_kn=650.0, order=(1250.0, 3.5))
+    features[["f2_force_kn", "f5_force_kn"]] *= 1.5
+    assert adviser.reason(features, rejected).defects == ("edge_wave",)
 
 
 def test_bending_that_stands_in_for_a_spent_shift_is_no_fault(toy, adviser):
