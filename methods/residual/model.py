@@ -64,7 +64,7 @@ class MillModel:
             longest.append(repeats.of(readings).max(axis=0))
             errors[product].append(quality_errors(readings))
         self._quality = UsualQuality(errors)
-        self._stalls = Stalls(line, repeats, np.array(longest))
+        self._stalls = Stalls(line, repeats, np.array(longest), self._relations)
         self.watched = [*self._relations, *self._stalls.watched]
         # Each known product, under the laws of the one nearest to it, shows what to expect of a new one.
         stand_ins = evenly(known, _STRANGER_COILS) if len(by_product) > 1 else []
@@ -86,7 +86,7 @@ class MillModel:
         ratios = self._ratios(readings)
         excess = self._quality.excess(self._product_for(readings.coil), quality_errors(readings))
         held, harm = readings.memory.highest(ratios), readings.memory.highest(excess)
-        lengths, stalls = self._stalls.of(readings, held, lambda channel: self._readers(channel)[0])
+        lengths, stalls = self._stalls.of(readings, held)
         evidence, dead = held if self.hold else ratios.copy(), lengths > 0
         for stall in stalls:
             relations, estimates = self._readers(stall.channel)

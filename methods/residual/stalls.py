@@ -1,22 +1,23 @@
 """Channels that have stopped moving, as a dead sensor's or a frozen record's does."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from millbench.methods.residual.readings import Readings, only, values_of
+from millbench.methods.residual.relations.actuators import FOLLOWING
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 from millbench.records.views.alignment import place_of
 
 _SET_BY_THE_MILL = ("_command_", "_shift_", "_flow_")  # these may rest for a whole coil, and nothing is wrong
+_MOVING_ONCE_THREADED = ("_m3h", "_tension_mpa", "_looper_deg", "_speed_command_mps")
 _KNOWN_DEAD_SHARE = 0.05
-_BY_CHANCE = 2  # repeats; a command that rests for longer does so by design
 _USUAL_SHARE = 0.98  # a sensor may have died in the course of one of the healthy coils
 _MARGIN, _LEAST_S = 3, 1.0
 
@@ -40,18 +41,28 @@ def without_dead(line: Line, *groups: Sequence[Coil]) -> tuple[Line, list[Sequen
 def _never_moving(line: Line, coil: Coil) -> set[str]:
     names, values = values_of(coil, line)
     still = np.flatnonzero(np.fmax.reduce(values) == np.fmin.reduce(values))
-    return {names[column] for column in still if not is_set(names[column])}
+    return {names[column] for column in still if not _is_set(names[column])}
 
 
-def is_set(channel: str) -> bool:
+def _is_set(channel: str) -> bool:
     return any(part in channel for part in _SET_BY_THE_MILL)
+
+
+def _actuator(channel: str) -> str:
+    return channel.replace("_command_m3h", "_flow_m3h").replace("_command", "")
 
 
 def _stops(line: Line, channel: str) -> tuple[float, float]:
     """Where an actuator or its command rests because it can go no further."""
-    actuator = channel.replace("_command_m3h", "_flow_m3h").replace("_command", "")
     unknown = (0.0 if channel.endswith("_m3h") else np.nan, np.nan)
-    return line.limits.get(actuator, unknown) if is_set(channel) else unknown
+    return line.limits.get(_actuator(channel), unknown) if _is_set(channel) else unknown
+
+
+def _window(line: Line, channel: str) -> int:
+    """The column of the stands' `loaded`, followed by their `steady`, in which the channel should move."""
+    place = 1 if "_shift_" in channel else place_of(line, channel)
+    later = place > line.stand_count or channel.endswith(_MOVING_ONCE_THREADED)
+    return min(int(place), line.stand_count) - 1 + later * line.stand_count
 
 
 @dataclass(frozen=True)
@@ -67,42 +78,46 @@ class Repeats:
 
     def __init__(self, line: Line, channels: Sequence[str]) -> None:
         self.channels = channels
-        self._stands = [min(int(place_of(line, name)), line.stand_count) - 1 for name in self.channels]
+        self._windows = [_window(line, name) for name in self.channels]
         self._stops = np.array([_stops(line, name) for name in self.channels]).reshape(-1, 2)
 
     def of(self, readings: Readings) -> Floats:
         values = readings.channels(self.channels)
         free = (values != self._stops[:, 0]) & (values != self._stops[:, 1])
-        return readings.memory.repeats(only(readings.steady[:, self._stands] & free, values))
+        has_strip = np.column_stack([readings.loaded, readings.steady])[:, self._windows]
+        return readings.memory.repeats(only(has_strip & free, values))
 
 
 class Stalls:
     """`longest` is healthy coils x channels, of their repeats."""
 
-    def __init__(self, line: Line, repeats: Repeats, longest: Floats) -> None:
+    def __init__(self, line: Line, repeats: Repeats, longest: Floats, relations: Sequence[Watched]) -> None:
         self._repeats = repeats
-        rests = np.array([is_set(name) for name in repeats.channels], bool) & (longest.max(axis=0) > _BY_CHANCE)
         usual = np.quantile(longest, _USUAL_SHARE, axis=0, method="higher")
-        self._columns = np.flatnonzero(~rests)
-        self._limits = np.maximum(_MARGIN * (usual + 1), _LEAST_S / line.sample_period_s)[self._columns]
-        self.watched = [
-            Watched(f"{name} keeps moving", (name,), link=Link.STALL)
-            for name in (repeats.channels[column] for column in self._columns.tolist())
-        ]
+        self._limits = np.maximum(_MARGIN * (usual + 1), _LEAST_S / line.sample_period_s)
+        self.watched = [Watched(f"{name} keeps moving", (name,), link=Link.STALL) for name in repeats.channels]
+        self._followers = {
+            name: [
+                row
+                for row, each in enumerate(relations)
+                if _actuator(name) in each.suspects[:1] and each.name in FOLLOWING
+            ]
+            for name in filter(_is_set, repeats.channels)
+        }
 
-    def of(self, readings: Readings, held: Floats, readers: Callable[[str], Flags]) -> tuple[Floats, list[Stall]]:
+    def of(self, readings: Readings, held: Floats) -> tuple[Floats, list[Stall]]:
         """Samples x watched channels, a stall's length over its limit once it is beyond that; and the stalls so far.
 
-        `held` is the most that each relation has reached, and `readers` gives those that read a channel.
+        `held` is the most that each relation has reached.
         """
-        ratios = self._repeats.of(readings)[:, self._columns] / self._limits
+        ratios = self._repeats.of(readings) / self._limits
         ratios[ratios <= 1] = 0.0
         overdue, found = readings.memory.highest(ratios) > 0, []
         for column in np.flatnonzero(overdue[-1]):
             (channel,) = self.watched[column].suspects
             stalled = overdue[:, column]
-            if is_set(channel):  # it is free to rest for as long as all else agrees
-                stalled &= (held[:, readers(channel)] > 1).any(axis=1)
+            if channel in self._followers:  # it is free to rest for as long as command and actuator agree
+                stalled &= (held[:, self._followers[channel]] > 1).any(axis=1)
                 ratios[~stalled, column] = 0.0
             if stalled[-1]:
                 values = readings.channels([channel])[: np.argmax(ratios[:, column] > 0) + 1, 0]

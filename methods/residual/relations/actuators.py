@@ -10,6 +10,7 @@ from millbench.methods.residual.readings import Readings, log, only
 from millbench.methods.residual.relations.relation import Link, Relation
 from millbench.records.arrays import Floats
 
+FOLLOWING = (*(f"{name} follows its command" for name in ("gap", "speed", "bending", "spray")), "shift is as set up")
 _SERVO_LAGS_S = (0.05, 0.15, 0.5)
 _VALVE_LAGS_S = (0.3, 1.0, 2.0, 4.0)
 _BITE_S = 1.0

@@ -55,7 +55,7 @@ def rolling_relations(readings: Readings) -> Iterator[Relation]:
 def _thickness_by_mass_flow(readings: Readings) -> Relation:
     """The monitor AGC holds the X-ray gauge's reading, and the mass flow from each stand shows the thickness itself."""
     force, speed, entry = (log(readings.rolling(name)) for name in ("force_kn", "speed_mps", "entry_thickness_mm"))
-    thickness = (entry[:, 1:] + speed[:, :-1] - speed[:, -1:]).mean(axis=1, keepdims=True)
+    thickness = (entry[:, 1:] + speed[:, :-1] - speed[:, -1:]).sum(axis=1, keepdims=True)
     # Skid marks pass the loops in part, and show in the force that the same piece took at the first stand.
     hardness = readings.strip.delivered(force[:, :1], stand=0)
     skids = [hardness, *(readings.memory.lead(hardness, lag_s) for lag_s in _SKID_LAGS_S)]
