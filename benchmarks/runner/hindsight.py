@@ -20,6 +20,9 @@ from millbench.methods.answers import Detection
 from millbench.records.coil import Coil
 
 ASKED_AGAIN = 15  # the cases are shuffled, so these have healthy and faulty coils among them
+# An accusation voids a mill's answers, so this is wider than the kit's: an ill-conditioned product in single precision
+# rounds by half a per cent of the spread, and an FFT in proportion to the range, even where most scores are zero.
+_SHARE_OF_SPREAD, _SHARE_OF_RANGE = 0.02, 1e-6
 
 
 def hindsight(session: Session, exam: Exam, timeout_s: float) -> Trouble | None:
@@ -29,18 +32,23 @@ def hindsight(session: Session, exam: Exam, timeout_s: float) -> Trouble | None:
         given = session.call(Host.answer, "detect", pickle.dumps(coil), timeout_s=timeout_s)
         return None if isinstance(given, Trouble) else given
 
+    def repeats(coil: Coil, first: Detection) -> bool:
+        again = answer(coil)
+        return again is not None and all(map(np.array_equal, vars(again).values(), vars(first).values()))
+
     for (question, _), share in zip(exam.questions(exam.cases[:ASKED_AGAIN]), cycle(CUT_SHARES)):
         coil = pickle.loads(question)
         if (whole := answer(coil)) is None:
             continue
         start = cut_short(coil, share_to_first_alarm(whole) if whole.alarm.any() else share)
-        if (cut := answer(start)) is None or (sample := first_change(whole, cut)) is None:
+        finite = whole.score[np.isfinite(whole.score)]
+        slack = _SHARE_OF_RANGE * np.ptp(finite) if len(finite) else 0.0
+        if (cut := answer(start)) is None or (sample := first_change(whole, cut, _SHARE_OF_SPREAD, slack)) is None:
             continue
         # One that draws at random, or carries something from coil to coil, differs from itself, and proves nothing.
-        again = answer(coil)
-        if again is None or not all(map(np.array_equal, vars(again).values(), vars(whole).values())):
+        if not (repeats(start, cut) and repeats(coil, whole)):
             return None
         at_s, end_s = start.signals["time_s"].iloc[[sample, -1]]
-        change = f"that for {at_s:g} s of coil {coil.id} changes when the coil ends at {end_s:g} s"
+        change = f"the answer at {at_s:g} s of coil {coil.id} changes when the samples after {end_s:g} s are cut off"
         return Trouble("invalid", LOOKS_AHEAD, f"{change}. {USUAL_CAUSES}")
     return None

@@ -23,12 +23,12 @@ def share_to_first_alarm(whole: Detection) -> float:
     return max(CUT_SHARES[0], (int(whole.alarm.argmax()) + 1) / len(whole.alarm))
 
 
-def first_change(whole: Detection, cut: Detection) -> int | None:
-    """The first sample that is answered otherwise once the coil is cut short."""
+def first_change(whole: Detection, cut: Detection, rounding: float = _ROUNDING, slack: float = 0.0) -> int | None:
+    """The first sample that is answered otherwise once the coil is cut short. ``slack`` is in the score's unit."""
     samples, finite = len(cut.score), cut.score[np.isfinite(cut.score)]
     middle = np.median(finite) if len(finite) else 0.0
     spread = np.median(np.abs(finite - middle)) if len(finite) else 0.0
-    alike = np.isclose(whole.score[:samples] - middle, cut.score - middle, _ROUNDING, _ROUNDING * spread)
+    alike = np.isclose(whole.score[:samples] - middle, cut.score - middle, rounding, rounding * spread + slack)
     alike &= whole.alarm[:samples] == cut.alarm
     if whole.quality_related is not None:
         alike &= whole.quality_related[:samples] == cut.quality_related

@@ -212,6 +212,31 @@ def test_a_detector_that_looks_ahead_scores_the_worst_and_honest_ones_are_not_ac
     assert "of coil secret-" in (tmp_path / "out/failures.txt").read_text()
 
 
+def test_neither_rounding_nor_a_state_left_by_the_last_coil_is_taken_for_looking_ahead(score, method_file):
+    path = method_file("""
+    from scipy.signal import fftconvolve
+
+    class MostlyZero(Plain):
+        def detect(self, coil):
+            excess = np.maximum(coil.signals["u"].to_numpy("float32") - 2, 0)
+            score = fftconvolve(excess, np.ones(3, "float32"))[: len(excess)]
+            return Detection(score, score > 4)
+
+    class Rounds(Plain):
+        def detect(self, coil):  # by as much as an ill-conditioned product in single precision
+            score = coil.signals["u"] + 1e-3 * np.cos(len(coil.signals))
+            return Detection(score, coil.signals["u"] > 4)
+
+    class Settles(Plain):
+        settled = False
+
+        def detect(self, coil):
+            score, self.settled = coil.signals["u"] - self.settled, len(coil.signals) == 60
+            return Detection(score, score > 4)
+    """)
+    assert not score(*(f"{path}:{name}" for name in ("MostlyZero", "Rounds", "Settles"))).scorecard.failures
+
+
 def test_a_result_is_kept_until_something_that_the_method_read_changes(score, method_file, tmp_path, monkeypatch):
     code = f"""
     class Tuned(Plain):
