@@ -7,6 +7,7 @@ from typing import Literal
 
 from millbench.benchmarks.reports.scorecard import Row, Scorecard
 from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.tracks.look_ahead import LOOKS_AHEAD
 from millbench.benchmarks.vetting.criteria import Condition, Criterion
 
 Outcome = Literal["pass", "fail", "undecided"]
@@ -37,6 +38,8 @@ def overall(verdicts: Iterable[Verdict]) -> Outcome:
 
 def judge(method: str, number: int, criterion: Criterion, condition: Condition, scorecard: Scorecard) -> Verdict:
     who, track = (method, number, condition), criterion.track
+    if any((each.method, each.track, each.reason) == (method, track, LOOKS_AHEAD) for each in scorecard.failures):
+        return Verdict(*who, "fail", f"fail: {LOOKS_AHEAD}")  # no number of coils would mend that
     census = next((each for each in scorecard.data_sets if track in each.tracks), None)
     row, ideal = (scorecard.row(track, name, criterion.group, criterion.metric) for name in (method, ORACLE))
     if row is None or census is None:

@@ -237,6 +237,10 @@ def _limits(vetting: Vetting) -> Iterator[Block]:
         "For a decision, take delivery of the method first, and then give --seed a random number of nine digits that "
         "nobody else knows. This report shows the seed, so draw a new one for the next version."
     )
+    yield (
+        "A detector is checked for using later samples only if it answers a coil alike each time, and can answer a "
+        "part of one. millbench check refuses any other."
+    )
     if vetting.own_coils is None:
         yield "None of the plant's own coils was used. Real noise is richer, and usually raises the false alarms."
     else:

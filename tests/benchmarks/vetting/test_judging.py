@@ -1,17 +1,19 @@
 import pytest
 from scipy.stats import binomtest
 
-from millbench.benchmarks.reports.scorecard import Census, Row, Scorecard, Skip
+from millbench.benchmarks.reports.scorecard import Census, ListedFailure, Row, Scorecard, Skip
+from millbench.benchmarks.tracks.look_ahead import LOOKS_AHEAD
 from millbench.benchmarks.vetting.criteria import Criterion
 from millbench.benchmarks.vetting.judging import judge, overall
 
 
-def scorecard(coils, *figures, skips=()):
+def scorecard(coils, *figures, skips=(), failures=()):
     """Each figure is a method, a metric, its value and its interval."""
     counts = {"campaigns": {"test": coils // 10}, "coils": {"test": coils}, "faulty_test_coils": coils, "left_out": {}}
     return Scorecard.model_construct(
         data_sets=[Census(mill="m", origin="simulated", definition="", tracks=["detect"], **counts)],
         skips=list(skips),
+        failures=list(failures),
         rows=[
             Row(track="detect", method=method, group="all", metric=metric, value=value, low=low, high=high, n=coils)
             for method, metric, value, low, high in figures
@@ -50,6 +52,15 @@ def test_the_coils_said_to_be_needed_decide_and_far_fewer_do_not(share, at_least
     assert first.reason == f"not enough coils, about {first.coils_needed} needed"
     assert caught(share, 10 * -(-first.coils_needed // 10), at_least).outcome == then
     assert caught(share, 10 * int(0.08 * first.coils_needed), at_least).outcome == "undecided"
+
+
+@pytest.mark.parametrize(("method", "outcome"), [("m", "fail"), ("another", "undecided")])
+def test_a_detector_that_looks_ahead_fails_whatever_its_interval(method, outcome):
+    failure = ListedFailure(
+        track="detect", method=method, mill="m", during="detect", kind="invalid", reason=LOOKS_AHEAD, coils=40
+    )
+    card = scorecard(40, ("m", "coils_caught", 0.0, 0.0, 0.34), failures=[failure])
+    assert verdict(card, at_least=0.3).outcome == outcome
 
 
 def test_no_number_of_coils_proves_perfection():
