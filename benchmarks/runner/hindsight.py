@@ -20,9 +20,6 @@ from millbench.methods.answers import Detection
 from millbench.records.coil import Coil
 
 ASKED_AGAIN = 15  # the cases are shuffled, so these have healthy and faulty coils among them
-# An accusation voids a mill's answers, so this is wider than the kit's: an ill-conditioned product in single precision
-# rounds by half a per cent of the spread, and an FFT in proportion to the range, even where most scores are zero.
-_SHARE_OF_SPREAD, _SHARE_OF_RANGE = 0.02, 1e-6
 
 
 def hindsight(session: Session, exam: Exam, timeout_s: float) -> Trouble | None:
@@ -41,9 +38,7 @@ def hindsight(session: Session, exam: Exam, timeout_s: float) -> Trouble | None:
         if (whole := answer(coil)) is None:
             continue
         start = cut_short(coil, share_to_first_alarm(whole) if whole.alarm.any() else share)
-        finite = whole.score[np.isfinite(whole.score)]
-        slack = _SHARE_OF_RANGE * np.ptp(finite) if len(finite) else 0.0
-        if (cut := answer(start)) is None or (sample := first_change(whole, cut, _SHARE_OF_SPREAD, slack)) is None:
+        if (cut := answer(start)) is None or (sample := first_change(whole, cut)) is None:
             continue
         # One that draws at random, or carries something from coil to coil, differs from itself, and proves nothing.
         if not (repeats(start, cut) and repeats(coil, whole)):

@@ -10,8 +10,9 @@ from millbench.records.coil import Coil
 LOOKS_AHEAD = "its answers depend on later samples"
 USUAL_CAUSES = "Look for centred windows, backward fills and whole-coil figures"
 CUT_SHARES = (0.2, 0.4, 0.6, 0.8, 0.95)
-# Matrix products round differently for fewer rows. This is a share of the scores' spread, so no offset hides a change.
-_ROUNDING = 1e-4
+# Fewer rows round differently: an ill-conditioned product in single precision by half a per cent of the scores' spread,
+# and an FFT in proportion to their range, even where most are zero. Neither share lets an offset hide a change.
+_SHARE_OF_SPREAD, _SHARE_OF_RANGE = 0.02, 1e-6
 
 
 def cut_short(coil: Coil, share: float) -> Coil:
@@ -23,12 +24,14 @@ def share_to_first_alarm(whole: Detection) -> float:
     return max(CUT_SHARES[0], (int(whole.alarm.argmax()) + 1) / len(whole.alarm))
 
 
-def first_change(whole: Detection, cut: Detection, rounding: float = _ROUNDING, slack: float = 0.0) -> int | None:
-    """The first sample that is answered otherwise once the coil is cut short. ``slack`` is in the score's unit."""
+def first_change(whole: Detection, cut: Detection) -> int | None:
+    """The first sample that is answered otherwise once the coil is cut short."""
     samples, finite = len(cut.score), cut.score[np.isfinite(cut.score)]
     middle = np.median(finite) if len(finite) else 0.0
     spread = np.median(np.abs(finite - middle)) if len(finite) else 0.0
-    alike = np.isclose(whole.score[:samples] - middle, cut.score - middle, rounding, rounding * spread + slack)
+    span = np.ptp(np.append(whole.score[np.isfinite(whole.score)], middle))
+    slack = _SHARE_OF_SPREAD * spread + _SHARE_OF_RANGE * span
+    alike = np.isclose(whole.score[:samples] - middle, cut.score - middle, _SHARE_OF_SPREAD, slack)
     alike &= whole.alarm[:samples] == cut.alarm
     if whole.quality_related is not None:
         alike &= whole.quality_related[:samples] == cut.quality_related
