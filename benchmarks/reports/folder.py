@@ -24,7 +24,7 @@ def check_out_folder(out: Path, names: Collection[str]) -> None:
         if path.exists() and not (path.is_file() and _checksum(path) in ours):
             raise InputError(
                 f"{path}: was not written by millbench, or has been changed since, so it is not overwritten. "
-                "Move it, or choose another folder with --out."
+                "Move it, or choose another place with --out."
             )
 
 

@@ -14,6 +14,7 @@ _SCENARIO = 'mill = "hsm1580"\ncoils = 4\n'
 _ROWS = "import numpy; X = numpy.random.default_rng(0).normal(size=(500, 5))"
 _COMPILING_CALLS = {
     "KPLSMonitor": "KPLSMonitor().fit(X[:, 1:], X.sum(axis=1))",
+    "ResidualMonitor": "ResidualMonitor().fit(X).alarms(X)",
     "lcss_risk": "lcss_risk(X[:, 0], X[:, 1], 0.3)",
     "causal_shapley": "import networkx; causal_shapley(lambda x: x[:, 1], X[:2], X, networkx.DiGraph([(0, 1)]))",
 }
