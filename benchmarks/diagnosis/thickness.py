@@ -16,9 +16,8 @@ from millbench.benchmarks.tracks.episodes import LEAST_SAMPLES, ON_DELAY_S, epis
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
-from millbench.methods.plot_style import BLUE, open_frame
+from millbench.methods.plot_style import BLUE, draw_ratio, open_frame
 from millbench.methods.residual.monitor import RelationMonitor
-from millbench.methods.residual.plots import draw_ratio
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line

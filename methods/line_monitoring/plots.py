@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.line_monitor import LineMonitor
 from millbench.methods.monitoring import WKPLSMonitor
-from millbench.methods.plot_style import BLUE, RED, titled
+from millbench.methods.plot_style import BLUE, RED, draw_ratio, titled
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.views.thickness import stand_variables
@@ -25,10 +25,7 @@ def plot_control_charts(method: LineMonitor, coil: Coil) -> Figure:
     figure = Figure(figsize=(2 + 4 * len(statistics), 1.3 + 1.15 * len(sections)), layout="constrained")
     panels = figure.subplots(len(sections), len(statistics), sharex=True, sharey=True, squeeze=False)
     for axes, (section, statistic) in zip(panels.flat, charts, strict=True):
-        ratio = charts[section, statistic]
-        axes.semilogy(ratio.where(ratio > 0), color=PLAIN_COLOUR, linewidth=0.7)
-        axes.plot(ratio[ratio > 1], ".", color=PRIMARY_COLOUR, markersize=2.5)
-        axes.axhline(1, color="black", linewidth=0.7, linestyle="--")
+        draw_ratio(axes, charts[section, statistic])
         titled(axes, f"{section} {statistic.upper().replace('_', ' ')}")
     panels[0, 0].set_ylim(0.01, 2 * max(charts.max(axis=None), 2))
     figure.supxlabel("time (s)", fontsize="medium")

@@ -1,10 +1,8 @@
 """A figure of the relations that broke on a coil."""
 
-import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from millbench.methods.plot_style import BLUE, RED, titled
+from millbench.methods.plot_style import draw_ratio, titled
 from millbench.methods.residual.examination import Examination
 
 MOST_PANELS = 6
@@ -23,10 +21,3 @@ def plot_breaks(examination: Examination) -> Figure:
     panels[-1].set_xlabel("time since the first bite (s)")
     figure.supylabel("times the limit", fontsize="medium")
     return figure
-
-
-def draw_ratio(axes: Axes, ratio: pd.Series) -> None:
-    """A statistic over its limit, with its alarms marked."""
-    axes.semilogy(ratio.where(ratio > 0), color=BLUE, linewidth=0.8)
-    axes.plot(ratio[ratio > 1], ".", color=RED, markersize=3)
-    axes.axhline(1, color="black", linewidth=0.7, linestyle="--")
