@@ -88,20 +88,27 @@ class MillModel:
         held, harm = readings.memory.highest(ratios), readings.memory.highest(excess)
         lengths, stalls = self._stalls.of(readings, held)
         evidence, dead = held if self.hold else ratios.copy(), lengths > 0
-        for stall in stalls:
-            relations, estimates = self._readers(stall.channel)
+        for stall, (relations, estimates) in zip(stalls, self._readers([each.channel for each in stalls]), strict=True):
             ratios[stall.began :, relations] = evidence[stall.known :, relations] = harm[stall.known :, estimates] = 0.0
             dead[stall.known :, stall.column] |= self.hold
         worst, any_dead = evidence.max(axis=1), dead.any(axis=1)
-        score = worst + any_dead
+        score = np.where(any_dead, 1 + worst.clip(np.finfo(float).eps), worst)  # an alarm even if nothing else stirs
         behind = np.column_stack([evidence, dead]).argmax(axis=1)
         related = (score > 1) & (harm.max(axis=1) > HARMFUL) if self._quality.knows_any else None
         return Judgement(np.column_stack([ratios, lengths]), score, behind, related)
 
-    def _readers(self, channel: str) -> tuple[Flags, Flags]:
-        """The relations, and the estimates of quality, that are worthless while this channel is stuck."""
-        relations, estimates = np.split(self._probe.readers(channel, self._probed), [len(self._relations)])
-        return relations | [each.suspects[:1] == (channel,) for each in self._relations], estimates
+    def warm_up(self) -> None:
+        """Does now what would hold up a sample: finds each channel's readers, and loads the compiled filters."""
+        self._readers([each.suspects[0] for each in self._stalls.watched])
+        readings = Readings(self._line, self._probe.coil, self._probe.channels)
+        readings.advance(np.zeros((1, len(readings.columns))))
+        self.judge_block(readings)
+
+    def _readers(self, channels: Sequence[str]) -> list[tuple[Flags, Flags]]:
+        """For each channel, the relations and the estimates of quality that are worthless while it is stuck."""
+        count, blamed = len(self._relations), np.array(["".join(each.suspects[:1]) for each in self._relations])
+        found = zip(channels, self._probe.readers(channels, self._probed), strict=True)
+        return [(readers[:count] | (blamed == name), readers[count:]) for name, readers in found]
 
     def _ratios(self, readings: Readings) -> Floats:
         residuals = self._laws.residuals(readings, self._product_for(readings.coil))
@@ -115,7 +122,8 @@ class MillModel:
         return np.column_stack([self._laws.residuals(readings, self._product_for(coil)), quality_errors(readings)])
 
     def _check_rounding(self, coil: Coil) -> None:
-        if coarser := self._probe.coarser(coil):
+        """One coarse channel is a fault of its own, to be judged. Several are the export's doing."""
+        if len(coarser := self._probe.coarser(coil)) > 1:
             probes = self._probe.coil, self._probe.rounded(coarser)
             fine, coarse = (self.judge_block(self._read(each)).ratios.max(axis=0) for each in probes)
             if (added := np.where(coarse > 1, coarse - fine, 0)).max() > _ROUNDING_HARM:

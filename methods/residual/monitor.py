@@ -105,7 +105,10 @@ class RelationMonitor:
         return self.examine(coil).breaks()
 
     def stream(self, facts: Mapping[str, Any]) -> CoilStream:
-        """For one coil, of which the order, the furnace record and the set-up are known."""
+        """For one coil, of which the order, the furnace record and the set-up are known.
+
+        The first after a fit takes seconds to open, so that no sample has to wait. Open it before the mill runs.
+        """
         if not isinstance(self.model_, MillModel):
             raise InputError("This line has no roll forces. Stream its channels through ResidualMonitor instead.")
         return CoilStream(self.model_, self.line_, facts, self.channels_)

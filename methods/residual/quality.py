@@ -73,7 +73,7 @@ def _thickness_share(readings: Readings, influence: Sequence[StandInfluence]) ->
     stretch_mm = (_off(readings, "force_kn") + np.nan_to_num(_off(readings, "bending_kn"))) / modulus
     thicker = (_off(readings, "gap_mm") + stretch_mm) / readings.fact("f{}_setup_thickness_mm")
     speed = 1 + _share_off(readings, "speed_mps")
-    shares = ((1 + thicker) * speed / speed[:, -1:] - 1)[:, -1 - _WITNESSES :]
+    shares = ((1 + thicker) * speed / only(speed > 0, speed)[:, -1:] - 1)[:, -1 - _WITNESSES :]
     own, others = shares[:, -1:], np.sort(shares[:, :-1] if shares.shape[1] > 1 else shares, axis=1)
     witness = others[:, [others.shape[1] // 2]]
     agreed: Floats = own.clip(np.minimum(witness, 0), np.maximum(witness, 0))

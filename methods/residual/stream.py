@@ -28,6 +28,7 @@ class CoilStream:
     """Takes one sample every `line.sample_period_s`. The first sample decides whether the exit gauges are watched."""
 
     def __init__(self, model: MillModel, line: Line, facts: Mapping[str, Any], needed: Sequence[str]) -> None:
+        model.warm_up()
         self._model, self._line, self._needed = model, line, needed
         self._coil = Coil("in the mill", dict(facts), pd.DataFrame())
         self._readings: Readings | None = None

@@ -164,6 +164,12 @@ def test_a_dead_sensor_is_named_and_hides_no_second_fault(monitor, healthy, droo
     assert both.detection().score[-1] > 2
 
 
+def test_a_dead_sensor_raises_an_alarm_when_no_relation_stirs(healthy):
+    monitor = RelationMonitor(relations=["sensors"])
+    monitor.fit(healthy[0], healthy[1][:8])
+    assert ONSET_S < first_alarm_s(monitor, stuck(healthy[1][8], "f3_force_kn", ONSET_S)) < ONSET_S + 2
+
+
 def test_a_command_may_rest_while_its_actuator_agrees(monitor, healthy):
     coil = healthy[1][0]
     resting = coil.signals["time_s"].between(30, 31.5)
@@ -221,6 +227,19 @@ def test_a_stream_gives_the_same_verdicts_with_a_late_start_and_a_dead_sensor(ro
     assert scans[-1].quality_related
 
 
+@pytest.mark.filterwarnings("error")
+def test_no_sample_of_a_stream_waits_for_a_whole_coil_to_be_read(healthy, monkeypatch):
+    monitor = RelationMonitor()
+    monitor.fit(healthy[0], healthy[1][:8])
+    coil = stuck(stuck(healthy[1][8], "f7_speed_mps", 15.0, 0.0), "f3_force_kn", 15.0)
+    stream = monitor.stream(coil.facts)
+    with monkeypatch.context() as patched:
+        patched.delattr(Readings, "of")
+        scores = [stream.update(sample).score for sample in coil.signals[:220].to_dict("records")]
+    assert scores[-1] > 1
+    np.testing.assert_allclose(scores, monitor.detect(coil).score[:220], rtol=1e-5)
+
+
 @pytest.mark.parametrize("lost", [range(20), range(60), range(150), range(30, 80), range(80, 130), range(160, 210)])
 def test_a_late_start_or_a_long_gap_raises_no_alarm_and_hides_no_fault(monitor, drooping, lost):
     partial = replace(drooping, signals=drooping.signals.drop(index=lost))
@@ -237,6 +256,26 @@ def test_rounding_is_refused_only_if_it_would_raise_an_alarm(monitor, healthy, d
     alike = RelationMonitor()
     alike.fit(healthy[0], [rounded(coil, 2) for coil in healthy[1]])
     assert ONSET_S <= first_alarm_s(alike, rounded(drooping, 2)) < ONSET_S + 5
+
+
+def test_an_export_with_four_digits_is_not_refused_where_the_values_are_larger(roll, healthy):
+    line, coils = healthy[0], [*healthy[1][:16], *roll(103, "ss400-5.75x1200")[1], *roll(103, "sphc-2.00x1000")[1]]
+    exported = [replace(coil, signals=coil.signals.map(lambda value: float(f"{value:.4g}"))) for coil in coils]
+    monitor = RelationMonitor()
+    monitor.fit(line, exported[:16])
+    for other_size in exported[16:]:
+        assert len(monitor.detect(other_size).score) == len(other_size.signals)
+
+
+def test_a_faulty_channel_is_not_taken_for_a_coarser_export(healthy):
+    line, coils = healthy[0], [replace(coil, signals=coil.signals.round(2)) for coil in healthy[1]]
+    monitor, sound = RelationMonitor(), coils[0]
+    monitor.fit(line, coils)
+    quantised = replace(sound, signals=sound.signals.round({"f3_speed_mps": 1}))
+    assert monitor.isolate(quantised).channels[0] == "f3_speed_mps"
+    patchy = np.where(np.random.default_rng(0).random(len(sound.signals)) < 0.15, np.nan, 5.0)
+    dead = replace(sound, signals=sound.signals.assign(f2_gap_mm=patchy, f6_gap_mm=patchy))
+    assert set(monitor.isolate(dead).channels[:2]) == {"f2_gap_mm", "f6_gap_mm"}
 
 
 @pytest.mark.parametrize("extra", [[], [4], [2, 4]])
