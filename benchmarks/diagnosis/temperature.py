@@ -197,7 +197,7 @@ def _chances(graph: KnowledgeGraph, chances: Mapping[str, float]) -> Table:
 
 def _path(diagnosis: TemperatureDiagnosis) -> list[Block]:
     return [
-        f"{diagnosis.path_line}. A step in brackets was not seen, or not measured.",
+        f"{diagnosis.path_line}. The graph's own check did not see a step in brackets, or could not measure it.",
         Plot(plot_graph(diagnosis), "The path in the graph"),
     ]
 

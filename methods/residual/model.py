@@ -90,7 +90,7 @@ class MillModel:
         evidence, dead = held if self.hold else ratios.copy(), lengths > 0
         for stall, (relations, estimates) in zip(stalls, self._readers([each.channel for each in stalls]), strict=True):
             ratios[stall.began :, relations] = evidence[stall.known :, relations] = harm[stall.known :, estimates] = 0.0
-            dead[stall.known :, stall.column] |= self.hold
+            dead[stall.known :, stall.column] = True
         worst, any_dead = evidence.max(axis=1), dead.any(axis=1)
         score = np.where(any_dead, 1 + worst.clip(np.finfo(float).eps), worst)  # an alarm even if nothing else stirs
         behind = np.column_stack([evidence, dead]).argmax(axis=1)

@@ -170,6 +170,15 @@ def test_a_dead_sensor_raises_an_alarm_when_no_relation_stirs(healthy):
     assert ONSET_S < first_alarm_s(monitor, stuck(healthy[1][8], "f3_force_kn", ONSET_S)) < ONSET_S + 2
 
 
+def test_the_alarm_lasts_while_a_channel_is_set_aside_even_without_the_hold(healthy):
+    monitor, coil = RelationMonitor(hold=False), healthy[1][8]
+    monitor.fit(healthy[0], healthy[1][:8])
+    time_s, speed = coil.signals["time_s"], coil.signals["f3_speed_mps"]
+    came_back_wrong = speed.mask(time_s.between(20, 23)).ffill() * np.where(time_s > 40, 1.03, 1)
+    alarm = monitor.detect(replace(coil, signals=coil.signals.assign(f3_speed_mps=came_back_wrong))).alarm
+    assert alarm[time_s.between(41, 50)].all()
+
+
 def test_a_command_may_rest_while_its_actuator_agrees(monitor, healthy):
     coil = healthy[1][0]
     resting = coil.signals["time_s"].between(30, 31.5)
