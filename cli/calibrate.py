@@ -22,7 +22,7 @@ def calibrate(
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Fit a mill file to a plant's healthy coils."""
+    """Fit a mill file to a plant's healthy coils. Exits with 1 unless it is shown to fit."""
     from millbench.benchmarks.calibration.folder import FILES, calibrate_to_folder
 
     with progress_bars() as on_progress:
@@ -30,3 +30,5 @@ def calibrate(
     for line in (*(finding.text for finding in done.findings()), *done.omissions()):
         say(line)
     say(f"Wrote to {out}: {', '.join(FILES)}")
+    say(done.verdict().text)
+    raise typer.Exit(0 if done.calibration.verdict.passed else 1)

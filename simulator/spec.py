@@ -255,6 +255,17 @@ class ProductOverrides(Section):
     schedule_mm: tuple[Positive, ...] | None = None
 
 
+class CalibrationVerdict(Section):
+    """Whether the mill was shown to fit the plant that it was calibrated to."""
+
+    outcome: Literal["pass", "fail", "undecided"]
+    reason: str  # whole sentences, with the figures and the limits
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "pass"
+
+
 class MillSpec(Section):
     """A whole mill file."""
 
@@ -273,6 +284,8 @@ class MillSpec(Section):
     model_error: ModelErrorSpec = ModelErrorSpec()
     production: ProductionSpec = ProductionSpec()
     tolerances: Tolerances = Tolerances()
+    # No part of the physics, so it is kept out of dumps and of the digests made from them.
+    calibration: Annotated[CalibrationVerdict | None, Field(exclude=True)] = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

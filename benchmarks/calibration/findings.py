@@ -3,25 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from millbench.benchmarks.reports.blocks import Marked
+from millbench.benchmarks.reports.blocks import Marked, Tone
 from millbench.scenarios.plant.calibration import Calibration
 
-GOOD_FORCE_PCT, GOOD_FDT_K = 3.0, 5.0  # root mean square, of the worst stand and of the exit temperature
+_HEADLINES: dict[str, tuple[str, Tone]] = {
+    "pass": ("Calibration passed.", "good"),
+    "fail": ("Calibration failed.", "bad"),
+    "undecided": ("Calibration is undecided.", "open"),
+}
 
 
 @dataclass(frozen=True)
 class Calibrated:
     calibration: Calibration
-    check_errors: pd.DataFrame | None  # on the coils of another data set
+
+    @property
+    def check_errors(self) -> pd.DataFrame | None:
+        return self.calibration.check_errors
+
+    def verdict(self) -> Marked:
+        verdict = self.calibration.verdict
+        headline, tone = _HEADLINES[verdict.outcome]
+        consequence = "" if verdict.passed else " vet passes nothing on this mill."
+        return Marked(f"{headline} {verdict.reason}{consequence}", tone)
 
     def findings(self) -> Iterator[Marked]:
         found = self.calibration
-        yield _fit_finding("On coils that it did not fit", found.held_out_errors)
-        if self.check_errors is not None:
-            yield _fit_finding("On the second data set", self.check_errors)
         if undetermined := sum(not each.determined for each in found.constants):
             yield Marked(
                 f"The coils leave {undetermined} of {len(found.constants)} constants undetermined. "
@@ -54,16 +63,4 @@ def error_sizes(errors: pd.DataFrame) -> pd.DataFrame:
     rms = (errors**2).mean() ** 0.5
     return pd.DataFrame(
         {"rms": rms, "bias": errors.mean(), "p95": errors.abs().quantile(0.95), "coils": errors.count()}
-    )
-
-
-def _fit_finding(where: str, errors: pd.DataFrame) -> Marked:
-    if errors.empty:
-        return Marked(f"{where}, nothing could be predicted: no grade occurs in two runs of coils.", "open")
-    rms = error_sizes(errors)["rms"]
-    force_pct, fdt_k = rms.filter(like="force").max(), rms.get("fdt_k", np.nan)
-    fdt = "FDT is not recorded" if np.isnan(fdt_k) else f"FDT to {fdt_k:.1f} K rms"
-    return Marked(
-        f"{where}, the mill predicts force to {force_pct:.1f} % rms at the worst stand, and {fdt}.",
-        "bad" if force_pct > GOOD_FORCE_PCT or fdt_k > GOOD_FDT_K else "good",
     )

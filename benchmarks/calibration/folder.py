@@ -12,8 +12,9 @@ from millbench.benchmarks.calibration.report import report_blocks
 from millbench.benchmarks.reports.blocks import page
 from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.records.errors import InputError
-from millbench.scenarios.plant.calibration import calibrate, errors_on
+from millbench.scenarios.plant.calibration import calibrate
 from millbench.scenarios.plant.mill_file import mill_file_text
+from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
 
 FILES = ("mill.toml", "calibration.html", "calibration.json")
 
@@ -32,11 +33,12 @@ def calibrate_to_folder(
         raise InputError(f"{out}: --out names a folder, which will hold {FILES[0]} and its report. Leave out .toml.")
     check_out_folder(out, FILES)
     with threadpool_limits(1):
-        found = calibrate(data, start, name, seed, on_progress)
-        done = Calibrated(found, None if check is None else errors_on(found.mill, check))
+        found = calibrate(data, start, name, seed, on_progress, check)
+    done = Calibrated(found)
     errors = {"start": found.start_errors, "held_out": found.held_out_errors, "check": done.check_errors}
     content = {
         "format": 1,
+        "verdict": found.verdict.model_dump() | {"force_limit_pct": FORCE_LIMIT_PCT, "fdt_limit_k": FDT_LIMIT_K},
         "seed": seed,
         "start": found.start,
         "errors": {

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from millbench.benchmarks.calibration.findings import GOOD_FDT_K, GOOD_FORCE_PCT, Calibrated, error_sizes
+from millbench.benchmarks.calibration.findings import Calibrated, error_sizes
 from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Plot, Table
 from millbench.scenarios.plant.calibration import FOLDS, Calibration
+from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
 
 _UNITS = {"pct": "%", "k": "K", "um": "um"}
 
@@ -19,6 +20,7 @@ def _title(reading: str) -> str:
 
 def report_blocks(done: Calibrated) -> Iterator[Block]:
     found = done.calibration
+    yield done.verdict()
     yield f"{found.mill.description}. Products: {len(found.mill.products)}. Grades: {len(found.mill.grades)}."
     yield from done.findings()
     yield from done.omissions()
@@ -94,7 +96,7 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
 
 def _error_plot(found: Calibration) -> Figure:
     figure = Figure(figsize=(9.5, 3.0), layout="constrained")
-    panels = [("force", "force, worst stand, %", GOOD_FORCE_PCT), ("fdt", "FDT, K", GOOD_FDT_K)]
+    panels = [("force", "force, worst stand, %", FORCE_LIMIT_PCT), ("fdt", "FDT, K", FDT_LIMIT_K)]
     panels = [panel for panel in panels if not found.held_out_errors.filter(like=panel[0]).empty]
     for axes, (kind, label, good) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         axes.axhspan(-good, good, color="#dcf1e0")

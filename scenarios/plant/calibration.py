@@ -21,22 +21,26 @@ from millbench.scenarios.plant.realism import Realism, realism
 from millbench.scenarios.plant.starting_mill import adapted_to_plant, nearest_built_in, usable_coils
 from millbench.scenarios.plant.steady_coils import SteadyCoils
 from millbench.scenarios.plant.summaries import product_names, summarised
-from millbench.simulator.spec import MillSpec
+from millbench.scenarios.plant.verdict import Evidence, judged
+from millbench.simulator.spec import CalibrationVerdict, MillSpec
 
 LEAST_COILS, MOST_COILS, FOLDS = 10, 500, 5
 _MOST_LOOK_ALIKES, _TUNING_LOOK_ALIKES, _TUNING_ROUNDS = 100, 20, 2
+_MOST_JUDGED = 100
 _STAND_COUNTS = range(5, 8)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    mill: MillSpec
+    mill: MillSpec  # with the verdict as its ``calibration``
+    verdict: CalibrationVerdict
     start: str  # the name of the mill that it started from
     constants: list[Fitted]
     noise: list[Noise]
     # Model less plant, a row per coil: each force in per cent, each gap in um and FDT in K.
     start_errors: pd.DataFrame
     held_out_errors: pd.DataFrame  # each by a fit that did not see the coil's run of neighbours
+    check_errors: pd.DataFrame | None  # on the coils of a second data set
     realism: Realism | None
     left_out: dict[str, int]  # coils, by reason
     refused_products: list[str]  # why each is not in the mill's mix
@@ -50,14 +54,16 @@ def calibrate(
     name: str = "plant",
     seed: int = 0,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    check: str | Path | None = None,
 ) -> Calibration:
     """Fits the mill ``start``, or the nearest built-in one, to the data set in the folder ``data``.
 
+    ``check`` is a second data set, which is only predicted, and counts in the verdict.
     Only what a plant records is read, and a label that calls a coil faulty. Bad input raises ``InputError``.
     """
     plant, steps = DataSet(data), FOLDS + 2
     on_progress(0, steps)
-    table, left_out = _coil_table(plant)
+    table, left_out, coil_count = _coil_table(plant, LEAST_COILS, MOST_COILS)
     template = nearest_built_in(table) if start is None else load_mill(start)
     first = adapted_to_plant(template, table, plant.line.stand_count)
     rollable = np.isfinite(SteadyCoils(first, table).predict(first).fdt_c)
@@ -96,13 +102,21 @@ def calibrate(
     on_progress(steps, steps)
     start_errors = prediction_errors(first, table).loc[held_out_errors.index]
     planned, assumed = _unmeasured(plant, table)
+    evidence = [Evidence("On coils that it did not fit", held_out_errors, coil_count, planned)]
+    evidence += [] if check is None else [_checked(mill, check)]
+    # A start that failed may have taken up a wrong unit itself, and then vouches for nothing.
+    failed = template.calibration and template.calibration.outcome == "fail"
+    usual = adapted_to_plant(nearest_built_in(table), table, plant.line.stand_count) if failed else first
+    verdict = judged(evidence, prediction_errors(usual, table))
     return Calibration(
-        mill,
+        mill.model_copy(update={"calibration": verdict}),
+        verdict,
         template.name,
         constants,
         noise,
         start_errors,
         held_out_errors,
+        None if check is None else evidence[-1].errors,
         likeness,
         +left_out,
         refused,
@@ -113,12 +127,13 @@ def calibrate(
 
 def _unmeasured(plant: DataSet, table: pd.DataFrame) -> tuple[list[str], list[str]]:
     measured = {*plant.line.channels, *plant.coils}
-    readings, inputs = ("fet_c", "fdt_c", "f1_force_kn", "f1_gap_mm"), ("f1_tension_mpa", "isc1_flow_m3h", "carbon_pct")
+    forces = [f"f{number}_force_kn" for number in range(1, plant.line.stand_count + 1)]
+    readings, inputs = ("fet_c", "fdt_c", *forces, "f1_gap_mm"), ("f1_tension_mpa", "isc1_flow_m3h", "carbon_pct")
     kinds = (
         [name for name in readings if name in table and name not in measured],
         [name for name in inputs if name not in table],
     )
-    planned, assumed = ([re.sub(r"^\w+1_", "", name) for name in names] for names in kinds)
+    planned, assumed = (list(dict.fromkeys(re.sub(r"^\w+\d_", "", name) for name in names)) for names in kinds)
     return planned, assumed
 
 
@@ -136,34 +151,50 @@ def prediction_errors(mill: MillSpec, table: pd.DataFrame) -> pd.DataFrame:
 
 def errors_on(mill: MillSpec, data: str | Path) -> pd.DataFrame:
     """As ``Calibration.held_out_errors``, for another data set's healthy coils of the grades that the mill has."""
+    return _checked(mill, data).errors
+
+
+def verdict_on(mill: MillSpec, data: str | Path) -> CalibrationVerdict:
+    """Whether any mill fits the data set in the folder ``data``, by the limits of calibration. Nothing is fitted."""
+    return judged([_evidence("On the plant's coils", mill, data, _MOST_JUDGED)])
+
+
+def _checked(mill: MillSpec, data: str | Path) -> Evidence:
+    if (evidence := _evidence("On the second data set", mill, data, MOST_COILS)).errors.empty:
+        raise InputError(f"{data}: has no coil of the grades of {mill.name}: {', '.join(mill.grades)}.")
+    return evidence
+
+
+def _evidence(where: str, mill: MillSpec, data: str | Path, most: int) -> Evidence:
     plant = DataSet(data)
     if plant.line.stand_count != len(mill.stands):
         raise InputError(f"{data}: has {plant.line.stand_count} stands, and {mill.name} has {len(mill.stands)}.")
-    table = _coil_table(plant, least=1)[0]
-    if not (known := table["grade"].isin(mill.grades)).any():
-        raise InputError(f"{data}: has no coil of the grades of {mill.name}: {', '.join(mill.grades)}.")
-    return prediction_errors(mill, table[known])
+    table, _, coil_count = _coil_table(plant, 1, most)
+    mill = mill.model_copy(update={"grades": {name.lower(): grade for name, grade in mill.grades.items()}})
+    errors = prediction_errors(mill, table[table["grade"].isin(mill.grades)])
+    return Evidence(where, errors, coil_count, _unmeasured(plant, table)[0])
 
 
-def _coil_table(plant: DataSet, least: int = LEAST_COILS) -> tuple[pd.DataFrame, Counter[str]]:
+def _coil_table(plant: DataSet, least: int, most: int) -> tuple[pd.DataFrame, Counter[str], int]:
+    """The usable coils, the others by reason, and how many were read."""
     if plant.line.stand_count not in _STAND_COUNTS:
         raise InputError(
             f"{plant.folder}: has {plant.line.stand_count} stands, and a mill file has five to seven. "
             "Map each stand's force and speed, as f1_force_kn and f1_speed_mps, and import again."
         )
     healthy = healthy_coils(plant)
-    chosen = evenly_spaced(healthy, MOST_COILS)
+    chosen = evenly_spaced(healthy, most)
     left_out = Counter(
         {
             "are labelled faulty": len(plant.coils) - len(healthy),
-            f"are beyond the {MOST_COILS} that a fit takes, evenly spaced": len(healthy) - len(chosen),
+            f"are beyond the {most} that a fit takes, evenly spaced": len(healthy) - len(chosen),
         }
     )
     _require_enough(pd.DataFrame(index=chosen), left_out, plant.folder, least)
     table = summarised(plant.line, read_coils(plant, chosen)).reindex(chosen)
     table, unusable = usable_coils(table, plant.line.stand_count, plant.folder)
     _require_enough(table, left_out + unusable, plant.folder, least)
-    return table, left_out + unusable
+    return table, left_out + unusable, len(chosen)
 
 
 def _require_enough(table: pd.DataFrame, left_out: Counter[str], source: object, least: int = LEAST_COILS) -> None:

@@ -11,7 +11,8 @@ _DIGITS = 6
 
 def mill_file_text(mill: MillSpec) -> str:
     """Keys at their default are left out."""
-    return tomli_w.dumps(_rounded(mill.model_dump(exclude_defaults=True)))
+    verdict = {"calibration": mill.calibration.model_dump()} if mill.calibration else {}
+    return tomli_w.dumps(verdict | _rounded(mill.model_dump(exclude_defaults=True)))
 
 
 def _rounded(content: Any) -> Any:

@@ -1,13 +1,16 @@
+import json
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from millbench.cli.app import app
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
-from millbench.scenarios.plant.calibration import calibrate, errors_on
+from millbench.scenarios.plant.calibration import calibrate, errors_on, verdict_on
 from millbench.scenarios.plant.constants import force_and_heat_constants, housing_constants
 from millbench.scenarios.plant.mill_file import mill_file_text
 from millbench.scenarios.plant.realism import realism
@@ -95,6 +98,7 @@ def test_set_up_values_of_one_product_leave_the_moduli_undetermined(record):
     (folder / "line.json").write_text(DataSet(folder).line.model_copy(update={"stages": ()}).model_dump_json())
     found = calibrate(folder)
     assert rms(found.held_out_errors, "force") < 3
+    assert found.verdict.outcome == "undecided" and "force is a set-up value" in found.verdict.reason
     assert found.planned == ["fet_c", "fdt_c", "force_kn", "gap_mm"] and found.assumed == ["tension_mpa"]
     assert not any(each.determined for each in found.constants if "modulus" in each.name)
 
@@ -118,3 +122,57 @@ def test_coils_that_are_labelled_faulty_are_left_out(record):
 def test_bad_input_names_its_cause(coil_table, edit, stands, message):
     with pytest.raises(InputError, match=message):
         calibrate(coil_table(edit, stands))
+
+
+def scaled(factor, columns="force"):
+    return lambda table: table.assign(**factor * table.filter(like=columns))
+
+
+def scattered(column, size):
+    return lambda table: table.assign(**{column: table[column] * (1 + size * (-1) ** np.arange(len(table)))})
+
+
+@pytest.mark.parametrize(
+    ("edit", "outcome", "words"),
+    [
+        (scattered("f5_force_kn", 0.04), "pass", "The limits are 6 % and 10 K"),
+        (scattered("f5_force_kn", 0.08), "fail", "misses force by 8."),
+        (scattered("fdt_c", 0.015), "fail", "FDT by 13."),
+        (scaled(1 / 9.80665), "fail", "Check their unit"),
+        (scaled(0.5), "fail", "sum of both sides"),
+        (scaled(2, "f3_force"), "fail", "forces of F3 are"),
+        (lambda table: table.drop(columns="fdt_c"), "undecided", "FDT could be compared on 0 of 50"),
+        (lambda table: table.rename(columns={"fdt_c": "fdt_target_c"}), "undecided", "Import the measured FDT"),
+        (lambda table: table.assign(fet_c=table["fet_c"][::3]), "undecided", "of 50 coils, and half are needed"),
+        (lambda table: table.assign(grade=np.arange(50) // 10), "undecided", "force could be compared on 0 of 50"),
+    ],
+)
+def test_the_verdict_is_in_the_exit_code_the_words_and_every_file(coil_table, tmp_path, edit, outcome, words):
+    done = CliRunner().invoke(app, ["calibrate", str(coil_table(edit)), "--out", str(out := tmp_path / "mill")])
+    assert done.exit_code == (outcome != "pass") and words in done.stdout.splitlines()[-1]
+    assert words in (out / "calibration.html").read_text().split("</p>")[0]
+    assert json.loads((out / "calibration.json").read_text())["verdict"]["outcome"] == outcome
+    assert load_mill(out / "mill.toml").calibration.outcome == outcome
+
+
+def test_a_wrong_unit_that_the_fit_takes_up_fails_again_from_the_failed_mill(coil_table, tmp_path):
+    found = calibrate(data := coil_table(scaled(2)))
+    assert rms(found.held_out_errors, "force") < 6 and found.verdict.outcome == "fail"
+    (tmp_path / "failed.toml").write_text(mill_file_text(found.mill))
+    assert calibrate(data, tmp_path / "failed.toml").verdict.outcome == "fail"
+
+
+def test_a_second_data_set_counts_in_the_verdict(coil_table, plant):
+    verdict = calibrate(plant, check=coil_table(scaled(1.1))).verdict
+    assert verdict.outcome == "fail" and "On the second data set" in verdict.reason
+
+
+def test_any_mill_is_held_to_a_plant_s_coils(calibration, hidden_mill, plant, coil_table):
+    assert verdict_on(hidden_mill, plant).passed and verdict_on(calibration.mill, plant).passed
+    assert verdict_on(load_mill("hsm1580"), plant).outcome == "fail"
+    assert verdict_on(hidden_mill, coil_table(lambda table: table.assign(grade="other"))).outcome == "undecided"
+
+
+def test_the_verdict_changes_no_digest(calibration):
+    bare = calibration.mill.model_copy(update={"calibration": None})
+    assert calibration.mill.calibration.passed and bare.model_dump_json() == calibration.mill.model_dump_json()

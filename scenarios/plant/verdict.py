@@ -1,0 +1,82 @@
+"""Whether a mill stands for a plant: its errors on coils that it did not fit, against limits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from millbench.simulator.spec import CalibrationVerdict
+
+# Root mean square, of the worst stand and of the exit temperature. A plant's own set-up model misses force by 4 to 6 %.
+FORCE_LIMIT_PCT, FDT_LIMIT_K = 6.0, 10.0
+# A fit can take up a force that is twice too large by making the steel twice as hard, and then predict it well.
+_MOST_FORCE_RATIO, _MOST_FDT_OFFSET_K = 1.6, 100.0
+_LEAST_COMPARED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    where: str  # starts a sentence
+    errors: pd.DataFrame  # model less plant, a row per coil
+    coil_count: int  # of the healthy coils that were read, compared or not
+    planned: Sequence[str]  # readings for which the plant's set-up or target stood in
+
+
+def judged(evidence: Sequence[Evidence], unfitted_errors: pd.DataFrame | None = None) -> CalibrationVerdict:
+    """The worst of the evidence counts. ``unfitted_errors`` are those of a mill with usual constants."""
+    misses = [] if unfitted_errors is None else list(_implausible(unfitted_errors))
+    misses += [_figures(each) for each in evidence if not _within_limits(each)]
+    limits = f"The limits are {FORCE_LIMIT_PCT:g} % and {FDT_LIMIT_K:g} K."
+    if misses:
+        return CalibrationVerdict(
+            outcome="fail", reason=" ".join(["The mill does not fit the plant.", *misses, limits])
+        )
+    if gaps := [gap for each in evidence for gap in _unmeasured(each)]:
+        return CalibrationVerdict(
+            outcome="undecided", reason=" ".join(["The mill is not shown to fit the plant.", *gaps])
+        )
+    return CalibrationVerdict(
+        outcome="pass", reason=" ".join(["The mill fits the plant.", *map(_figures, evidence), limits])
+    )
+
+
+def _rms(errors: pd.DataFrame, kind: str) -> float:
+    """Of the worst reading of this kind, and NaN if there is none."""
+    return float(np.sqrt((errors.filter(like=kind) ** 2).mean().astype(float)).max())
+
+
+def _within_limits(evidence: Evidence) -> bool:
+    return not (_rms(evidence.errors, "force") > FORCE_LIMIT_PCT or _rms(evidence.errors, "fdt") > FDT_LIMIT_K)
+
+
+def _figures(evidence: Evidence) -> str:
+    force_pct, fdt_k = _rms(evidence.errors, "force"), _rms(evidence.errors, "fdt")
+    fdt = "" if np.isnan(fdt_k) else f", and FDT by {fdt_k:.1f} K rms"
+    return f"{evidence.where}, it misses force by {force_pct:.1f} % rms at the worst stand{fdt}."
+
+
+def _unmeasured(evidence: Evidence) -> Iterator[str]:
+    for kind, name in (("force", "force"), ("fdt", "FDT")):
+        compared = min(evidence.errors.filter(like=kind).count(), default=0)
+        if any(kind in reading for reading in evidence.planned):
+            yield f"{evidence.where}, {name} is a set-up value or a target. Import the measured {name}."
+        elif compared < max(_LEAST_COMPARED_SHARE * evidence.coil_count, 1):
+            yield (
+                f"{evidence.where}, {name} could be compared on {compared} of {evidence.coil_count} coils, and half "
+                "are needed. A coil counts if it has that reading in the right unit, and a grade that was fitted."
+            )
+
+
+def _implausible(errors: pd.DataFrame) -> Iterator[str]:
+    usual = errors.median()
+    ratios = 1 / (1 + usual.filter(like="force") / 100)  # plant over model
+    if len(far := ratios[np.abs(np.log(ratios)) > np.log(_MOST_FORCE_RATIO)]):
+        stands = ", ".join(name.split("_")[0].upper() for name in far.index)
+        yield (
+            f"The forces of {stands} are {' to '.join(dict.fromkeys(f'{x:.2g}' for x in (far.min(), far.max())))} "
+            "times what such passes need. Check their unit, and that each is the sum of both sides. If the steel "
+            "really is so, give its hardness in the starting mill."
+        )
+    if abs(offset_k := usual.get("fdt_k", 0.0)) > _MOST_FDT_OFFSET_K:
+        yield f"FDT is {abs(offset_k):.0f} K from what such passes give. Check the temperatures and their units."
