@@ -123,7 +123,7 @@ def _graph_entries() -> Iterator[MethodEntry]:
 def _prediction_entries() -> Iterator[MethodEntry]:
     for name, target, description in (
         ("logistic", "baselines:Logistic", "Logistic regression"),
-        ("lightgbm", "boosting:BoostedTrees", "One LightGBM model"),
+        ("lightgbm", "boosting:FlaggingTrees", "One LightGBM model"),
         ("autogluon", "automl:AutoGluon", "AutoGluon's weighted ensemble of a fixed list of models"),
     ):
         yield MethodEntry(name, f"{_PREDICTION}.{target}", {}, ("predict",), description)

@@ -126,7 +126,8 @@ FORMS = {
         {"segment": "number"},
         {"probability": "number"},
         _probabilities,
-        "Learn from `training.parquet` and `validation.parquet`. Give the probability that each segment in "
+        "Learn from `training.parquet` and `validation.parquet`, which are balanced samples of the files "
+        "`*-unbalanced.parquet`. Give the probability that each segment in "
         "`test.parquet` is defective.",
     ),
     "explain": Form(

@@ -29,8 +29,9 @@ def write_paper(paper: Paper, folder: Path) -> None:
         elif isinstance(lesson, Ledger):
             _write_ledger(line, lesson, folder / name)
         elif isinstance(lesson, LabelledSegments):
-            labelled = lesson.features.assign(defective=lesson.defective, coil=lesson.coils, campaign=lesson.campaigns)
-            labelled.to_parquet(folder / f"{name}.parquet", index=False)
+            for suffix, part in (("", lesson), ("-unbalanced", lesson.unbalanced)):
+                labelled = part.features.assign(defective=part.defective, coil=part.coils, campaign=part.campaigns)
+                labelled.to_parquet(folder / f"{name}{suffix}.parquet", index=False)
         else:
             lesson.booster_.save_model(folder / f"{name}.txt")
     if form.whole_coils:

@@ -1,6 +1,6 @@
 """A data set's segments, split by campaign into what methods learn from and what they are tested on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -73,5 +73,9 @@ def balanced_segments(table: pd.DataFrame, features: list[str], rng: np.random.G
     """All of the rarer class and as many of the other, shuffled."""
     each = table["defective"].value_counts().min()
     kept = table.groupby("defective").sample(each, random_state=rng).sample(frac=1, random_state=rng)
-    coils, campaigns = (pd.factorize(kept[name])[0] for name in ("coil", "campaign"))
-    return LabelledSegments(kept[features].reset_index(drop=True), kept["defective"].to_numpy(), coils, campaigns)
+    return replace(_labelled(kept, features), drawn_from=_labelled(table, features))
+
+
+def _labelled(table: pd.DataFrame, features: list[str]) -> LabelledSegments:
+    coils, campaigns = (pd.factorize(table[name])[0] for name in ("coil", "campaign"))
+    return LabelledSegments(table[features].reset_index(drop=True), table["defective"].to_numpy(), coils, campaigns)

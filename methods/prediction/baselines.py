@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from millbench.methods.prediction.labelled import LabelledSegments
+from millbench.methods.prediction.threshold import best_threshold, centred
 from millbench.records.arrays import Floats
 from millbench.records.line import Line
 
@@ -36,9 +37,10 @@ class RandomProbability:
 
 
 class Logistic:
-    """Logistic regression on z-scores, with the ridge penalty that does best on the validation campaigns."""
+    """Logistic regression on z-scores, with the penalty and threshold that do best on the validation campaigns."""
 
     def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
+        training, validation = training.unbalanced, validation.unbalanced
         models = (
             make_pipeline(StandardScaler(), LogisticRegression(C=inverse_penalty, solver="newton-cholesky"))
             for inverse_penalty in _INVERSE_PENALTIES
@@ -47,7 +49,7 @@ class Logistic:
             (model.fit(training.features, training.defective) for model in models),
             key=lambda model: log_loss(validation.defective, model.predict_proba(validation.features)),
         )
+        self.threshold_ = best_threshold(self.model_.predict_proba(validation.features)[:, 1], validation.defective)
 
     def predict(self, segments: pd.DataFrame) -> Floats:
-        probabilities: Floats = self.model_.predict_proba(segments)[:, 1]
-        return probabilities
+        return centred(self.model_.predict_proba(segments)[:, 1], self.threshold_)

@@ -19,11 +19,17 @@ class LabelledSegments:
     defective: Flags
     coils: NDArray[np.intp]  # numbers that only say which segments belong together
     campaigns: NDArray[np.intp]
+    drawn_from: "LabelledSegments | None" = None  # if these are a balanced sample
+
+    @property
+    def unbalanced(self) -> "LabelledSegments":
+        """Every segment of the same campaigns, at the natural rate of defects."""
+        return self.drawn_from or self
 
 
 class Predictor(Protocol):
     def fit_segments(self, line: Line, training: LabelledSegments, validation: LabelledSegments) -> None:
-        """Both are balanced, and come from different campaigns."""
+        """They come from different campaigns. Each is balanced, and has all its rows as ``unbalanced``."""
 
     def predict(self, segments: pd.DataFrame) -> Floats:
         """The probability that each segment is defective. Above one half counts as saying so."""
