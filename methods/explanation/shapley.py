@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
+from millbench.methods.explanation.columns import Columns
 from millbench.methods.explanation.dependence import correlation_of, responses
 from millbench.methods.explanation.orderings import draw_orderings
 from millbench.methods.monitoring.arrays import Codes, Table, blocks
@@ -39,7 +40,7 @@ class Explanation:
 
 
 class CausalShapley:
-    """``predict`` gives one number a row. It gets frames if the background is a frame, and arrays otherwise.
+    """``predict`` gives one number a row. It gets frames of the background's types if that is a frame, or else arrays.
 
     ``graph`` is a DAG over the columns, or over their positions; a column that it leaves out may come anywhere.
     ``hidden="independent"`` leaves hidden inputs at their background values, as the shap library does.
@@ -64,15 +65,17 @@ class CausalShapley:
             raise InputError(f"predict must be a function of rows, such as model.predict, not {self.predict!r}.")
         if self.hidden not in ("conditional", "independent"):
             raise InputError(f"hidden must be 'conditional' or 'independent', not {self.hidden!r}.")
-        rows = as_matrix(background, "background")
         self.columns_ = list(background.columns) if isinstance(background, pd.DataFrame) else None
-        inputs = rows.shape[1]
-        if not len(rows) or inputs > MOST_INPUTS:
-            raise InputError(f"background needs a row or more and at most {MOST_INPUTS} columns, not {rows.shape}.")
-        graph = _over_positions(self.graph, self.columns_ or range(inputs))
+        table = background if self.columns_ else pd.DataFrame(as_matrix(background, "background"))
+        inputs = table.shape[1]
+        if not len(table) or inputs > MOST_INPUTS:
+            raise InputError(f"background needs a row or more and at most {MOST_INPUTS} columns, not {table.shape}.")
+        graph = _over_positions(self.graph, list(table.columns))
+        self._columns = Columns(table)
+        rows, owners = self._columns.numbers(table, "background"), self._columns.owners
         rng = np.random.default_rng(self.random_state)
 
-        predictions = self._predictions(rows.copy())  # a pipeline may scale its input in place
+        predictions = self._predictions(rows.copy(), self._columns)  # a pipeline may scale its input in place
         self.base_value_ = float(predictions.mean())
         pairs = self.pairs or max(_USUAL_LEAST_PAIRS, _USUAL_PREDICTIONS // (2 * inputs))
         self._repeats = ceil(pairs / len(rows)) if pairs >= len(rows) else 0
@@ -86,42 +89,51 @@ class CausalShapley:
 
         self._scale = np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), 1.0)
         standardised = (rows - rows.mean(axis=0)) / self._scale
-        joined = nx.to_numpy_array(graph, range(inputs))
-        self._correlation = correlation_of(standardised, joined) if self.hidden == "conditional" else np.eye(inputs)
+        joined = (nx.to_numpy_array(graph, range(inputs)) + np.eye(inputs))[np.ix_(owners, owners)]
+        conditional = self.hidden == "conditional"
+        self._correlation = correlation_of(standardised, joined) if conditional else np.eye(len(owners))
         return self
 
     def explain(self, X: Table) -> Explanation:
-        rows = np.array(self._as_rows(X), order="C")  # any other layout would be compiled for again
-        predictions = self._predictions(rows.copy()) if len(rows) else np.empty(0)
-        values, errors = np.empty_like(rows), np.empty_like(rows)
+        table = self._as_frame(X)
+        columns = self._columns.including(table)
+        rows = columns.numbers(table, "X")
+        predictions = self._predictions(rows.copy(), columns) if len(rows) else np.empty(0)
+        values, errors = np.empty(table.shape), np.empty(table.shape)
         for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
-            values[block], errors[block] = self._average(self._credits(rows[block], predictions[block]))
+            values[block], errors[block] = self._average(self._credits(rows[block], predictions[block], columns))
         return Explanation(values, errors, self.base_value_, predictions)
 
-    def _as_rows(self, X: Table) -> Floats:
+    def _as_frame(self, X: Table) -> pd.DataFrame:
         if self.columns_ is not None and isinstance(X, pd.DataFrame) and list(X.columns) != self.columns_:
             raise InputError("X and background must have the same columns in the same order: X[background.columns].")
-        rows = as_matrix(X, "X")
-        if rows.shape[1] != self._starts.shape[1]:
-            raise InputError(f"X has {rows.shape[1]} columns, but background has {self._starts.shape[1]}.")
-        return rows
+        if np.ndim(X) != 2:
+            raise InputError(f"X must be rows x columns, but has shape {np.shape(X)}.")
+        if (table := pd.DataFrame(X)).shape[1] != len(self._columns.names):
+            raise InputError(f"X has {table.shape[1]} columns, but background has {len(self._columns.names)}.")
+        return table
 
-    def _credits(self, rows: Floats, predictions: Floats) -> Floats:
+    def _credits(self, rows: Floats, predictions: Floats, columns: Columns) -> Floats:
         """Rows x pairs x inputs."""
-        paths, inputs = self._orderings.shape
-        starts = np.repeat(self._starts, 2, axis=0)
+        (paths, inputs), width = self._orderings.shape, len(columns.owners)
+        new_labels = (0, width - len(self._scale))  # which no background row has, so nothing follows them
+        starts = np.pad(np.repeat(self._starts, 2, axis=0), ((0, 0), new_labels))
+        scale, correlation = np.pad(self._scale, new_labels, constant_values=1.0), np.pad(self._correlation, new_labels)
+        np.fill_diagonal(correlation, 1.0)
         along = np.empty((len(rows), paths, inputs + 1))
         along[:, :, 0], along[:, :, -1] = np.repeat(self._start_predictions, 2), predictions[:, None]
-        for block in blocks(paths, _BATCH_VALUES // inputs**2) if inputs > 1 else ():
-            orderings = self._orderings[block]
-            moves = responses(self._correlation, self._scale, orderings)
+        for block in blocks(paths, _BATCH_VALUES // width**2) if inputs > 1 else ():
+            steps = np.argsort(self._orderings[block])[:, columns.owners]  # a column's indicators share its step
+            orderings = np.ascontiguousarray(np.argsort(steps, kind="stable"))
+            moves = responses(correlation, scale, orderings)
             # One store serves every batch: fresh memory costs more than a cheap model's predictions.
             batch_rows = max(1, _BATCH_VALUES // (orderings.size * inputs))
-            store = np.empty((min(batch_rows, len(rows)), len(orderings), inputs - 1, inputs))
+            store = np.empty((min(batch_rows, len(rows)), len(orderings), inputs - 1, width))
             for batch in blocks(len(rows), batch_rows) if len(rows) else ():
                 visited = store[: batch.stop - batch.start]
-                _walk(rows[batch], starts[block], orderings, moves, visited)
-                along[batch, block, 1:-1] = self._predictions(visited.reshape(-1, inputs)).reshape(visited.shape[:-1])
+                _walk(rows[batch], starts[block], orderings, columns.owners, moves, visited)
+                said = self._predictions(visited.reshape(-1, width), columns)
+                along[batch, block, 1:-1] = said.reshape(visited.shape[:-1])
         credits = np.take_along_axis(np.diff(along), np.argsort(self._orderings)[None], axis=2)
         return (credits[:, ::2] + credits[:, 1::2]) / 2
 
@@ -140,8 +152,8 @@ class CausalShapley:
         variances = (credits - offsets[:, None] * slopes[:, None]).var(axis=1, ddof=2)
         return means + slopes * (self.base_value_ - self._start_predictions.mean()), np.sqrt(variances / pairs)
 
-    def _predictions(self, rows: Floats) -> Floats:
-        given = rows if self.columns_ is None else pd.DataFrame(rows, columns=self.columns_, copy=False)
+    def _predictions(self, rows: Floats, columns: Columns) -> Floats:
+        given = rows if self.columns_ is None else columns.frame(rows)
         predictions = np.asarray(self.predict(given), dtype=np.float64)
         if predictions.shape not in ((len(rows),), (len(rows), 1)):
             raise InputError(
@@ -163,10 +175,10 @@ def causal_shapley(
     pairs: int | None = None,
 ) -> Floats:
     """Rows x inputs. ``CausalShapley`` also gives standard errors, and explains more rows without starting again."""
-    if isinstance(X, pd.DataFrame) and not isinstance(background, pd.DataFrame):
-        background = as_matrix(background, "background")
-        if background.shape[1] == X.shape[1]:
-            background = pd.DataFrame(background, columns=X.columns)
+    unnamed = isinstance(X, pd.DataFrame) and not isinstance(background, pd.DataFrame)
+    if unnamed and np.shape(background)[1:] == X.shape[1:]:
+        background = pd.DataFrame(background, columns=X.columns).infer_objects()
+        background = background.astype(X.select_dtypes(exclude="number").dtypes.to_dict())
     return CausalShapley(predict, graph, pairs=pairs, random_state=random_state).fit(background).explain(X).values
 
 
@@ -193,18 +205,20 @@ def _over_positions(graph: nx.DiGraph | None, columns: Sequence[Hashable]) -> nx
 
 
 @njit(cache=True)  # type: ignore[untyped-decorator]
-def _walk(rows: Floats, starts: Floats, orderings: Codes, responses: Floats, visited: Floats) -> None:
+def _walk(rows: Floats, starts: Floats, orderings: Codes, owners: Codes, responses: Floats, visited: Floats) -> None:
     """Fills rows x paths x steps x inputs with what lies between each start and each row, without either end."""
-    paths, inputs = orderings.shape
+    paths, width = orderings.shape
     for place in range(len(rows)):
         for path in range(paths):
-            now = starts[path].copy()
-            for step in range(inputs - 1):
-                revealed = orderings[path, step]
+            now, step = starts[path].copy(), 0
+            for turn in range(width - 1):
+                revealed = orderings[path, turn]
                 if len(responses):
                     surprise = rows[place, revealed] - now[revealed]
-                    for column in range(inputs):
-                        now[column] += surprise * responses[path, step, column]
+                    for column in range(width):
+                        now[column] += surprise * responses[path, turn, column]
                 now[revealed] = rows[place, revealed]  # to the last bit, since a tree may split right there
-                for column in range(inputs):
-                    visited[place, path, step, column] = now[column]
+                if owners[revealed] != owners[orderings[path, turn + 1]]:
+                    for column in range(width):
+                        visited[place, path, step, column] = now[column]
+                    step += 1

@@ -166,3 +166,67 @@ def test_a_predictor_that_works_in_place_changes_nothing_of_the_callers():
     values = causal_shapley(doubled, row, background, None)
     assert (background == kept).all() and row[0, 1] == 1.8
     assert values == pytest.approx(causal_shapley(lambda rows: 2 * rows[:, 1], row, background, None))
+
+
+def typed_table(rows=400):
+    rng = np.random.default_rng(6)
+    grade = rng.choice(3, rows)
+    return pd.DataFrame(
+        {
+            "grade": pd.Categorical.from_codes(grade, [345, 235, 460]),
+            "force": np.array([0.0, 4.0, -4.0])[grade] + rng.normal(size=rows),
+            "crew": rng.choice(["early", "late", None], rows),
+            "mill": pd.array(rng.choice(["a", "b"], rows), "string"),
+            "reheated": grade + rng.normal(size=rows) > 1,
+            "furnace": np.array([10, 20, 35], np.uint8)[(grade + (rng.random(rows) < 0.3)) % 3],
+            "passes": pd.array(rng.integers(5, 9, rows), "Int64"),
+            "gap": rng.normal(size=rows).astype(np.float32),
+        }
+    )
+
+
+@pytest.mark.parametrize("graph", [None, nx.DiGraph([("grade", "force"), ("reheated", "force")])])
+def test_the_predictor_gets_the_types_and_labels_of_the_background(graph):
+    table = typed_table()
+
+    def predict(rows):
+        pd.testing.assert_series_equal(rows.dtypes, table.dtypes)
+        for name in table.columns.drop(["force", "gap"]):
+            assert set(rows[name]) <= set(table[name])
+        return rows["force"] + 2.0 * (rows["crew"] == "late") + (rows["furnace"] == 35)
+
+    values = causal_shapley(predict, table[:5], table, graph)
+    assert values.sum(axis=1) == pytest.approx(predict(table[:5]) - predict(table).mean())
+    late = 2.0 * (table["crew"] == "late")
+    assert values[:, 2] == pytest.approx(late[:5] - late.mean(), abs=0.1)
+
+
+def test_lightgbm_takes_its_category_column():
+    import lightgbm
+
+    table = typed_table()[["grade", "force"]]
+    model = lightgbm.LGBMRegressor(n_estimators=5, verbose=-1, n_jobs=1).fit(table, table["force"])
+    for background in (table, table.to_numpy()):
+        values = causal_shapley(model.predict, table[:2], background, nx.DiGraph())
+        assert values.sum(axis=1) == pytest.approx(model.predict(table[:2]) - model.predict(table).mean())
+
+
+def test_a_label_gets_the_credit_for_what_it_causes_and_a_hidden_one_follows_its_effect():
+    table = typed_table()[["grade", "force"]]
+    rows = pd.DataFrame({"grade": [235, 460], "force": [4.5, -4.0]})
+    usual = table.groupby("grade", observed=True)["force"].mean()[[235, 460]].to_numpy()
+    values = causal_shapley(lambda X: X["force"], rows, table, nx.DiGraph([("grade", "force")]))
+    assert values == pytest.approx(np.transpose([usual - table["force"].mean(), rows["force"] - usual]), abs=0.1)
+    values = causal_shapley(lambda X: X["grade"] == 235, rows[:1], table, nx.DiGraph([("force", "grade")]))
+    assert values[0, 1] > 0.25  # of two thirds; nothing if the grade stayed put
+
+
+def test_rows_may_hold_values_that_the_background_lacks():
+    table = typed_table()[["grade", "force", "crew", "passes"]]
+    row = pd.DataFrame({"grade": [700], "force": [0.0], "crew": ["night"], "passes": [20.5]})
+    values = causal_shapley(
+        lambda X: (X["grade"] == 700) + 2.0 * (X["crew"] == "night") + X["passes"], row, table, None
+    )
+    assert values[0] == pytest.approx([1, 0, 2, 20.5 - table["passes"].mean()], abs=0.1)
+    with pytest.raises(InputError, match="column 'crew'"):
+        causal_shapley(len, row, table.assign(crew=table.index.astype(str)), None)
