@@ -5,9 +5,10 @@ from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor,
 from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
 from millbench.methods.monitoring.residual.monitor import ResidualMonitor
 from millbench.methods.monitoring.stream import Reading, Stream
-from millbench.methods.monitoring.verdicts import QUALITY_RELATED, QUALITY_UNRELATED, STABLE
+from millbench.methods.monitoring.verdicts import ABNORMAL, QUALITY_RELATED, QUALITY_UNRELATED, STABLE
 
 __all__ = [
+    "ABNORMAL",
     "QUALITY_RELATED",
     "QUALITY_UNRELATED",
     "STABLE",

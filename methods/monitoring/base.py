@@ -25,10 +25,12 @@ BLOCK_ROWS = 2048
 class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
     confidence: float
     limits_: dict[str, float]
+    _knows_quality = False
 
     def fit(self, X: Table, y: Table = None, groups: Table = None) -> Self:
         """Fits healthy rows. `groups` labels each row's coil; without it the rows are one series in time order."""
         fitted = copy(self)  # a refused fit leaves the monitor as it was
+        fitted._knows_quality = False  # until the fit reads a y
         fitted._fit(X, y, groups)
         self.__dict__ = fitted.__dict__
         return self
@@ -51,8 +53,11 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         return self.anomaly_score(X, groups) > 1
 
     def verdicts(self, X: Table, groups: Table = None) -> NDArray[np.str_]:
-        """Quality-related if `t2` is over its limit, else quality-unrelated if another statistic is, else stable."""
-        return judge(self.ratios(X, groups))
+        """Quality-related if `t2` is over its limit, else quality-unrelated if another statistic is, else stable.
+
+        A monitor that learned no y cannot tell, and says abnormal for both.
+        """
+        return judge(self.ratios(X, groups), self._knows_quality)
 
     @abstractmethod
     def _fit(self, X: Table, y: Table, groups: Table) -> None: ...
@@ -81,7 +86,7 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _read_quality(self, y: Table, n_rows: int) -> Floats:
         values = inputs.as_quality(y, n_rows)
-        self._flat_quality = np.ndim(y) == 1
+        self._knows_quality, self._flat_quality = True, np.ndim(y) == 1
         self.quality_scaling_ = inputs.Scaling.fit(values, "y")
         return self.quality_scaling_.apply(values)
 

@@ -24,7 +24,7 @@ def linear_fitter(build: Callable[[Floats, Floats], LinearModel]) -> Fitter:
 
 
 class PCAMonitor(Monitor):
-    """T2 in the directions of most variance, SPE in the rest. It ignores y, so its verdicts only say which tripped."""
+    """T2 in the directions of most variance, SPE in the rest. It ignores y."""
 
     def _choose(self, z: Floats, y: Floats, folds: Codes) -> Fitter:
         n_components = choose_pca_components(z, folds, self.n_components)

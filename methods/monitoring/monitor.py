@@ -61,7 +61,7 @@ class Monitor(BaseMonitor):
     def stream(self) -> Stream[Floats]:
         """A fresh sample-by-sample view of the monitor as it is now."""
         check_is_fitted(self)
-        return Stream(copy(self)._step, self.limits_, self._healthy_mean)
+        return Stream(copy(self)._step, self.limits_, self._healthy_mean, self._knows_quality)
 
     @abstractmethod
     def _choose(self, z: Floats, y: Floats, folds: Codes) -> Fitter:

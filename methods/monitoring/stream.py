@@ -31,8 +31,13 @@ class Stream(Generic[Memory]):
     """Holds what each group remembers between samples. Made by a monitor's `stream()`."""
 
     def __init__(
-        self, step: Callable[[Table, Memory], tuple[Floats, Memory]], limits: Mapping[str, float], start: Memory
+        self,
+        step: Callable[[Table, Memory], tuple[Floats, Memory]],
+        limits: Mapping[str, float],
+        start: Memory,
+        knows_quality: bool,
     ) -> None:
+        self._knows_quality = knows_quality
         self._step = step
         self._names = list(limits)
         self._limits = np.array(list(limits.values()))
@@ -55,4 +60,5 @@ class Stream(Generic[Memory]):
             del self._memories[next(iter(self._memories))]
         ratios = values / self._limits
         score = float(ratios.max())
-        return Reading(dict(zip(self._names, values[0].tolist(), strict=True)), score, score > 1, str(judge(ratios)[0]))
+        verdict = str(judge(ratios, self._knows_quality)[0])
+        return Reading(dict(zip(self._names, values[0].tolist(), strict=True)), score, score > 1, verdict)

@@ -23,6 +23,7 @@ from millbench.records.errors import InputError
 MOST_WINDOW_VALUES = 3_000  # columns x (1 + lags)
 MOST_LAGS = 50
 ROWS_PER_SCALE_ROW = 6  # a time scale is used only if the healthy rows span it this many times
+FILLED_SCALES = 4  # an average has forgotten its start after so many time constants
 
 MOST_BASELINE_ROWS = 10_000
 WITHIN = "within_"  # begins the names of the statistics of rows measured from their group's baseline
@@ -82,11 +83,14 @@ class ResidualMonitor(BaseMonitor):
     def stream(self) -> Stream[Past]:
         """A fresh sample-by-sample view of the monitor as it is now."""
         check_is_fitted(self)
+        return Stream(copy(self)._step, self.limits_, self._no_past(), self._knows_quality)
+
+    def _no_past(self) -> Past:
         zeros = np.zeros(self.n_features_in_)
         views: dict[str, tuple[Floats, Memory]] = {
             view: (np.tile(zeros, (1 + model.residuals.reach, 1)), {}) for view, model in self.models_.items()
         }
-        return Stream(copy(self)._step, self.limits_, Past(0, zeros, views))
+        return Past(0, zeros, views)
 
     def _check_settings(self) -> None:
         inputs.check_between("confidence", self.confidence, 0.5, 1)
@@ -108,6 +112,10 @@ class ResidualMonitor(BaseMonitor):
         series, source = Series.gather(self.scaling_.apply(values), codes)
         self.scales_ = sorted({int(rows) for rows in self.scales if rows * ROWS_PER_SCALE_ROW <= len(values)})
         self._baseline_rows = self.baseline_rows
+        # Limits from short groups hold for no older row: its averages are fuller, and its baseline further away.
+        longest = int(series.ages.max()) + 1
+        short = codes.any() and longest < FILLED_SCALES * max([self.baseline_rows, *self.scales_])
+        self._piece_rows = longest if short else None
         has_baselines = self.baseline_rows > 0 and 1 < codes.max() + 1 <= len(codes) / 2
         targets = {"": quality[source]} | ({WITHIN: quality[:, :0]} if has_baselines else {})
 
@@ -131,7 +139,7 @@ class ResidualMonitor(BaseMonitor):
         """The rows by group, and where each of X's went."""
         values = self._read(X)
         series, source = Series.gather(self.scaling_.apply(values), inputs.as_group_codes(groups, len(values)))
-        return series, np.argsort(source)
+        return series.in_pieces(self._piece_rows), np.argsort(source)
 
     def _statistics(self, X: Table, groups: Table) -> Floats:
         series, places = self._series(X, groups)
@@ -146,4 +154,5 @@ class ResidualMonitor(BaseMonitor):
             evidence, memory = self.models_[view].examine(window[None], np.array([past.age]), memory)
             statistics.append(summarise(evidence))
             views[view] = window, memory
-        return np.hstack(statistics), Past(past.age + 1, totals, views)
+        after = self._no_past() if past.age + 1 == self._piece_rows else Past(past.age + 1, totals, views)
+        return np.hstack(statistics), after

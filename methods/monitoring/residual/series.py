@@ -26,6 +26,10 @@ class Series:
         codes: Codes = np.cumsum(self.ages == 0) - 1
         return codes
 
+    def in_pieces(self, rows: int | None) -> "Series":
+        """A group starts afresh after so many rows."""
+        return Series(self.z, self.ages % rows) if rows else self
+
     def take(self, kept: Codes) -> "Series":
         """Those rows, in rising order. A group starts afresh after a gap."""
         return Series(self.z[kept], _ages((np.diff(kept, prepend=-2) != 1) | (self.ages[kept] == 0)))

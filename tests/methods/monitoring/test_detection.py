@@ -65,7 +65,9 @@ def test_score_alarm_and_verdict_agree(any_monitor, process):
     np.testing.assert_array_equal(monitor.alarms(rows), over.any(axis=1))
     np.testing.assert_array_equal(monitor.anomaly_score(rows) > 1, over.any(axis=1))
     np.testing.assert_array_equal(monitor.verdicts(rows) == "stable", ~over.any(axis=1))
-    np.testing.assert_array_equal(monitor.verdicts(rows) == "quality-related", over.t2)
+    knows_quality = hasattr(monitor, "predict")
+    np.testing.assert_array_equal(monitor.verdicts(rows) == "quality-related", over.t2 & knows_quality)
+    assert ("abnormal" in monitor.verdicts(rows)) != knows_quality
 
 
 def test_pca_finds_the_number_of_factors(process):

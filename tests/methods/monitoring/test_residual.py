@@ -8,6 +8,7 @@ from scipy.linalg import helmert, solve_discrete_lyapunov
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
+from millbench.examples.residual_monitor import Process
 from millbench.methods import ResidualMonitor
 from millbench.methods.monitoring.residual import series
 from millbench.methods.monitoring.residual.group_baseline import within_groups
@@ -280,3 +281,21 @@ def test_frames_cloning_and_bad_input():
 def test_bad_settings_are_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         ResidualMonitor(**setting).fit(var(50))
+
+
+def test_without_quality_no_verdict_speaks_of_it():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    monitor = ResidualMonitor().fit(X, X[:, 0]).fit(X)
+    assert set(monitor.verdicts(X + 20)) == {monitor.stream().update(X[0] + 20).verdict} == {"abnormal"}
+
+
+@pytest.mark.parametrize(("count", "rows"), [(100, 8), (20, 80)])
+def test_limits_from_short_groups_hold_on_long_ones(count, rows):
+    process, rng = Process(offsets=1), np.random.default_rng(0)
+    X, groups = process.draw(0, rng, count, rows)
+    monitor = ResidualMonitor().fit(X, groups=groups)
+    assert monitor.alarms(*process.draw(0, rng, 10, 600)).mean() < 0.02
+    new, stream = process.draw(0, rng, 1, 200)[0], monitor.stream()
+    new[100:, 0] += 15
+    assert monitor.alarms(new)[100:].mean() > 0.9
+    assert [stream.update(row).anomaly_score for row in new] == pytest.approx(monitor.anomaly_score(new))
