@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from millbench.methods.graph.acyclicity import cyclicity, strongest_dag
+from millbench.methods.graph.copies import without_copies
 from millbench.methods.graph.networks import Mask, Networks
 from millbench.methods.monitoring.arrays import Table
 from millbench.methods.monitoring.inputs import ROUNDING, as_matrix, check_between, check_count
@@ -25,7 +26,9 @@ SCALINGS = ("noise", "spread", "none")
 _ACYCLIC, _ROUGHLY_ACYCLIC = 1e-8, 1e-4  # values of h
 _MOST_RHO, _RHO_GROWTH, _ENOUGH_PROGRESS = 1e16, 10.0, 0.25
 _NOISE_PENALTY = 1e-4  # light, so that the residual is the noise and not the bias of a shrunken fit
-_LEAST_NOISE = 0.05  # of a column's spread: one that others fix exactly would otherwise drown the rest
+_LEAST_NOISE = 0.15  # of a column's spread: one that others fix, such as a sum, would grow until its effects look weak
+# With fewer rows, the penalties grow, or the networks would fit the noise with edges.
+_ENOUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN = 600, 50
 _GRID = 2.0**-14  # z-scores are rounded to this, so that the rounding left by a change of units changes no bit
 
 
@@ -38,6 +41,7 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
 
     After ``fit``, ``adjacency_[i, j]`` is the strength of i -> j, or 0 for no edge, and ``graph_`` is the same DAG over
     the column names. ``strengths_`` holds all strengths before the threshold. A constant column gets no learned edge.
+    With ``noise``, a column that copies another is its effect, with a strength of at least 1.
     """
 
     def __init__(
@@ -65,16 +69,19 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
         allowed = ~forbidden & np.outer(varies, varies)
         spreads = np.where(varies, values.std(axis=0), inf)
         rows = np.rint((values - values.mean(axis=0)) / spreads / _GRID) * _GRID
-        rng = np.random.default_rng(self.random_state)
+        rng, copied = np.random.default_rng(self.random_state), np.zeros_like(allowed)
 
         with threadpool_limits(1):  # more threads are slower on such small products, and change the rounding
             if self.scaling == "none":
                 rows = values - values.mean(axis=0)
             elif self.scaling == "noise":
+                rows, copied = without_copies(rows, allowed, required)
+                varies, required = rows.any(axis=0), required | copied
+                allowed &= np.outer(varies, varies) & ~copied.T
                 # Regressing on all other columns flatters a cause, as its effects tell of it. Its parents do not.
                 rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, _ROUGHLY_ACYCLIC, rng)
                 rows = rows / self._noise(rows, allowed & self._kept(rough, required), rng)
-            self.strengths_ = self._search(rows, allowed, required, _ACYCLIC, rng)
+            self.strengths_ = np.fmax(self._search(rows, allowed, required, _ACYCLIC, rng), copied)
 
         least = np.finfo(float).tiny  # a required edge must show, even if the data has no use for it
         self.adjacency_: Floats = np.where(self._kept(self.strengths_, required), np.fmax(self.strengths_, least), 0.0)
@@ -85,8 +92,9 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
         """The augmented Lagrangian method: cycles cost more each round, until h is small enough."""
         networks = Networks(rows, allowed, self.hidden_units, rng)
         rho, alpha, best_h = 1.0, 0.0, inf
+        growth = _shortage(rows) if self.scaling == "noise" else 1.0
         while best_h > enough and rho < _MOST_RHO:
-            networks.train(self.l1, self.l2, self.steps, partial(_cycle_cost, required, rho, alpha))
+            networks.train(growth * self.l1, growth * self.l2, self.steps, partial(_cycle_cost, required, rho, alpha))
             h, _ = cyclicity(networks.squared_strengths() + required)
             if h <= _ENOUGH_PROGRESS * best_h:
                 alpha, best_h = alpha + rho * h, h
@@ -96,7 +104,8 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
 
     def _noise(self, z_scores: Floats, causes: Mask, rng: np.random.Generator) -> Floats:
         networks = Networks(z_scores, causes, self.hidden_units, rng)
-        networks.train(_NOISE_PENALTY, _NOISE_PENALTY, 2 * self.steps)
+        penalty = _NOISE_PENALTY * _shortage(z_scores) ** 2
+        networks.train(penalty, penalty, 2 * self.steps)
         return np.fmax(np.sqrt(networks.mean_squared_errors()), _LEAST_NOISE)
 
     def _kept(self, strengths: Floats, required: Mask) -> Mask:
@@ -117,6 +126,10 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
             )
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"X has more than one column named {repeated[0]!r}. Rename or drop one.")
+
+
+def _shortage(rows: Floats) -> float:
+    return max(len(rows), _ENOUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN * len(rows.T)) / len(rows)
 
 
 def _cycle_cost(required: Mask, rho: float, alpha: float, squared: Floats) -> tuple[float, Floats]:
