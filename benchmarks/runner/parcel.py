@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote, unquote
 
 from millbench.benchmarks.runner.keys import whole_code_digest
 from millbench.benchmarks.runner.processes import Environment
@@ -20,7 +21,7 @@ _LIBRARIES = (
     *("autogluon.tabular", "lightgbm", "networkx", "numba", "numpy", "pandas"),
     *("pgmpy", "pyarrow", "scikit-learn", "scipy", "shap", "torch"),
 )
-Place = tuple[str, ...]  # the parts of an absolute path on the caller's machine, without the root
+Place = tuple[str, ...]  # the parts of an absolute path on the caller's machine, its root or drive as a folder's name
 
 
 @cache
@@ -46,19 +47,23 @@ class Parcel:
 
 
 def pack(function: Callable[..., object], arguments: Sequence[object]) -> Parcel:
-    call, places = _dumps((function, arguments), caller_path(()))
+    call, places = _dumps((function, arguments), lambda path: place_of(path.absolute()))
     new = [each for each in arguments if isinstance(each, Path) and not each.exists()]
     return Parcel(
         call,
         installation(),
         [place for place in places if caller_path(place).is_file()],
         [place for place in places if caller_path(place).is_dir()],
-        [path.absolute().parts[1:] for path in new],
+        [place_of(path.absolute()) for path in new],
     )
 
 
+def place_of(path: PurePath) -> Place:
+    return quote(path.anchor, safe=""), *path.parts[1:]
+
+
 def caller_path(place: Place) -> Path:
-    return Path(Path.cwd().anchor, *place)
+    return Path(unquote(place[0]), *place[1:])
 
 
 def worker_root(parcel: Parcel, contents: Sequence[Sequence[bytes]], home: str) -> "tempfile.TemporaryDirectory[str]":
@@ -79,8 +84,12 @@ def carry_out(parcel: Parcel, root: Path) -> tuple[bytes, dict[Place, bytes]]:
                 f"--scheduler: a worker has {name} {found}, and this machine {wanted}. "
                 "Install the same on every worker, and restart them."
             )
-    function, arguments = _loads(parcel.call, root)
-    result, _ = _dumps(function(*arguments), root)
+    function, arguments = _loads(parcel.call, lambda place: root.joinpath(*place))
+
+    def place_here(path: Path) -> Place | None:
+        return path.relative_to(root).parts if root in path.parents else None
+
+    result, _ = _dumps(function(*arguments), place_here)
     written = (path for place in parcel.outputs for path in root.joinpath(*place).rglob("*") if path.is_file())
     return result, {path.relative_to(root).parts: path.read_bytes() for path in written}
 
@@ -88,7 +97,7 @@ def carry_out(parcel: Parcel, root: Path) -> tuple[bytes, dict[Place, bytes]]:
 def unpack(result: bytes, written: dict[Place, bytes]) -> Any:
     for place, content in written.items():
         _write(caller_path(place), [content])
-    return _loads(result, caller_path(()))
+    return _loads(result, caller_path)
 
 
 def _write(path: Path, pieces: Sequence[bytes]) -> None:
@@ -97,25 +106,25 @@ def _write(path: Path, pieces: Sequence[bytes]) -> None:
         file.writelines(pieces)
 
 
-def _dumps(item: object, root: Path) -> tuple[bytes, list[Place]]:
+def _dumps(item: object, place_for: Callable[[Path], Place | None]) -> tuple[bytes, list[Place]]:
     places: list[Place] = []
 
     class Packer(pickle.Pickler):
         def persistent_id(self, part: object) -> Place | str | None:
             if isinstance(part, Environment):  # it may hold secrets, and means nothing on another machine
                 return "environment"
-            if isinstance(part, Path) and part.absolute().is_relative_to(root):
-                places.append(part.absolute().relative_to(root).parts)
-                return places[-1]
+            if isinstance(part, Path) and (place := place_for(part)):
+                places.append(place)
+                return place
             return None
 
     Packer(packed := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(item)
     return packed.getvalue(), list(dict.fromkeys(places))
 
 
-def _loads(packed: bytes, root: Path) -> Any:
+def _loads(packed: bytes, path_for: Callable[[Place], Path]) -> Any:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, place: Place | str) -> Path | Environment:
-            return Environment(os.environ) if place == "environment" else root.joinpath(*place)
+            return Environment(os.environ) if isinstance(place, str) else path_for(place)
 
     return Unpacker(io.BytesIO(packed)).load()

@@ -2,11 +2,11 @@ import os
 import shutil
 import socket
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from millbench.benchmarks.runner.parcel import caller_path, carry_out, pack, unpack, worker_root
+from millbench.benchmarks.runner.parcel import caller_path, carry_out, pack, place_of, unpack, worker_root
 from millbench.benchmarks.runner.processes import Environment, workers
 from millbench.records.errors import InputError
 
@@ -21,6 +21,23 @@ def test_files_go_out_and_come_back_without_the_callers_disk(tmp_path):
     with worker_root(parcel, contents, tmp_path) as root:
         outcome = carry_out(parcel, Path(root))
     assert unpack(*outcome) == tmp_path / "out" and (tmp_path / "out/in.txt").read_text() == "coil"
+
+
+def test_a_file_under_another_root_than_the_current_folder_is_sent(tmp_path):
+    """To pathlib, two slashes start another root, as another drive does on Windows."""
+    (weights := Path(f"/{tmp_path}" if os.name == "posix" else tmp_path, "weights.txt")).write_text("42")
+    parcel = pack(Path.read_text, (weights,))
+    contents = [[caller_path(place).read_bytes()] for place in parcel.files]
+    weights.unlink()
+    with worker_root(parcel, contents, tmp_path) as root:
+        assert unpack(*carry_out(parcel, Path(root))) == "42"
+
+
+def test_each_windows_drive_and_share_is_a_folder_of_its_own_on_the_worker():
+    paths = [PureWindowsPath(anchor, "ml", "weights.npz") for anchor in ("C:/", "D:/", "//plant/models/")]
+    places = [place_of(path) for path in paths]
+    assert [PureWindowsPath(caller_path(place)) for place in places] == paths
+    assert len({place[0] for place in places}) == 3 and not set(":/\\") & set("".join(sum(places, ())))
 
 
 def test_the_callers_variables_stay_at_home(tmp_path):
