@@ -1,5 +1,6 @@
 # Copy this to .github/workflows/ in the repository of your method. docs/ci.md of millbench explains the rest.
-# It expects requirements.txt (with millbench pinned), suite.toml (which names your method) and a run in baseline/.
+# It expects requirements.txt (with millbench pinned), constraints.txt (of that millbench), suite.toml (which names
+# your method) and a run in baseline/.
 name: millbench
 
 on:
@@ -26,15 +27,21 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+          cache-dependency-path: |
+            requirements.txt
+            constraints.txt
+      # PyPI's torch would bring 4 GB of CUDA. Its own libraries come from PyPI in the second step.
       - name: Install
-        run: python -m pip install --requirement requirements.txt
+        run: |
+          python -m pip install --constraint constraints.txt --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+          python -m pip install --constraint constraints.txt --requirement requirements.txt
 
       # millbench checks each entry against its sources, so an old cache is safe to start from.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/millbench
-          key: millbench-${{ hashFiles('requirements.txt', 'suite.toml') }}-${{ github.sha }}
-          restore-keys: millbench-${{ hashFiles('requirements.txt', 'suite.toml') }}-
+          key: millbench-${{ hashFiles('requirements.txt', 'constraints.txt', 'suite.toml') }}-${{ github.sha }}
+          restore-keys: millbench-${{ hashFiles('requirements.txt', 'constraints.txt', 'suite.toml') }}-
 
       - name: Run
         run: millbench run suite.toml --out millbench-out
@@ -48,7 +55,7 @@ jobs:
           for page in millbench-out/comparison.md millbench-out/summary.md; do
             if [ -f "$page" ]; then { cat "$page"; echo; } >> "$GITHUB_STEP_SUMMARY"; fi
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: millbench-out
@@ -61,7 +68,7 @@ jobs:
           mkdir site
           cp millbench-out/report.html site/index.html
           cp millbench-out/badge.svg millbench-out/scorecard.json site/
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         if: github.event_name == 'push'
         with:
           path: site
@@ -78,4 +85,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -42,6 +42,20 @@ def test_actionlint_finds_nothing():
     assert (done.returncode, done.stdout) == (0, "")
 
 
+def test_it_installs_the_pinned_libraries_and_first_torch_for_the_processor():
+    torch, rest = (line for line in WORKFLOW.read_text().splitlines() if "pip install" in line)
+    assert torch.endswith("/whl/cpu torch") and rest.endswith("requirements.txt")
+    assert all("--constraint constraints.txt" in line for line in (torch, rest))
+
+
+def test_its_actions_run_on_node_24():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6}
+    first_on_node_24 |= {"upload-pages-artifact": 5, "deploy-pages": 5}
+    used = dict(re.findall(r"uses: actions/(\S+)@v(\d+)", WORKFLOW.read_text()))
+    assert len(used) == WORKFLOW.read_text().count("uses:")
+    assert not [name for name, major in used.items() if int(major) < first_on_node_24[name]]
+
+
 def test_its_commands_pass_the_same_method_and_block_a_broken_one(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MILLBENCH_CACHE_DIR", str(tmp_path / "cache"))
