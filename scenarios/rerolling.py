@@ -15,7 +15,6 @@ from millbench.records.data_set import TRUTH_FOLDER, DataSet, read_by_coil
 from millbench.records.errors import InputError
 from millbench.records.validation import read_json, validated
 from millbench.scenarios.mills.prepared import prepared
-from millbench.simulator.compiled import source_hash
 from millbench.simulator.condition import Condition
 from millbench.simulator.faults import Fault
 from millbench.simulator.labelling.quality import MEASURES
@@ -26,6 +25,7 @@ from millbench.simulator.samples import scans
 from millbench.simulator.slab import SetPoints, Slab
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.state import MillState
+from millbench.simulator.version import SIMULATOR_VERSION, as_version
 
 
 class _NotRerollableError(InputError):
@@ -41,7 +41,7 @@ class _Origin(BaseModel):
 
 
 def saved_origin(mill: MillSpec, seed: int) -> str:
-    origin = _Origin(format=1, millbench=version("millbench"), simulator=source_hash(), seed=seed, mill=mill)
+    origin = _Origin(format=1, millbench=version("millbench"), simulator=SIMULATOR_VERSION, seed=seed, mill=mill)
     return origin.model_dump_json(indent=1)
 
 
@@ -88,7 +88,8 @@ class SavedCoil:
         self.faults = [Fault(**fault) for fault in start["faults"]]
         self.state = MillState.from_dict(start["state"])
         self.twin_state = MillState.from_dict(start["twin_state"] or start["state"])
-        if origin.simulator != source_hash() and not np.allclose(_summary(self.roll()), start["summary"], rtol=1e-5):
+        same_version = as_version(origin.simulator) == SIMULATOR_VERSION
+        if not same_version and not np.allclose(_summary(self.roll()), start["summary"], rtol=1e-5):
             raise _NotRerollableError(
                 f"{folder}: was simulated by millbench {origin.millbench}, whose mill rolled coil {coil_id!r} "
                 "differently. Simulate the data set again, or re-roll it with that version."
@@ -103,11 +104,10 @@ class SavedCoil:
 
 
 def can_reroll(folder: str | Path, coil_ids: Iterable[str]) -> bool:
-    """Whether ``SavedCoil`` takes them all. Only coils of another version of the simulator must be rolled to tell."""
+    """Whether ``SavedCoil`` takes them all."""
     try:
-        if _origin_of(folder).simulator != source_hash():
-            for coil_id in coil_ids:
-                SavedCoil(folder, coil_id)
+        for coil_id in coil_ids:
+            SavedCoil(folder, coil_id)
     except _NotRerollableError:
         return False
     return True

@@ -10,6 +10,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from millbench.records.kernels import cached_kernel
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Fields = TypeVar("_Fields")
 
@@ -18,7 +20,7 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"arcp", "contract", "nsz"}, "_n
 
 
 @cache
-def source_hash() -> str:
+def _source_hash() -> str:
     """A digest of every source file of the simulator."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.rglob("*.py")):
@@ -37,8 +39,8 @@ def entry_kernel(function: _Function) -> _Function:
     numba only watches the kernel's own file. It names the cache after the function, so a name that carries the hash
     of all sources makes an edit to any helper a cache miss.
     """
-    function.__qualname__ += f"_{source_hash()}"
-    return cast(_Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    function.__qualname__ += f"_{_source_hash()}"
+    return cached_kernel(no_cfunc_wrapper=True, **_OPTIONS)(function)
 
 
 @cache

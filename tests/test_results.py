@@ -9,7 +9,7 @@ import pytest
 
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.methods.catalogue import METHODS
-from millbench.simulator.compiled import source_hash
+from millbench.simulator.version import SIMULATOR_VERSION
 
 ROOT = Path(__file__).parent.parent
 HEADLINES = {
@@ -35,7 +35,7 @@ def standard():
 @pytest.mark.parametrize("suite", ["quick", "standard"])
 def test_a_scorecard_is_as_this_simulator_wrote_it(suite):
     scorecard, folder = published(suite), ROOT / "results" / suite
-    assert (scorecard.suite, scorecard.versions["simulator"], scorecard.failures) == (suite, source_hash(), [])
+    assert (scorecard.suite, scorecard.versions["simulator"], scorecard.failures) == (suite, SIMULATOR_VERSION, [])
     assert hashlib.sha256((folder / "scorecard.json").read_bytes()).hexdigest() in (
         folder / "millbench.sha256"
     ).read_text(encoding="utf-8")

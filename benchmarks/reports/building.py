@@ -16,7 +16,7 @@ from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
 from millbench.scenarios.suite import Suite
-from millbench.simulator.compiled import source_hash
+from millbench.simulator.version import SIMULATOR_VERSION
 
 # Do mechanism weights help? Each weighted method is held against the same monitor without weights.
 WEIGHTED_AND_PLAIN = (
@@ -68,7 +68,7 @@ def build_scorecard(
         split=suite.split,
         seed=seed,
         versions={name: version(name) for name in _LIBRARIES}
-        | {"python": platform.python_version(), "simulator": source_hash()},
+        | {"python": platform.python_version(), "simulator": SIMULATOR_VERSION},
         show_gauges=suite.show_gauges,
         data_sets=[
             Census(

@@ -3,11 +3,12 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.tracks import TRACKS
 from millbench.scenarios.suite import SuiteSplit
+from millbench.simulator.version import as_version
 
 Seed = int | Literal["secret"]  # a blind test's would let its vendor roll the truth
 RowKey = tuple[str, str, str, str]  # track, method, group, metric
@@ -71,6 +72,11 @@ class Scorecard(BaseModel):
     skips: list[Skip]
     differences: list[Difference]
     rows: list[Row]
+
+    @field_validator("versions")
+    @classmethod
+    def _with_numbered_simulator(cls, versions: dict[str, str]) -> dict[str, str]:
+        return {name: as_version(stored) if name == "simulator" else stored for name, stored in versions.items()}
 
     def row(self, track: str, method: str, group: str, metric: str) -> Row | None:
         return self._index.get((track, method, group, metric))

@@ -8,11 +8,11 @@ Wilson 1996) tells when the draw is exact.
 
 import networkx as nx
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from millbench.methods.monitoring.arrays import Codes
 from millbench.records.arrays import Floats
+from millbench.records.kernels import cached_kernel
 
 _Neighbours = tuple[Codes, Codes]  # where each node's run starts, and all the runs
 _SIDES = np.array([[0], [1]])
@@ -49,7 +49,7 @@ def _packed(neighbours: nx.classes.coreviews.AdjacencyView) -> _Neighbours:
     return np.cumsum([0, *map(len, runs)]), np.array([node for run in runs for node in run], np.intp)
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _sweep(
     nodes: Codes, parents: _Neighbours, children: _Neighbours, draws: Floats, early: Floats, late: Floats
 ) -> None:

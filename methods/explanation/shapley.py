@@ -14,7 +14,6 @@ from typing import Any, Literal, Self
 import networkx as nx
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from millbench.methods.explanation.columns import Columns
 from millbench.methods.explanation.dependence import correlation_of, responses
@@ -23,6 +22,7 @@ from millbench.methods.monitoring.arrays import Codes, Table, blocks
 from millbench.methods.monitoring.inputs import as_matrix, check_count
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
+from millbench.records.kernels import cached_kernel
 
 MOST_INPUTS = 300
 _USUAL_PREDICTIONS, _USUAL_LEAST_PAIRS = 10_800, 100  # for each explained row
@@ -204,7 +204,7 @@ def _over_positions(graph: nx.DiGraph | None, columns: Sequence[Hashable]) -> nx
     return positions
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _walk(rows: Floats, starts: Floats, orderings: Codes, owners: Codes, responses: Floats, visited: Floats) -> None:
     """Fills rows x paths x steps x inputs with what lies between each start and each row, without either end."""
     paths, width = orderings.shape

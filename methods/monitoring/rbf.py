@@ -1,11 +1,11 @@
 """The Gaussian kernel exp(-|a - b|^2 / (2 sigma^2)) (Eq. 3), evaluated in blocks that fit the cache."""
 
-import numba
 import numpy as np
 
 from millbench.methods.monitoring.arrays import blocks, map_blocks, squared_norms
 from millbench.methods.monitoring.latent import principal_axes
 from millbench.records.arrays import Floats
+from millbench.records.kernels import cached_kernel
 
 BLOCK_ENTRIES = 2**17
 LEAST_BLOCK_ROWS = 64
@@ -72,7 +72,7 @@ class Gram:
         return products.T
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator]
+@cached_kernel(fastmath={"reassoc", "contract"})
 def _add_panel(product: Floats, panel: Floats, vector: Floats) -> None:
     """One panel's share of K @ vector, and its mirror image's.
 

@@ -3,11 +3,11 @@
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from millbench.methods.residual.memory import Memory, weight
 from millbench.records.arrays import Flags, Floats
+from millbench.records.kernels import cached_kernel
 
 Singles: TypeAlias = NDArray[np.float32]
 Ages: TypeAlias = NDArray[np.int8]
@@ -35,7 +35,7 @@ def chart(residuals: Floats, memory: Memory) -> Charts:
     return charts
 
 
-@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@cached_kernel(error_model="numpy")
 def _chart(residuals: Floats, weights: Floats, ages: Floats, state: Floats) -> Charts:
     charts = np.zeros((*residuals.shape, _LEVELS + len(_STEPS) + len(_POWERS) + 1), np.float32)
     classes = np.full(residuals.shape, -1, np.int8)
@@ -64,7 +64,7 @@ def _chart(residuals: Floats, weights: Floats, ages: Floats, state: Floats) -> C
     return charts, classes
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def add_moments(charts: Singles, classes: Ages, sums: Floats) -> None:
     """``sums`` is 3 x residuals x ages x charts. Each coil counts once in every class of age that it reaches."""
     for row in range(charts.shape[1]):
@@ -80,7 +80,7 @@ def add_moments(charts: Singles, classes: Ages, sums: Floats) -> None:
                     sums[2, row, age, place] += share * value * value
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def extremes(charts: Singles, classes: Ages, mean: Floats, per_spread: Floats) -> Floats:
     """How far up and down each chart went, in spreads: 2 x residuals x charts."""
     furthest = np.zeros((2, charts.shape[1], charts.shape[2]))
@@ -95,7 +95,7 @@ def extremes(charts: Singles, classes: Ages, mean: Floats, per_spread: Floats) -
     return furthest
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def over_limits(
     charts: Singles, classes: Ages, mean: Floats, per_spread: Floats, per_limit: Floats, partial: Flags
 ) -> Floats:
@@ -121,7 +121,7 @@ def over_limits(
     return ratios
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _least_z(value: float, means: Floats, per_spreads: Floats) -> float:
     """Over these ages. An average is no calmer than at the first, whatever its true age."""
     least: float = (value - means[0]) * per_spreads[0]

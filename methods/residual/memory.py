@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from numba import njit
 
 from millbench.records.arrays import Flags, Floats
+from millbench.records.kernels import cached_kernel
 
 _State = TypeVar("_State")
 _MOST_MISSED = 0.1  # of an average's weight
@@ -102,7 +102,7 @@ def weight(period_s: float, lag_s: float | Floats) -> Floats:
     return weights
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def smooth(values: Floats, weights: Floats, means: Floats, counts: Floats) -> Floats:
     smoothed = np.full(values.shape, np.nan)
     for sample in range(len(values)):
@@ -115,7 +115,7 @@ def smooth(values: Floats, weights: Floats, means: Floats, counts: Floats) -> Fl
     return smoothed
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _repeats(values: Floats, last: Floats, counts: Floats) -> Floats:
     repeats = np.zeros(values.shape)
     for sample in range(len(values)):

@@ -4,11 +4,11 @@ It reads the same signs as the aligned view of `records`, which needs a whole co
 """
 
 import numpy as np
-from numba import njit
 
 from millbench.methods.residual.memory import Memory
 from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
+from millbench.records.kernels import cached_kernel
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, LOADED_SHARE, PULLING_MPA, SLOWEST_MPS
 
@@ -69,7 +69,7 @@ class Strip:
         return np.where(passed_at > 0, np.take_along_axis(joined, passed_at, axis=0), np.nan)
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _follow(
     force_kn: Floats,
     speed_mps: Floats,

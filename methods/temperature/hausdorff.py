@@ -2,9 +2,8 @@
 
 from math import sqrt
 
-from numba import njit
-
 from millbench.records.arrays import Floats
+from millbench.records.kernels import cached_kernel
 
 
 def hausdorff_distance(a: Floats, b: Floats, spacing: float) -> float:
@@ -14,7 +13,7 @@ def hausdorff_distance(a: Floats, b: Floats, spacing: float) -> float:
     return sqrt(_farthest_squared(b, a, spacing, _farthest_squared(a, b, spacing, 0.0)))
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _farthest_squared(a: Floats, b: Floats, spacing: float, farthest: float) -> float:
     """The search for each point's neighbour moves outwards, and ends once it cannot change the result."""
     for i in range(len(a)):

@@ -5,11 +5,11 @@ point of the other are a run in sorted order, so each match mask is the differen
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
+from millbench.records.kernels import cached_kernel
 
 _Order = NDArray[np.intp]
 _WORD = 64
@@ -47,7 +47,7 @@ def _curve(values: ArrayLike, name: str) -> Floats:
     return curve
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _length(a: Floats, a_order: _Order, b: Floats, b_order: _Order, threshold: float) -> int:
     # The points of b that match a[i] have the ranks first[i] to past[i], the last left out.
     sorted_b = b[b_order]

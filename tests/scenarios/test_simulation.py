@@ -11,6 +11,7 @@ from millbench.records.truth import Truth
 from millbench.scenarios import Scenario, reroll, simulate, twin_signals
 from millbench.scenarios.rerolling import SavedCoil
 from millbench.simulator.slab import SetPoints
+from millbench.simulator.version import SIMULATOR_VERSION
 
 BENDING = '[[faults]]\nname = "bending_error"\nstand = 7\nseverity = 1.0\nstart_s = 20.0\n'
 
@@ -135,3 +136,15 @@ def test_another_simulator_re_rolls_a_coil_only_if_it_comes_out_the_same(with_hi
     path.write_text(json.dumps(origin))
     with pytest.raises(InputError, match="differently"):
         reroll(folder, coil)
+
+
+@pytest.mark.parametrize("source_hash", ["4688f38d6c94a695", "e0ff631d0f690f72"])
+def test_a_data_set_of_release_0_1_is_of_simulator_1(with_history, tmp_path, monkeypatch, source_hash):
+    folder, coil = shutil.copytree(with_history.folder, tmp_path / "copy"), with_history.coils.index[0]
+    path = folder / "truth" / "scenario.json"
+    origin = json.loads(path.read_text())
+    assert origin["simulator"] == SIMULATOR_VERSION
+    path.write_text(json.dumps(origin | {"simulator": source_hash}))
+    monkeypatch.setattr("millbench.scenarios.rerolling.SIMULATOR_VERSION", "1")
+    monkeypatch.delattr("millbench.scenarios.rerolling._summary")  # no trial roll is needed
+    assert reroll(folder, coil).signals(5).equals(with_history.coil(coil).signals)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.monitoring.residual.series import Series
 from millbench.records.arrays import Floats
+from millbench.records.kernels import cached_kernel
 
 MOST_TERMS = 40
 SPARE_ROWS, ROWS_PER_TERM = 10, 5
@@ -90,7 +90,7 @@ def regress(covariance: Floats, target: int, candidates: Codes, n_rows: int) -> 
     return chosen, slopes, float(variance * (n_rows - 1) / (n_rows - 1 - len(chosen)))
 
 
-@njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@cached_kernel(error_model="numpy")
 def _select(covariance: Floats, target: int, candidates: Codes, n_rows: int, most: int) -> tuple[Codes, float]:
     """A pivoted Cholesky factorisation, which stops when no term is worth its price."""
     unexplained, shared = np.diag(covariance)[candidates], covariance[target][candidates]

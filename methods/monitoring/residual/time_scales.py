@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from millbench.methods.monitoring.arrays import Codes, squared_norms
 from millbench.methods.monitoring.residual.residuals import STILLEST, Evidence, Signs
 from millbench.records.arrays import Floats
+from millbench.records.kernels import cached_kernel
 
 LEAST_STILLNESS_SPREAD = 0.1
 DOUBT_ROWS = 50  # a variance that rests on this few independent rows is doubled
@@ -128,7 +128,7 @@ def _doubted(ratios: Floats, count: int) -> Floats:
     return widened
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@cached_kernel()
 def _moving_average(values: Floats, ages: Codes, weight: float, start: Floats, before: Floats) -> Floats:
     """Exponentially weighted, skipping NaN. It goes on from `before`, and from `start` wherever a group begins."""
     averages = np.empty(values.shape)

@@ -249,3 +249,11 @@ def test_the_files_say_the_same_and_keep_names_as_text(saved, tmp_path):
     tokens = MarkdownIt().enable("table").parse((tmp_path / "out/comparison.md").read_text())
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text"} and name in [child.content for child in inline]
+
+
+@pytest.mark.parametrize("source_hash", ["4688f38d6c94a695", "e0ff631d0f690f72"])
+def test_a_baseline_of_release_0_1_is_of_simulator_1(saved, source_hash):
+    base = saved("base", cases_of(), versions={"simulator": source_hash})
+    compare(base, saved("new", cases_of(), versions={"simulator": "1"}))
+    with pytest.raises(InputError, match="its simulator is 1, and the new run's is 2"):
+        compare(base, saved("later", cases_of(), versions={"simulator": "2"}))
