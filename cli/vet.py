@@ -46,9 +46,9 @@ def vet(
         show_table(("method", "condition", "figure (95 % interval)", "verdict"), rows)
         say("")
     rankings = map(report.ranking_sentence, found.rankings)
+    for trouble in report.troubles(found):
+        complain(trouble)
     for sentence in (*rankings, *map(found.sentence, found.methods), *report.remedies(found)):
         say(sentence)
     say(f"Wrote to {out}: {', '.join(report.FILES)}")
-    for trouble in report.troubles(found):
-        complain(trouble)
     raise typer.Exit(0 if all(found.outcome(name) == "pass" for name in found.methods) else 1)

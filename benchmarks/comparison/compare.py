@@ -142,6 +142,11 @@ def _findings(before: SavedRun, after: SavedRun, pair: _Pair, gating: Gating) ->
         if not _has(new, metric.name):
             yield from [vanished(f"no longer has {metric.name}")] if method == against else ()
             continue
+        if metric.scale == "excess" and len({f"{metric.name}_without" in each for each in (base, new)}) > 1:
+            raise InputError(
+                f"--metric {metric.name}: one of the runs is from millbench 0.1.0, which did not allow for chance in "
+                "it. Score that run's methods again with this millbench."
+            )
         for part, members in gating.groupings(track, new):
             for group, rows in members.items() if metric.name in part else ():
                 # Where a threshold rests on too few campaigns, only the scorecard shows it.

@@ -11,13 +11,13 @@ from scipy.special import ndtri
 
 from millbench.benchmarks.comparison.outcome import FaultChange, Gate, Verdict
 from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_case
-from millbench.benchmarks.scoring.jackknife import TAIL, Estimate, Interval
+from millbench.benchmarks.scoring.intervals import RANGES, TAIL, Interval
+from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.records.arrays import Flags
 
 _POWER = 0.8  # by the normal formula; the scatter of the interval's own length costs a few points of it
 _ROUNDING = 1e-9
-_WIDEST = {"share": 1.0, "correlation": 2.0}  # difference
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Paired:
             # Every campaign gave the same difference. Clopper and Pearson's bound says how many of all campaigns must
             # do so, and the others may give the opposite. This is the sign test.
             low, high = sorted((low, low * (2 * tail ** (1 / self.difference.blocks) - 1)))
-        widest = _WIDEST.get(self.metric.scale, np.inf)
-        return max(low, -widest), min(high, widest)
+        least, most = RANGES[self.metric.scale]
+        return max(low, least - most), min(high, most - least)
 
     def loss_interval(self, tail: float) -> tuple[float, float] | None:
         low, high = self.interval(tail)
@@ -112,6 +112,7 @@ def _gate(contest: Contest, pair: Paired, tail: float) -> Gate:
         against=contest.against,
         group=contest.group,
         metric=contest.metric.name,
+        loss=pair.loss,
         margin=margin,
         verdict=verdict,
         detectable=detectable,

@@ -28,6 +28,7 @@ class Gate(Change):
     against: str  # the method in the base run
     group: str
     metric: str
+    loss: float  # the difference, with the sign that makes it positive if the new figure is worse
     margin: float  # the loss that is tolerated, in the metric's unit
     verdict: Verdict
     detectable: float | None  # the true loss that would be called worse about 3 times in 4, at this scatter
@@ -69,4 +70,6 @@ class Comparison(BaseModel):
         return gate.verdict == "inconclusive" or (self.strict and gate.verdict == "no clear change")
 
     def is_failed(self, gate: Gate) -> bool:
-        return gate.verdict == "worse" or (self.strict and self.is_open(gate))
+        """A gate without an interval could otherwise never fail, so there the loss itself decides."""
+        unguarded = gate.low is None and gate.verdict == "inconclusive" and gate.loss > gate.margin
+        return gate.verdict == "worse" or unguarded or (self.strict and self.is_open(gate))

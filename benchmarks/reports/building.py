@@ -13,6 +13,7 @@ from millbench.benchmarks.runner.entrants import Entrant
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.sources import Prepared
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
+from millbench.benchmarks.scoring.intervals import Scale
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
 from millbench.scenarios.suite import Suite
@@ -106,7 +107,7 @@ def build_scorecard(
     )
 
 
-def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[RowKey, Estimate, str]]:
+def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[RowKey, Estimate, Scale]]:
     for track, table in cases.items():
         for method, own in table.groupby("method"):
             parts = list(TRACKS[track].groupings(own))
@@ -117,7 +118,7 @@ def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[RowKey, Estimat
                         yield (track, method, group, metric.name), estimate, metric.scale
 
 
-def _differences(found: dict[RowKey, tuple[Estimate, str]], results: Sequence[Result]) -> Iterator[Difference]:
+def _differences(found: dict[RowKey, tuple[Estimate, Scale]], results: Sequence[Result]) -> Iterator[Difference]:
     for method, baseline in (*WEIGHTED_AND_PLAIN, *CAUSAL_AND_PLAIN):
         mills = [{each.mill for each in results if each.method == name and each.cases} for name in (method, baseline)]
         for track, group, metric in COMPARED:
@@ -127,5 +128,5 @@ def _differences(found: dict[RowKey, tuple[Estimate, str]], results: Sequence[Re
                 yield Difference(**_fields(key, difference, "difference"), baseline=baseline)
 
 
-def _fields(key: RowKey, estimate: Estimate, scale: str) -> dict[str, Any]:
+def _fields(key: RowKey, estimate: Estimate, scale: Scale) -> dict[str, Any]:
     return dict(zip(Row.model_fields, (*key, estimate.value, *estimate.interval(scale), estimate.cases), strict=True))

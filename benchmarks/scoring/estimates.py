@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from millbench.benchmarks.scoring.intervals import RANGES
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.records.arrays import Flags, Floats
@@ -57,7 +58,7 @@ def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> 
         repeated = class_counts[1:].sum() > (len(strata) - 1) * len(starts)
         enough = block_count >= LEAST_BLOCKS and repeated and class_counts.min() >= metric.least_classes
         changes = means[1:] - means[0] if enough and not np.isnan(means).any() else None
-        found[name] = Estimate(float(means[0]), len(rows), block_count, changes, strata)
+        found[name] = Estimate(float(means[0].clip(*RANGES[metric.scale])), len(rows), block_count, changes, strata)
     return found
 
 

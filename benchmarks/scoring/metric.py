@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from millbench.benchmarks.scoring.intervals import RANGES, Scale
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -14,9 +16,7 @@ class Metric:
 
     name: str
     title: str
-    # A share lies between 0 and 1, a count is of events per 100 coils, and an amount is anything else above 0.
-    # A correlation lies between -1 and 1.
-    scale: Literal["share", "count", "amount", "correlation"] = "share"
+    scale: Scale = "share"
     higher_is_better: bool = True
     # A column whose every value weighs alike in the mean, however many cases have it.
     classes: Literal["fault", "harmful"] | None = "fault"
@@ -24,6 +24,10 @@ class Metric:
     weight: str | None = None  # a column; without one, the cases of a class weigh alike
     headline: bool = True  # whether the short tables show it
     gated: bool = False  # whether compare watches it by default, as it does every track's first metric
+    # Answers that ignore the coil can look good on most metrics. This names one on which they cannot, if the headline
+    # will not do, and that one has the figure that they get as ``chance``.
+    proof: str | None = None
+    chance: float | None = None
 
     @property
     def sign(self) -> int:
@@ -33,4 +37,4 @@ class Metric:
     @property
     def is_fraction(self) -> bool:
         """Or else it has a unit."""
-        return self.scale in ("share", "correlation")
+        return RANGES[self.scale][1] == 1

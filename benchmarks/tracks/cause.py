@@ -1,12 +1,14 @@
 """The cause track: given good coils and a ledger of past cases, why did this coil go wrong?"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
@@ -16,12 +18,14 @@ from millbench.records.coil import Coil
 from millbench.records.line import Line
 
 # Every coil weighs alike, as in the paper: a plant meets each cause as often as it spoils a coil.
+_metric = partial(Metric, classes=None, proof="top1_lead")
 METRICS = (
-    Metric("top1", "a true cause first", classes=None),
-    Metric("top3", "all causes in first three", classes=None),
-    Metric("calibration", "calibration error", higher_is_better=False, classes=None),
-    Metric("brier", "Brier score", higher_is_better=False, classes=None),
-    Metric("confidence", "stated probability", classes=None, headline=False),
+    _metric("top1", "a true cause first", "hits"),
+    _metric("top3", "all causes in first three", "hits"),
+    _metric("calibration", "calibration error", "score", higher_is_better=False),
+    _metric("brier", "Brier score", higher_is_better=False),
+    _metric("confidence", "stated probability", "score", headline=False),
+    _metric("top1_lead", "a true cause first, beyond chance", "correlation", headline=False, chance=0.0),
 )
 OFF_SPEC, CATALOGUE = "off-spec", "catalogue"  # the two parts, each with its own ledger
 CALIBRATION_BINS = 5
@@ -65,8 +69,9 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[str, Causes | None]]) -
     confidence, hit = (np.array([row[name] for row in rows]) for name in ("confidence", "top1"))
     blocks = np.array([case.block for case in cases])
     without = np.column_stack([_gaps(confidence, hit, blocks != block) for block in range(blocks.max() + 1)])
-    for row, gap, gaps in zip(rows, _gaps(confidence, hit, blocks >= 0), without, strict=True):
-        row |= {"calibration": gap, "calibration_without": gaps}
+    leads = leads_over_other_answers([[row["named"]] for row in rows], [true_causes(case.fault) for case in cases])
+    for row, gap, gaps, lead in zip(rows, _gaps(confidence, hit, blocks >= 0), without, leads, strict=True):
+        row |= {"calibration": gap, "calibration_without": gaps, "top1_lead": lead}
     return rows
 
 

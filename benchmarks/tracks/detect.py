@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from millbench.benchmarks.scoring.chance import HealthyPeaks, touched_stretches
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.episodes import episode_starts, most_episodes
+from millbench.benchmarks.tracks.episodes import episode_starts, held, most_episodes
 from millbench.benchmarks.tracks.thresholds import HEADLINE_RATE, HealthyScores
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
 from millbench.methods.answers import Detection
@@ -19,16 +21,18 @@ from millbench.records.line import Line
 
 PAPER_FALSE_ALARM_RATE = Fraction("0.0558")  # at which the thickness paper reports its detection rate
 CURVE_FALSE_ALARM_RATES = np.logspace(-3, 0, 25)[:-1]
+_of_scores, _of_alarms = partial(Metric, proof="score_lead"), partial(Metric, proof="coils_caught")
 METRICS = (
-    Metric("missed_rate", "missed at 1 % false alarms", higher_is_better=False),
-    Metric("detection_rate", "detected", gated=True),
-    Metric("false_alarm_rate", "false alarms", higher_is_better=False, classes=None, weight="samples", gated=True),
-    Metric("false_episodes_per_100_coils", "false episodes per 100 coils", "count", False, classes=None),
-    Metric("coils_caught", "coils caught"),
-    Metric("metres_to_alarm", "metres to alarm", "amount", higher_is_better=False),
-    Metric("seconds_to_alarm", "seconds to alarm", "amount", higher_is_better=False, headline=False),
-    Metric("quality_relatedness", "quality-relatedness", classes="harmful", least_classes=2),
-    Metric("detection_rate_at_paper_alarms", "detected at 5.58 % false alarms", headline=False),
+    _of_scores("missed_rate", "missed at 1 % false alarms", higher_is_better=False),
+    _of_alarms("detection_rate", "detected", gated=True),
+    _of_alarms("false_alarm_rate", "false alarms", higher_is_better=False, classes=None, weight="samples", gated=True),
+    _of_alarms("false_episodes_per_100_coils", "false episodes per 100 coils", "count", False, classes=None),
+    Metric("coils_caught", "coils caught beyond chance", "excess", chance=0.0),
+    _of_alarms("metres_to_alarm", "metres to alarm", "amount", higher_is_better=False),
+    _of_alarms("seconds_to_alarm", "seconds to alarm", "amount", higher_is_better=False, headline=False),
+    _of_alarms("quality_relatedness", "quality-relatedness", classes="harmful", least_classes=2),
+    _of_scores("detection_rate_at_paper_alarms", "detected at 5.58 % false alarms", headline=False),
+    Metric("score_lead", "lead of the score over a healthy coil's", "correlation", headline=False, chance=0.0),
 )
 
 
@@ -71,7 +75,8 @@ def oracle(case: Case, timeline: Timeline) -> Detection:
 
 
 def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | None]]) -> list[dict[str, Any]]:
-    healthy = HealthyScores(cases)
+    healthy, block_count = HealthyScores(cases), 1 + max(case.block for case in cases)
+    by_chance = {"coils_caught": HealthyPeaks(block_count), "score_lead": HealthyPeaks(block_count)}
     rows: list[dict[str, Any]] = []
     judges_quality: set[bool] = set()
     with TemporaryFile() as active_scores:  # they wait here until the threshold is known
@@ -79,15 +84,24 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | N
             if answer is not None:
                 judges_quality.add(answer.quality_related is not None)
             if case.fault is None:
-                healthy.add(np.full(case.samples, np.inf) if answer is None else answer.score.astype(float), case.block)
                 rows.append(_false_alarms(timeline, answer))
+                answer = answer or Detection(np.full(case.samples, np.inf), np.ones(case.samples, bool))
+                healthy.add(answer.score.astype(float), case.block)
+                by_chance["coils_caught"].add(held(answer.alarm, timeline.period_s), case.block)
+                by_chance["score_lead"].add(answer.score.astype(float), case.block)
             else:
                 verdicts = _quality_relatedness(case, timeline, answer)
                 answer = answer or Detection(np.full(case.samples, -np.inf), np.zeros(case.samples, bool))
                 active_scores.write(np.sort(answer.score[timeline.active]).astype(float).tobytes())
                 rows.append(_alarms(timeline, answer) | verdicts)
+        faulty_rows = [row for row in rows if "active_samples" in row]
+        stretches, peaks = ([row.pop(name) for row in faulty_rows] for name in ("stretches", "peaks"))
         if healthy.samples:
-            _add_misses([row for row in rows if "active_samples" in row], active_scores, healthy)
+            _add_misses(faulty_rows, active_scores, healthy)
+            for name, usual in by_chance.items():
+                leads = usual.leads([each[name] for each in peaks], stretches)
+                for row, (lead, without) in zip(faulty_rows, leads, strict=True):
+                    row |= {name: lead, f"{name}_without": without}
     if judges_quality == {False}:
         for row in rows:
             row.pop("quality_relatedness", None)
@@ -109,7 +123,8 @@ def _alarms(timeline: Timeline, answer: Detection) -> dict[str, Any]:
     return {
         "active_samples": int(timeline.active.sum()),
         "detection_rate": answer.alarm[timeline.active].mean(),
-        "coils_caught": float(bool(starts)),
+        "stretches": touched_stretches(timeline.active),
+        "peaks": {"coils_caught": float(bool(starts)), "score_lead": answer.score[timeline.active].max()},
         "metres_to_alarm": np.nan if rolled_m is None else rolled_m[noticed] - rolled_m[onset],
         "seconds_to_alarm": timeline.time_s[noticed] - timeline.time_s[onset],
     }

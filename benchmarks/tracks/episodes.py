@@ -16,10 +16,17 @@ def episode_starts(alarm: Flags, period_s: float) -> list[int]:
     rises, falls = edges[::2], edges[1::2]
     # A spell is a chain of alarms with no pause as long as the off-delay. It holds one episode at most.
     spells = np.cumsum(rises - np.append(0, falls[:-1]) >= off_delay)
-    held = falls - rises >= on_delay
-    firsts = np.unique(spells[held], return_index=True)[1]
-    starts: list[int] = (rises[held][firsts] + on_delay - 1).tolist()
+    lasting = falls - rises >= on_delay
+    firsts = np.unique(spells[lasting], return_index=True)[1]
+    starts: list[int] = (rises[lasting][firsts] + on_delay - 1).tolist()
     return starts
+
+
+def held(alarm: Flags, period_s: float) -> Flags:
+    """The samples by which the alarm has been on for the on-delay."""
+    samples = np.arange(len(alarm))
+    lasted: Flags = samples - np.maximum.accumulate(np.where(alarm, -1, samples)) >= _delays(period_s)[0]
+    return lasted
 
 
 def most_episodes(samples: int, period_s: float) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import LabelledSegments
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from millbench.methods.prediction.boosting import BoostedTrees
 
 METRICS = (
-    Metric("top1", "cause first", classes=None),
-    Metric("top3", "cause in first three", classes=None),
-    Metric("effect_agreement", "agreement with re-rolled effects", classes=None),
+    Metric("top1", "cause first", classes=None, proof="top1_lead"),
+    Metric("top3", "cause in first three", classes=None, proof="top1_lead"),
+    Metric("effect_agreement", "agreement with re-rolled effects", classes=None, proof="top1_lead"),
+    Metric("top1_lead", "cause first, beyond chance", "correlation", classes=None, headline=False, chance=0.0),
 )
 _LEAST_EFFECT = 0.05  # tolerances; if no two features differ by this, there is no order to agree with
 
@@ -63,11 +65,13 @@ def oracle(case: Case, truth: Causes) -> Floats:
 
 
 def score(cases: Sequence[Case], answers: Iterable[tuple[Causes, Floats | None]]) -> list[dict[str, Any]]:
-    return [
-        _scores(truth, values)
-        | {"segment": truth.effects.index.tolist(), "attributions": None if values is None else values.ravel()}
-        for truth, values in answers
-    ]
+    rows, firsts, rights = [], [], []
+    for truth, values in answers:
+        shown = {"segment": truth.effects.index.tolist(), "attributions": None if values is None else values.ravel()}
+        rows.append(_scores(truth, values) | shown)
+        firsts.append([] if values is None else [truth.features[values.mean(axis=0).argmax()]])
+        rights.append(truth.entry_features)
+    return [row | {"top1_lead": lead} for row, lead in zip(rows, leads_over_other_answers(firsts, rights), strict=True)]
 
 
 def _scores(truth: Causes, values: Floats | None) -> dict[str, Any]:

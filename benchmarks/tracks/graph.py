@@ -17,11 +17,11 @@ from millbench.methods.graph.line_order import stage_features
 from millbench.records.line import Line
 
 METRICS = (
-    Metric("f1", "edge F1", classes=None),
+    Metric("f1", "edge F1", "score", classes=None),
     Metric("shd", "pairs wrong", scale="amount", higher_is_better=False, classes=None),
-    Metric("precision", "precision", classes=None),
-    Metric("recall", "recall", classes=None),
-    Metric("upstream_share", "edges against the line", higher_is_better=False, classes=None),
+    Metric("precision", "precision", "score", classes=None),
+    Metric("recall", "recall", "score", classes=None),
+    Metric("upstream_share", "edges against the line", "score", higher_is_better=False, classes=None),
 )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import inf
 from typing import Any, Protocol, TypeVar
 
+from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Learner, Timeline, Track
 from millbench.methods.answers import Isolation
@@ -11,10 +12,13 @@ from millbench.records.coil import Coil
 from millbench.records.line import Line
 
 METRICS = (
-    Metric("top1", "channel first"),
-    Metric("top3", "channel in first three"),
-    Metric("reciprocal_rank", "reciprocal rank"),
-    Metric("stand_hit", "stand first"),
+    Metric("top1", "channel first", "hits", proof="top1_lead"),
+    Metric("top3", "channel in first three", "hits", proof="top3_lead"),
+    Metric("reciprocal_rank", "reciprocal rank", proof="top3_lead"),
+    Metric("stand_hit", "stand first", "hits", proof="stand_lead"),
+    Metric("top1_lead", "channel first, beyond chance", "correlation", headline=False, chance=0.0),
+    Metric("top3_lead", "channel in first three, beyond chance", "correlation", headline=False, chance=0.0),
+    Metric("stand_lead", "stand first, beyond chance", "correlation", headline=False, chance=0.0),
 )
 _Item = TypeVar("_Item")
 
@@ -47,7 +51,15 @@ def oracle(case: Case, timeline: Timeline) -> Isolation:
 
 
 def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Isolation | None]]) -> list[dict[str, Any]]:
-    return [_hits(case, answer or Isolation((), ())) for case, (_, answer) in zip(cases, answers, strict=True)]
+    given = [answer or Isolation((), ()) for _, answer in answers]
+    rows = [_hits(case, answer) for case, answer in zip(cases, given, strict=True)]
+    for name, kind, places in (("top1_lead", "channels", 1), ("top3_lead", "channels", 3), ("stand_lead", "stands", 1)):
+        asked = [place for place, case in enumerate(cases) if getattr(case, kind)]
+        firsts = [getattr(given[place], kind)[:places] for place in asked]
+        leads = leads_over_other_answers(firsts, [getattr(cases[place], kind) for place in asked])
+        for place, lead in zip(asked, leads, strict=True):
+            rows[place][name] = lead
+    return rows
 
 
 def _hits(case: Case, answer: Isolation) -> dict[str, Any]:

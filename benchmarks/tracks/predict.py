@@ -18,9 +18,9 @@ from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 METRICS = (
-    Metric("mcc", "MCC", scale="correlation", classes=None),
+    Metric("mcc", "MCC", scale="correlation", classes=None, chance=0.0),
     Metric("accuracy", "accuracy", classes=None),
-    Metric("roc_auc", "ROC AUC", classes=None),
+    Metric("roc_auc", "ROC AUC", classes=None, chance=0.5),
     Metric("f1", "F1", classes=None),
     Metric("precision", "precision", classes=None),
     Metric("recall", "recall", classes=None),
@@ -67,7 +67,8 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Flags, Probabilities | 
         rows.append({"defective": defective, "probabilities": own, "members": listed or None})
     blocks = [case.block for case in cases]
     pooled = _pooled(blocks, [row["defective"] for row in rows], [row["probabilities"] for row in rows])
-    return [row | pooled for row in rows]
+    # Only the coils with a defect tell of recall, and its interval must know how few they are.
+    return [row | pooled | ({} if row["defective"].any() else {"recall": np.nan}) for row in rows]
 
 
 def _pooled(coil_blocks: Sequence[int], by_coil: Sequence[Flags], said: Sequence[Floats]) -> dict[str, Any]:

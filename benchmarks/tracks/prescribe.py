@@ -29,7 +29,7 @@ METRICS = (
     # The paper starts from defective segments alone.
     _lower_is_better("uncured_rate", "defects left", weight="defects", headline=False),
     _lower_is_better("claimed_uncured_rate", "claimed defects left", weight="defects", headline=False),
-    Metric("coils_cured", "coils with no defect left", classes=None),
+    Metric("coils_cured", "coils with no defect left", "hits", classes=None),
     _lower_is_better("side_effect_rate", "pushed out of thickness or FDT", gated=True),
     _lower_is_better("change_size", "size of change", scale="amount"),
 )

@@ -75,6 +75,10 @@ class Track(Generic[Answer]):
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.metrics if metric.name == name)
 
+    def proof_of(self, metric: Metric) -> Metric:
+        """The metric on which a method must beat chance, for this one to say anything of it."""
+        return metric if metric.chance is not None else self.metric(metric.proof or self.headline.name)
+
     def total(self, cases: pd.DataFrame) -> pd.DataFrame:
         """Those of one method's cases that make up the group ``all``."""
         return next((part[groups["all"]] for part, groups in self.groupings(cases) if "all" in groups), cases[:0])

@@ -1,18 +1,20 @@
 """Pass, fail or not enough coils: a criterion is judged on the whole 95 % interval, never on the estimate."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil, floor, log10
 from typing import Literal
 
-from millbench.benchmarks.reports.scorecard import Row, Scorecard
+from millbench.benchmarks.reports.scorecard import Census, Scorecard
 from millbench.benchmarks.runner.entrants import ORACLE
-from millbench.benchmarks.tracks.look_ahead import LOOKS_AHEAD
+from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
 from millbench.benchmarks.vetting.criteria import Condition, Criterion
+from millbench.benchmarks.vetting.trials import Trial
 
 Outcome = Literal["pass", "fail", "undecided"]
 MOST_COILS_NEEDED = 100_000
-_CAMPAIGNS_FOR_AN_INTERVAL = 20
+NO_BETTER_THAN_CHANCE = "it is no better than chance"
 _STANDING_ALARM_SHARE = 0.25
 
 
@@ -30,16 +32,23 @@ class Verdict:
     coils_needed: int | None = None
 
 
-def overall(verdicts: Iterable[Verdict]) -> Outcome:
+def overall(outcomes: Iterable[Outcome]) -> Outcome:
     """As every criterion must pass, testing many cannot make a wrong pass more likely."""
-    outcomes = {verdict.outcome for verdict in verdicts}
-    return "fail" if "fail" in outcomes else "undecided" if "undecided" in outcomes else "pass"
+    found = set(outcomes)
+    return "fail" if "fail" in found else "undecided" if "undecided" in found else "pass"
 
 
-def judge(method: str, number: int, criterion: Criterion, condition: Condition, scorecard: Scorecard) -> Verdict:
-    who, track = (method, number, condition), criterion.track
-    if any((each.method, each.track, each.reason) == (method, track, LOOKS_AHEAD) for each in scorecard.failures):
-        return Verdict(*who, "fail", f"fail: {LOOKS_AHEAD}")  # no number of coils would mend that
+def judge(
+    method: str,
+    number: int,
+    criterion: Criterion,
+    condition: Condition,
+    trial: Trial,
+    against_chance: Outcome,
+) -> Verdict:
+    who, track, scorecard = (method, number, condition), criterion.track, trial.scorecard
+    if breakdown := broke_down(method, track, scorecard):
+        return Verdict(*who, "fail", f"fail: {breakdown}")  # with no figure, as the worst answers stand in for its own
     census = next((each for each in scorecard.data_sets if track in each.tracks), None)
     row, ideal = (scorecard.row(track, name, criterion.group, criterion.metric) for name in (method, ORACLE))
     if row is None or census is None:
@@ -48,44 +57,65 @@ def judge(method: str, number: int, criterion: Criterion, condition: Condition, 
         if ideal or (not any(skip.track == track for skip in scorecard.skips) and census is None):
             return Verdict(*who, "fail", "fail: it gives no such answer")
         return Verdict(*who, "undecided", "not enough coils: none informs this figure")
-    coils = census.coils["test"]
-    outcome, growth = _against_bound(criterion, row, census.campaigns["test"])
+    measured = partial(Verdict, *who, value=row.value, low=row.low, high=row.high, test_coils=census.coils["test"])
+    outcome = _against_bound(criterion, row.low, row.high)
+    if against_chance == "fail":
+        return measured("fail", f"fail: {NO_BETTER_THAN_CHANCE}")
     if outcome == "pass" and criterion.metric == "false_episodes_per_100_coils":
         # An alarm that never ends is one episode a coil, which would pass many a bound.
         in_alarm = scorecard.row(track, method, "all", "false_alarm_rate")
         if in_alarm and in_alarm.value > _STANDING_ALARM_SHARE:
-            reason = f"fail: a standing alarm, on for {in_alarm.value:.0%} of the time"
-            return Verdict(*who, "fail", reason, row.value, row.low, row.high, coils)
+            return measured("fail", f"fail: a standing alarm, on for {in_alarm.value:.0%} of the time")
+    if outcome == "pass" and against_chance == "undecided":
+        return measured("undecided", "not enough coils, or too few kinds of fault, to tell it from chance")
     if outcome != "undecided":
-        return Verdict(*who, outcome, outcome, row.value, row.low, row.high, coils)
-    needed = _rounded_up(coils * growth) if coils * growth < MOST_COILS_NEEDED else None
+        return measured(outcome, outcome)
+    estimate = trial.estimates(method, track, criterion.scored, [criterion.group])[criterion.group]
+    needed = _coils_needed(criterion, estimate, census)
     reason = f"not enough coils, {f'about {needed:,}' if needed else f'over {MOST_COILS_NEEDED:,}'} needed"
     reason += " for an interval" if row.low is None else ""
-    return Verdict(*who, outcome, reason, row.value, row.low, row.high, coils, needed)
+    return measured(outcome, reason, coils_needed=needed)
 
 
-def _against_bound(criterion: Criterion, row: Row, campaigns: int) -> tuple[Outcome, float]:
-    """With the factor on the coils at which the interval would just clear the bound, if the estimate held."""
-    if row.low is None or row.high is None:
-        return "undecided", max(_CAMPAIGNS_FOR_AN_INTERVAL / max(campaigns, 1), 2.0)
-    bound, sign = criterion.bound, criterion.scored.sign
-    worst, best = sorted((sign * row.low, sign * row.high))
-    if worst >= sign * bound:
-        return "pass", 1.0
-    if best < sign * bound:
-        return "fail", 1.0
-    if row.value == bound:
-        return "undecided", float("inf")
+def broke_down(method: str, track: str, scorecard: Scorecard) -> str | None:
+    """What cost the method most coils, if it crashed, hung or broke a rule."""
+    failures = [each for each in scorecard.failures if (each.method, each.track) == (method, track)]
+    if not failures:
+        return None
+    worst = max(failures, key=lambda each: each.coils)
+    what = "gave no valid answer" if worst.kind == "invalid" else "crashed"
+    return f"it {what} on {sum(each.coils for each in failures):,} coils ({worst.reason})"
 
-    def coils_to_end_at(end: float) -> float:
-        """Up to a factor. These are score intervals, whose width goes by the variance at their end."""
-        variance = {"share": end * (1 - end), "count": end, "amount": end}.get(criterion.scored.scale, 1.0)
-        return max(variance, 1e-12) / (row.value - end) ** 2
 
-    return "undecided", max(coils_to_end_at(bound) / coils_to_end_at(row.low if bound < row.value else row.high), 1.1)
+def on_unfit_mill(verdict: Verdict) -> Verdict:
+    """What happens on a mill that is not the plant's speaks neither for a method nor against it."""
+    return replace(
+        verdict, outcome="undecided", reason="no verdict: the mill did not pass calibration", coils_needed=None
+    )
+
+
+def _against_bound(criterion: Criterion, low: float | None, high: float | None) -> Outcome:
+    if low is None or high is None:
+        return "undecided"
+    sign = criterion.scored.sign
+    worst, best = sorted((sign * low, sign * high))
+    return "pass" if worst >= sign * criterion.bound else "fail" if best < sign * criterion.bound else "undecided"
+
+
+def _coils_needed(criterion: Criterion, estimate: Estimate, census: Census) -> int | None:
+    """For an interval at all, or else for one that clears the bound if the estimate held."""
+    coils, campaigns = census.coils["test"], census.campaigns["test"]
+    if estimate.changes is None:  # with enough campaigns, it is the faults that do not recur
+        return _rounded_up(coils * (LEAST_BLOCKS / campaigns if campaigns < LEAST_BLOCKS else 2))
+    needed = _rounded_up(coils + 1)
+    while needed <= MOST_COILS_NEEDED:
+        if _against_bound(criterion, *estimate.grown(needed / coils).interval(criterion.scored.scale)) != "undecided":
+            return needed
+        needed = _rounded_up(needed + 1)
+    return None
 
 
 def _rounded_up(count: float) -> int:
     """To two digits, as it is a rough figure."""
     step: int = 10 ** max(floor(log10(count)) - 1, 0)
-    return ceil(count / step) * step
+    return ceil(round(count / step, 6)) * step

@@ -8,7 +8,7 @@ from pathlib import Path
 from millbench.benchmarks.runner.coil_exam import write_exam
 from millbench.benchmarks.runner.entrants import Entrant
 from millbench.benchmarks.runner.exam import Exam
-from millbench.benchmarks.runner.keys import code_digest, digest
+from millbench.benchmarks.runner.keys import digest
 from millbench.benchmarks.runner.sources import Prepared, given_source
 from millbench.benchmarks.runner.split import Split
 from millbench.benchmarks.runner.subject import Material
@@ -44,7 +44,7 @@ def try_own_coils(bench: Bench, data: str | Path, mill: MillSpec, entrants: Sequ
     write = partial(_in_rolling_order, recorded.data, roles, bench.seed, bench.suite.show_gauges)
     replayed = Prepared(
         MONITORING,
-        replace(recorded, key=digest(recorded.key, source.key, code_digest(__name__))),
+        replace(recorded, key=digest(recorded.key, source.key)),
         Material(recorded.data, roles.census(), {("detect",): write}),
     )
     detectors = [entrant.on(["detect"]) for entrant in entrants if "detect" in entrant.tracks]

@@ -8,7 +8,8 @@ import pandas as pd
 
 from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.scoring.estimates import total_estimate
-from millbench.benchmarks.scoring.jackknife import TAIL, Estimate
+from millbench.benchmarks.scoring.intervals import TAIL
+from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
 
 _NOT_RANKED = (ORACLE, "random")  # they would make any ranking look stable
@@ -53,5 +54,5 @@ def _headlines(track: str, cases: pd.DataFrame) -> dict[str, Estimate]:
     return {
         str(method): estimate
         for method, own in cases.groupby("method")
-        if method not in _NOT_RANKED and (estimate := total_estimate(own, metric))
+        if method not in _NOT_RANKED and not own["failed"].any() and (estimate := total_estimate(own, metric))
     }

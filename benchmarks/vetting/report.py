@@ -34,6 +34,7 @@ def write_report(folder: Path, vetting: Vetting) -> None:
     content = {
         "format": 1,
         "outcomes": {method: vetting.outcome(method) for method in vetting.methods},
+        "calibration": vetting.calibration and vetting.calibration.model_dump(),
         "provenance": vetting.provenance,
         "criteria": [criterion.model_dump(exclude_none=True) for criterion in vetting.criteria.criteria],
         "verdicts": list(map(asdict, vetting.verdicts)),
@@ -63,7 +64,10 @@ def ranking_sentence(ranking: Ranking) -> str:
 
 
 def remedies(vetting: Vetting) -> Iterator[str]:
-    """How to get the coils that undecided checks need."""
+    """What it takes to decide the undecided checks."""
+    if vetting.calibration and not vetting.calibration.passed:
+        yield f"{vetting.calibration.reason} No method can pass on it. Calibrate again, and then vet again."
+        return
     short = {verdict.condition for verdict in vetting.verdicts if verdict.outcome == "undecided"}
     if short - {"own_coils"}:
         yield "For more simulated coils, raise test_campaigns in the criteria file."
@@ -78,27 +82,26 @@ def troubles(vetting: Vetting) -> Iterator[str]:
 
 def _blocks(vetting: Vetting) -> Iterator[Block]:
     yield from (Marked(vetting.sentence(method), _TONES[vetting.outcome(method)]) for method in vetting.methods)
+    yield from troubles(vetting)
+    yield from remedies(vetting)
     yield (
         "A check passes if its whole 95 % interval meets the criterion, and fails if all of it misses. Otherwise there "
-        "are not enough coils, and the number given is how many test coils would decide it if the estimate held."
+        "are not enough coils, and the number given is how many test coils would decide it if the estimate held. A "
+        "method that crashes, or is no better than chance, fails whatever the criterion."
     )
-    yield from remedies(vetting)
     yield from _overview(vetting)
     for number, criterion in enumerate(vetting.criteria.criteria, start=1):
         yield from _criterion(vetting, number, criterion)
     if vetting.own_coils is not None:
         yield from _alarm_load(vetting.own_coils, vetting.methods)
         yield from _rankings(vetting)
-    if notes := list(troubles(vetting)):
-        yield Heading("Crashes, time-outs and invalid answers")
-        yield "Each counts as the worst answer."
-        yield from notes
     yield from _conditions(vetting)
     yield from _limits(vetting)
     yield Heading("What was tested")
     versions = next(iter(vetting.trials.values())).scorecard.versions
     listed = ", ".join(f"{name} {version}" for name, version in versions.items())
-    yield Table(("", ""), [*vetting.provenance.items(), ("versions", listed)])
+    calibration = [("calibration", vetting.calibration.reason)] if vetting.calibration else []
+    yield Table(("", ""), [*vetting.provenance.items(), *calibration, ("versions", listed)])
 
 
 def _overview(vetting: Vetting) -> Iterator[Block]:
@@ -148,6 +151,8 @@ def _alarm_load(own: OwnCoils, methods: list[str]) -> Iterator[Block]:
     if (cases := own.replay.cases.get("detect")) is None:
         return
     by_method = {str(name): each for name, each in cases.groupby("method") if name not in (ORACLE, "random")}
+    # What is scored for a coil that a method crashed on is no alarm of its own.
+    by_method = {name: each for name, each in by_method.items() if not each["failed"].any()}
     metrics = [metric for metric in TRACKS["detect"].metrics if metric.name in ALARM_LOAD_METRICS]
     yield Heading("Alarm load on the plant's own coils")
     yield (
@@ -236,10 +241,6 @@ def _limits(vetting: Vetting) -> Iterator[Block]:
         "The simulator is public, and so are the cases of the default seed, 0: a vendor could have tuned on them. "
         "For a decision, take delivery of the method first, and then give --seed a random number of nine digits that "
         "nobody else knows. This report shows the seed, so draw a new one for the next version."
-    )
-    yield (
-        "A detector is checked for using later samples only if it answers a coil alike each time, and can answer a "
-        "part of one. millbench check refuses any other."
     )
     if vetting.own_coils is None:
         yield "None of the plant's own coils was used. Real noise is richer, and usually raises the false alarms."

@@ -1,7 +1,7 @@
 """Scoring methods under one condition, on the runner."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,12 +13,16 @@ from millbench.benchmarks.reports.building import build_scorecard, join_cases
 from millbench.benchmarks.reports.scorecard import Scorecard, Skip
 from millbench.benchmarks.runner.cache import Cache
 from millbench.benchmarks.runner.entrants import Entrant
-from millbench.benchmarks.runner.keys import code_digest, digest
+from millbench.benchmarks.runner.keys import digest
 from millbench.benchmarks.runner.preparation import OnProgress, subjects_of
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results
 from millbench.benchmarks.runner.sources import Prepared, simulated_source
 from millbench.benchmarks.runner.subject import Subject
+from millbench.benchmarks.scoring.estimates import estimates
+from millbench.benchmarks.scoring.jackknife import Estimate
+from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.vetting.criteria import Condition, Stress
 from millbench.benchmarks.vetting.exams import DeadSensors, Recorded, reworked
 from millbench.benchmarks.vetting.stresses import stressed_mill
@@ -35,6 +39,15 @@ class Trial:
     scorecard: Scorecard
     cases: dict[str, pd.DataFrame]  # by track
     results: list[Result]
+
+    def estimates(self, method: str, track: str, metric: Metric, groups: Collection[str]) -> dict[str, Estimate]:
+        """By group, for those that have the figure."""
+        found: dict[str, Estimate] = {}
+        if (cases := self.cases.get(track)) is not None and metric.name in cases and method in set(cases["method"]):
+            for part, members in TRACKS[track].groupings(cases[cases["method"] == method]):
+                wanted = {name: rows for name, rows in members.items() if name in groups}
+                found |= estimates(part, metric, wanted) if metric.name in part else {}
+        return found
 
 
 @dataclass(frozen=True)
@@ -73,7 +86,7 @@ class Bench:
                 learning = None if learnt is None or keeps_own else learnt.material.exams.get(names)
                 change = DeadSensors(dead, self.seed) if dead else None
                 exams[names] = partial(reworked, write, learning, recorded, change)
-            key = digest(tested.source.key, learnt and learnt.source.key, dead, recorded, code_digest(__name__))
+            key = digest(tested.source.key, learnt and learnt.source.key, dead, recorded)
             prepared.append(Prepared(subject, replace(tested.source, key=key), replace(tested.material, exams=exams)))
         return self.scored(condition, prepared, entrants, skips)
 

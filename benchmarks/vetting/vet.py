@@ -1,6 +1,6 @@
 """Vetting methods from start to finish."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,23 +15,24 @@ from millbench.benchmarks.runner.keys import digest, file_digest
 from millbench.benchmarks.runner.preparation import OnProgress, known_tracks, quietly
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
+from millbench.benchmarks.vetting.chance import against_chance, blind_rivals
 from millbench.benchmarks.vetting.criteria import ALARM_LOAD_METRICS, CONDITIONS, Condition, Criteria, load_criteria
 from millbench.benchmarks.vetting.exams import Recorded
 from millbench.benchmarks.vetting.findings import Vetting
-from millbench.benchmarks.vetting.judging import judge
-from millbench.benchmarks.vetting.own_coils import try_own_coils
+from millbench.benchmarks.vetting.judging import Verdict, judge, on_unfit_mill
+from millbench.benchmarks.vetting.own_coils import OwnCoils, try_own_coils
 from millbench.benchmarks.vetting.ranking import compare_rankings
 from millbench.benchmarks.vetting.report import FILES, write_report
 from millbench.benchmarks.vetting.trials import Bench, Trial
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
-from millbench.scenarios.plant.calibration import calibrate
+from millbench.scenarios.plant.calibration import calibrate, verdict_on
 from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.scenarios.scenario import LONGEST_PERIOD_S
 from millbench.scenarios.suite import Suite
 from millbench.simulator.samples import SCAN_S, scans
-from millbench.simulator.spec import MillSpec
+from millbench.simulator.spec import CalibrationVerdict, MillSpec
 
 
 def vet(
@@ -66,16 +67,18 @@ def vet(
     tracks = known_tracks([criterion.track for criterion in wishes.criteria], suite)
     entrants, names = _entrants(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
     wanted["nominal"] |= wanted["own_coils"]  # to rank methods on
+    everywhere = {*names, ORACLE, *(rival for criterion in wishes.criteria for rival in blind_rivals(criterion))}
 
     with working_cache(cache) as (store, scratch), workers(jobs) as executor, threadpool_limits(1):
         spec = _mill(mill or wishes.mill, data, suite, seed, on_progress)
+        fit = _fit_to_plant(spec, data)
         bench = Bench(suite, seed, store, scratch, executor, on_progress)
         trials: dict[Condition, Trial] = {}
         own = None
         if data is not None and wanted["own_coils"]:  # first, as it is the likeliest to meet bad input
             own = try_own_coils(bench, data, spec, narrowed(entrants, wanted["own_coils"]))
         for condition in CONDITIONS:
-            sitting = [each for each in entrants if condition == "nominal" or each.name in (*names, ORACLE)]
+            sitting = [each for each in entrants if condition == "nominal" or each.name in everywhere]
             if condition == "own_coils" and own:
                 trials[condition] = own.added_faults
             elif wanted[condition]:
@@ -83,14 +86,9 @@ def vet(
                     condition, spec, wishes.stress, recorded, narrowed(sitting, wanted[condition])
                 )
 
-    verdicts = [
-        judge(name, number, criterion, condition, trial.scorecard)
-        for name in names
-        for number, criterion in enumerate(wishes.criteria, start=1)
-        for condition in wishes.conditions_of(criterion, data is not None)
-        for is_replayed in [condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS]
-        for trial in [own.replay if own and is_replayed else trials[condition]]
-    ]
+    verdicts = [verdict for name in names for verdict in _verdicts(name, wishes, data is not None, trials, own)]
+    if fit and not fit.passed:
+        verdicts = list(map(on_unfit_mill, verdicts))
     rankings = [
         compare_rankings(track, trials["nominal"].cases[track], cases)
         for track, cases in (own.added_faults.cases if own else {}).items()
@@ -102,10 +100,32 @@ def vet(
         "suite": f"{suite.name}, held-out split, seed {seed}",
         **{f"method {each.name}": _identity(each) for each in entrants if each.name in names},
     }
-    vetting = Vetting(wishes, names, verdicts, trials, own, rankings, provenance)
+    vetting = Vetting(wishes, names, fit, verdicts, trials, own, rankings, provenance)
     with staged_out_folder(out, FILES) as staged:
         write_report(staged, vetting)
     return vetting
+
+
+def _verdicts(
+    method: str, wishes: Criteria, has_data: bool, trials: Mapping[Condition, Trial], own: OwnCoils | None
+) -> Iterator[Verdict]:
+    for number, criterion in enumerate(wishes.criteria, start=1):
+        groups = {"all", *(each.group for each in wishes.criteria if each.track == criterion.track)}
+        for condition in wishes.conditions_of(criterion, has_data):
+            is_replayed = condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS
+            trial = own.replay if own and is_replayed else trials[condition]
+            chance = against_chance(method, criterion, groups, trials[condition])
+            yield judge(method, number, criterion, condition, trial, chance)
+
+
+def _fit_to_plant(mill: MillSpec, data: str | Path | None) -> CalibrationVerdict | None:
+    """The mill's own verdict and then, if that is no bar, how it fits these coils. None if neither can be had."""
+    if data is None or (mill.calibration and not mill.calibration.passed):
+        return mill.calibration
+    try:
+        return verdict_on(mill, data)
+    except InputError as error:
+        return CalibrationVerdict(outcome="undecided", reason=f"The mill is not shown to fit the plant. {error}")
 
 
 def _tracks_under(condition: Condition, wishes: Criteria, has_data: bool) -> set[str]:

@@ -98,7 +98,9 @@ def test_few_campaigns_are_inconclusive_however_alike_they_are(saved, campaigns,
     base, new = (saved(str(top1), cases_of(campaigns=campaigns, top1=top1)) for top1 in (1.0, 0.0))
     comparison = compare(base, new)
     assert comparison.gates[0].verdict == verdict
-    assert ("too few cases" in next(findings(comparison))) == comparison.passed == (verdict == "inconclusive")
+    assert ("too few cases" in next(findings(comparison))) == (verdict == "inconclusive")
+    assert comparison.passed == (campaigns == 5)  # with no interval at all, the loss itself decides
+    assert compare(new, base).passed
 
 
 def test_a_threshold_from_too_few_campaigns_is_not_taken_as_known(saved):

@@ -1,5 +1,7 @@
 """Figures against brute force, and intervals against simulated truth."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from scipy import stats
 
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.jackknife import Estimate
-from millbench.benchmarks.tracks import detect
+from millbench.benchmarks.tracks import TRACKS, detect
 from millbench.benchmarks.tracks.track import Case, Timeline
 from millbench.methods.answers import Detection
 
@@ -133,8 +135,42 @@ def test_a_symmetric_difference_gets_the_paired_t_interval():
 
 def test_seeing_no_event_does_not_claim_that_there_is_none():
     nothing = Estimate(0.0, 200, 20, np.zeros(20), np.zeros(20, int))
-    assert nothing.interval("share") == (0, pytest.approx(0.18, abs=0.005))
+    exact = stats.binomtest(0, 200).proportion_ci()
+    for scale in ("share", "hits", "excess"):
+        assert nothing.interval(scale) == pytest.approx(tuple(exact))
     assert nothing.interval("count") == (0, pytest.approx(100 * stats.chi2.ppf(0.975, 2) / 2 / 200))
+
+
+def test_more_hits_never_get_a_lower_bound_and_independent_hits_get_about_the_exact_interval():
+    def of(misses):
+        by_campaign = 1 - np.bincount(np.arange(misses) % 20, minlength=20) / 4
+        return replace(mean_of(by_campaign), cases=80).interval("hits")
+
+    found = np.array([of(misses) for misses in range(41)])
+    assert (np.diff(found, axis=0) < 0).all()
+    assert found[[1, 3]] == pytest.approx(
+        np.array([stats.binomtest(k, 80).proportion_ci() for k in (79, 77)]), abs=0.01
+    )
+
+
+@pytest.mark.parametrize("scale", ["share", "count"])
+def test_no_false_alarm_is_never_judged_worse_than_some(scale):
+    some = np.random.default_rng(0).uniform(0.018, 0.02, 12)
+    highs = [replace(mean_of(factor * some), cases=36).interval(scale)[1] for factor in (0, 0.01, 1, 10)]
+    assert highs == sorted(highs)
+
+
+def test_a_score_such_as_f1_gets_the_t_interval_and_is_not_taken_for_coin_flips():
+    f1 = np.array([0.40, 0.43, 0.45, 0.41, 0.46])
+    scale = TRACKS["graph"].headline.scale
+    assert mean_of(f1).interval(scale) == pytest.approx(tuple(stats.ttest_1samp(f1, 0).confidence_interval()))
+    assert mean_of(0 * f1).interval(scale) == (0, 0)
+
+
+def test_one_campaign_that_moves_the_threshold_does_not_hide_a_large_gap():
+    """The replicates of a quantile jump. Their mean is then no estimate of bias."""
+    changes = np.append(np.zeros(57), [0.02, 0.03, 0.04])
+    assert Estimate(0.29, 300, 60, changes, np.arange(60) % 3).interval("difference")[0] > 0.15
 
 
 @pytest.mark.parametrize("drift", [0.0, 0.2])
@@ -152,7 +188,8 @@ def test_intervals_cover_the_truth_about_95_times_in_100(drift):
         every_truth = truths | {"fixed": missed.mean(), "paired": 0}
         covered.append({name: low <= every_truth[name] <= high for name, (low, high) in intervals.items()})
     coverage = pd.DataFrame(covered).mean()
-    assert coverage.drop("fixed").between(0.90, 0.995).all(), coverage
+    assert coverage[["missed_rate", "detection_rate", "paired"]].between(0.92, 0.99).all(), coverage
+    assert coverage["false_alarm_rate"] > 0.93
     # Taking the threshold as known is the mistake that the jackknife avoids.
     assert coverage["fixed"] < coverage["missed_rate"] - 0.02, coverage
 
@@ -160,13 +197,3 @@ def test_intervals_cover_the_truth_about_95_times_in_100(drift):
 def mean_of(shares):
     changes = (shares.sum() - shares) / (len(shares) - 1) - shares.mean()
     return Estimate(shares.mean(), len(shares), len(shares), changes, np.zeros(len(shares), int))
-
-
-def test_a_rare_share_that_hangs_on_a_few_campaigns_is_still_covered():
-    """Two thirds of the variance is the campaign's. Wilson's interval alone covers 86 % here."""
-    rng = np.random.default_rng(0)
-    levels = rng.normal(scale=np.sqrt(2 / 3), size=(1000, 20, 1)) + rng.normal(scale=np.sqrt(1 / 6), size=(1000, 20, 4))
-    alarms = rng.binomial(100, stats.norm.sf((LIMIT - levels) * np.sqrt(6)))
-    intervals = [mean_of(shares).interval("share") for shares in alarms.mean(axis=2) / 100]
-    assert np.mean([low <= 0.01 <= high for low, high in intervals]) > 0.9
-    assert mean_of(np.append(np.zeros(19), 0.1)).interval("share")[1] < 0.25

@@ -25,7 +25,8 @@ def flags(samples, *spans):
 def one_faulty(alarm, related=None, harmful=True):
     case = Case("c", "k", 0, 30, "fault", harmful=harmful)
     answer = None if alarm is None else Detection(alarm.astype(float), alarm, related)
-    return detect.score([case], [(timeline(30, slice(10, 20), slice(15, 25)), answer)])[0]
+    quiet = timeline(30), None if answer is None else Detection(np.zeros(30), flags(30), related)
+    return detect.score([case, Case("h", "k", 0, 30)], [(timeline(30, slice(10, 20), slice(15, 25)), answer), quiet])[0]
 
 
 def test_the_delay_runs_from_the_onset_to_the_debounced_alarm():
@@ -37,6 +38,43 @@ def test_the_delay_runs_from_the_onset_to_the_debounced_alarm():
 def test_alarms_outside_the_fault_catch_nothing_and_the_miss_counts_to_the_end():
     row = one_faulty(flags(30, slice(0, 11), slice(19, 30)))
     assert (row["detection_rate"], row["coils_caught"], row["metres_to_alarm"]) == (0.2, 0, 190)
+
+
+def leads(answer, coils=400):
+    """Coils of many lengths, half with a fault from somewhere in their middle on."""
+    rng, cases, answers = np.random.default_rng(0), [], []
+    for place in range(coils):
+        samples, faulty = rng.integers(200, 700), place % 2
+        truth = timeline(samples, slice(int(samples * rng.uniform(0.3, 0.7)), None) if faulty else slice(0))
+        cases.append(Case("c", "k", place // 20, samples, "fault" if faulty else None))
+        answers.append((truth, answer(truth, rng)))
+    return pd.DataFrame(detect.score(cases, answers))[["coils_caught", "score_lead"]].mean().tolist()
+
+
+@pytest.mark.parametrize(
+    "alarm",
+    [
+        lambda truth, rng: truth.time_s % 100 < 5,
+        lambda truth, rng: (truth.time_s > 250) & (truth.time_s < 260),
+        lambda truth, rng: truth.time_s > 500,
+        lambda truth, rng: truth.time_s > rng.uniform(0, 1000),
+    ],
+    ids=["often", "once", "late", "at random and held"],
+)
+def test_alarms_that_read_no_sensor_catch_nothing(alarm):
+    def answer(truth, rng):
+        return Detection(1.0 * (flags := alarm(truth, rng)), flags)
+
+    assert leads(answer) == pytest.approx([0, 0], abs=0.1)
+
+
+def test_a_catch_counts_less_the_chance_of_that_alarm_on_a_healthy_coil():
+    def answer(truth, rng):
+        alarm = truth.active | (rng.random() < 0.3)
+        return Detection(truth.active + rng.normal() + 0 * truth.time_s, alarm)
+
+    # Two normal draws with means 1 apart are in that order with probability 0.76.
+    assert leads(answer, 2000) == pytest.approx([0.7, 2 * 0.7602 - 1], abs=0.04)
 
 
 def test_quality_verdicts_are_judged_on_harmed_samples_or_on_those_of_a_harmless_fault():

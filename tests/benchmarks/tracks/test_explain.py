@@ -15,7 +15,7 @@ TRUTH = explain.Causes(FEATURES, ("b", "e"), pd.DataFrame({"a": [0.0], "b": [3.0
 
 def scores(values, truth=TRUTH):
     (row,) = explain.score([], [(truth, None if values is None else np.array([values], float))])
-    return {metric.name: row[metric.name] for metric in explain.METRICS if metric.name in row}
+    return {metric.name: row[metric.name] for metric in explain.METRICS if metric.name in row and metric.headline}
 
 
 @given(st.lists(st.integers(-1, 1), min_size=5, max_size=5))

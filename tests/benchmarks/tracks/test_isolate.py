@@ -9,7 +9,8 @@ from millbench.methods.answers import Isolation
 
 
 def hits(answer, channels=("c", "d"), stands=(2,)):
-    return isolate.score([Case("c", "k", 0, 9, "fault", channels=channels, stands=stands)], [(None, answer)])[0]
+    [row] = isolate.score([Case("c", "k", 0, 9, "fault", channels=channels, stands=stands)], [(None, answer)])
+    return {name: value for name, value in row.items() if not name.endswith("_lead")}
 
 
 @pytest.mark.parametrize(

@@ -1,94 +1,120 @@
+import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import binomtest
 
 from millbench.benchmarks.reports.scorecard import Census, ListedFailure, Row, Scorecard, Skip
-from millbench.benchmarks.tracks.look_ahead import LOOKS_AHEAD
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.vetting.chance import against_chance
 from millbench.benchmarks.vetting.criteria import Criterion
 from millbench.benchmarks.vetting.judging import judge, overall
+from millbench.benchmarks.vetting.trials import Trial
 
 
-def scorecard(coils, *figures, skips=(), failures=()):
-    """Each figure is a method, a metric, its value and its interval."""
-    counts = {"campaigns": {"test": coils // 10}, "coils": {"test": coils}, "faulty_test_coils": coils, "left_out": {}}
-    return Scorecard.model_construct(
-        data_sets=[Census(mill="m", origin="simulated", definition="", tracks=["detect"], **counts)],
-        skips=list(skips),
-        failures=list(failures),
-        rows=[
-            Row(track="detect", method=method, group="all", metric=metric, value=value, low=low, high=high, n=coils)
-            for method, metric, value, low, high in figures
-        ],
-    )
+def trial(track, coils, campaigns=10, skips=(), failures=(), **methods):
+    """For each method, each metric's value on every coil. Neighbouring coils are of different campaigns."""
+    labels = {"mill": "m", "block": np.arange(coils) % campaigns, "blocks": campaigns, "fault": "f"}
+    labels |= {"severity": 1.0, "harmful": False, "samples": 100}
+    tables = [pd.DataFrame(labels | {"method": name} | values) for name, values in methods.items()]
+    cases = {track: pd.concat(tables)} if tables else {}
+    rows = [
+        Row(track=track, method=name, group="all", metric=metric.name, value=found.value, low=low, high=high, n=coils)
+        for name, values in methods.items()
+        for metric in map(TRACKS[track].metric, values)
+        for found in Trial(None, cases, []).estimates(name, track, metric, ["all"]).values()
+        for low, high in [found.interval(metric.scale)]
+    ]
+    counts = {"campaigns": {"test": campaigns}, "coils": {"test": coils}, "faulty_test_coils": coils, "left_out": {}}
+    census = Census(mill="m", origin="simulated", definition="", tracks=[track], **counts)
+    return Trial(Scorecard.model_construct(data_sets=[census], skips=skips, failures=failures, rows=rows), cases, [])
 
 
-def verdict(card, metric="coils_caught", **bound):
-    return judge("m", 1, Criterion(track="detect", metric=metric, **bound), "nominal", card)
+def verdict(found, metric, chance="pass", **bound):
+    track = found.scorecard.data_sets[0].tracks[0]
+    return judge("m", 1, Criterion(track=track, metric=metric, **bound), "nominal", found, chance)
 
 
-def caught(share, coils, at_least):
-    interval = binomtest(round(share * coils), coils).proportion_ci(method="wilson")
-    return verdict(scorecard(coils, ("m", "coils_caught", share, *interval)), at_least=at_least)
+def named(share, coils, at_least, campaigns=10):
+    hits = 1.0 * (np.arange(coils) < round(share * coils))
+    return verdict(trial("isolate", coils, campaigns, m={"top1": hits}), "top1", at_least=at_least)
 
 
 @pytest.mark.parametrize(
-    ("metric", "bound", "outcome"),
-    [
-        ("coils_caught", {"at_least": 0.4}, "pass"),
-        ("coils_caught", {"at_least": 0.45}, "undecided"),
-        ("coils_caught", {"at_least": 0.55}, "undecided"),
-        ("coils_caught", {"at_least": 0.61}, "fail"),
-        ("missed_rate", {"at_most": 0.6}, "pass"),
-        ("missed_rate", {"at_most": 0.55}, "undecided"),
-        ("missed_rate", {"at_most": 0.39}, "fail"),
-    ],
+    ("at_least", "outcome"), [(0.39, "pass"), (0.45, "undecided"), (0.55, "undecided"), (0.61, "fail")]
 )
-def test_the_interval_decides_and_not_the_estimate(metric, bound, outcome):
-    assert verdict(scorecard(100, ("m", metric, 0.5, 0.4, 0.6)), metric, **bound).outcome == outcome
+def test_the_interval_decides_and_not_the_estimate(at_least, outcome):
+    assert named(0.5, 100, at_least).outcome == outcome
 
 
 @pytest.mark.parametrize(("share", "at_least", "then"), [(1.0, 0.95, "pass"), (0.9, 0.85, "pass"), (0.9, 0.94, "fail")])
 def test_the_coils_said_to_be_needed_decide_and_far_fewer_do_not(share, at_least, then):
-    first = caught(share, 40, at_least)
+    first = named(share, 100 if share < 1 else 40, at_least)
     assert first.reason == f"not enough coils, about {first.coils_needed} needed"
-    assert caught(share, 10 * -(-first.coils_needed // 10), at_least).outcome == then
-    assert caught(share, 10 * int(0.08 * first.coils_needed), at_least).outcome == "undecided"
+    assert named(share, 10 * -(-first.coils_needed // 10), at_least).outcome == then
+    assert named(share, 10 * int(0.08 * first.coils_needed), at_least).outcome == "undecided"
 
 
-@pytest.mark.parametrize(("method", "outcome"), [("m", "fail"), ("another", "undecided")])
-def test_a_detector_that_looks_ahead_fails_whatever_its_interval(method, outcome):
-    failure = ListedFailure(
-        track="detect", method=method, mill="m", during="detect", kind="invalid", reason=LOOKS_AHEAD, coils=40
-    )
-    card = scorecard(40, ("m", "coils_caught", 0.0, 0.0, 0.34), failures=[failure])
-    assert verdict(card, at_least=0.3).outcome == outcome
+@pytest.mark.parametrize(("coils", "outcome"), [(36, "undecided"), (80, "pass")])
+def test_a_monitor_with_no_false_alarm_does_as_well_as_one_with_some(coils, outcome):
+    for rate in (0.0, 0.019):
+        found = trial("detect", coils, m={"false_alarm_rate": rate * np.linspace(0.9, 1.1, coils)})
+        assert verdict(found, "false_alarm_rate", at_most=0.05).outcome == outcome
+
+
+@pytest.mark.parametrize(("method", "outcome"), [("m", "fail"), ("another", "pass")])
+def test_a_crash_is_the_verdict_and_has_no_figure(method, outcome):
+    crash = {"during": "detect", "kind": "crash", "reason": "raised KeyError", "coils": 2}
+    failure = ListedFailure(track="detect", method=method, mill="m", **crash)
+    found = verdict(trial("detect", 40, m={"missed_rate": 0.05}, failures=[failure]), "missed_rate", at_most=0.5)
+    assert found.outcome == outcome
+    assert ((found.reason, found.value) == ("fail: it crashed on 2 coils (raised KeyError)", None)) == (method == "m")
 
 
 def test_no_number_of_coils_proves_perfection():
-    assert caught(1.0, 1000, 1.0).reason == "not enough coils, over 100,000 needed"
+    assert named(1.0, 1000, 1.0).reason == "not enough coils, over 100,000 needed"
 
 
-def test_a_figure_without_an_interval_never_passes():
-    found = verdict(scorecard(40, ("m", "coils_caught", 1.0, None, None)), at_least=0.1)
-    assert (found.outcome, found.coils_needed) == ("undecided", 200)
+def test_a_figure_without_an_interval_asks_for_just_the_coils_that_give_one():
+    found = named(1.0, 24, 0.1, campaigns=4)
+    assert (found.outcome, found.coils_needed) == ("undecided", 30)
+    assert named(1.0, 30, 0.1, campaigns=5).outcome == "pass"
 
 
 def test_a_method_that_gives_no_answer_fails_unless_no_coil_asks_for_one():
-    ideal = ("oracle", "coils_caught", 1.0, 0.9, 1.0)
-    assert verdict(scorecard(100, ideal), at_least=0.1).outcome == "fail"
-    declined = scorecard(100, ideal, skips=[Skip(method="m", reason="it needs a gauge")])
-    assert "it needs a gauge" in verdict(declined, at_least=0.1).reason
-    assert verdict(scorecard(100), at_least=0.1).outcome == "undecided"
+    def of(**options):
+        return verdict(trial("isolate", 100, **options), "top1", at_least=0.1)
+
+    assert of(oracle={"top1": 1.0}).outcome == "fail"
+    assert "it needs a gauge" in of(oracle={"top1": 1.0}, skips=[Skip(method="m", reason="it needs a gauge")]).reason
+    assert of().outcome == "undecided"
 
 
 def test_an_alarm_that_never_ends_does_not_pass_as_one_episode():
-    episodes = ("m", "false_episodes_per_100_coils", 100.0, 100.0, 100.0)
-    cards = [scorecard(100, episodes, ("m", "false_alarm_rate", rate, None, None)) for rate in (0.02, 1.0)]
-    assert [verdict(card, episodes[1], at_most=200).outcome for card in cards] == ["pass", "fail"]
+    episodes = "false_episodes_per_100_coils"
+    trials = [trial("detect", 100, m={episodes: 100.0, "false_alarm_rate": rate}) for rate in (0.02, 1.0)]
+    assert [verdict(each, episodes, at_most=200).outcome for each in trials] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("coils", "lead", "possible", "outcome"),
+    [(100, 0.0, 1.0, "fail"), (100, 0.4, 1.0, "pass"), (10, 0.2, 1.0, "undecided"), (100, 0.0, 0.0, "undecided")],
+)
+def test_chance_is_beaten_or_not_or_the_coils_cannot_tell(coils, lead, possible, outcome):
+    scatter = np.random.default_rng(0).permutation(np.resize([-0.6, 0.6], coils))
+    found = trial("isolate", coils, m={"top3_lead": lead + scatter}, oracle={"top3_lead": possible})
+    assert against_chance("m", Criterion(track="isolate", metric="top3", at_least=0), ["all"], found) == outcome
+
+
+@pytest.mark.parametrize(("left", "outcome"), [(0.7, "fail"), (0.4, "pass")])
+def test_advice_must_beat_both_doing_nothing_and_drawing_lots(left, outcome):
+    rng = np.random.default_rng(0)
+    rates = {"m": left, "do-nothing": 0.7, "random": 0.9, "oracle": 0.1}
+    methods = {name: {"defect_rate": rate + rng.uniform(-0.1, 0.1, 50)} for name, rate in rates.items()}
+    criterion = Criterion(track="prescribe", metric="side_effect_rate", at_most=0.5)
+    assert against_chance("m", criterion, ["all"], trial("prescribe", 50, **methods)) == outcome
 
 
 def test_one_failure_outweighs_doubt_and_doubt_outweighs_a_pass():
-    passed, doubtful, failed = (caught(0.5, 100, bound) for bound in (0.1, 0.52, 0.9))
-    assert [overall(each) for each in ([passed], [passed, doubtful], [doubtful, failed])] == [
+    assert [overall(each) for each in (["pass"], ["pass", "undecided"], ["undecided", "fail"])] == [
         "pass",
         "undecided",
         "fail",

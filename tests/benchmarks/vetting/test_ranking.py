@@ -7,7 +7,7 @@ from millbench.benchmarks.vetting.ranking import compare_rankings
 
 def cases(seed, coils=400, **hit_rates):
     rng, blocks = np.random.default_rng(seed), np.arange(coils) % 20
-    shared = {"mill": "m", "blocks": 20, "block": blocks, "fault": "f"}
+    shared = {"mill": "m", "blocks": 20, "block": blocks, "fault": "f", "failed": False}
     return pd.concat(
         pd.DataFrame(shared | {"method": name, "top1": (rng.random(coils) < rate).astype(float)})
         for name, rate in hit_rates.items()

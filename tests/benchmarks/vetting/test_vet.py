@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
+from millbench.benchmarks.calibration.folder import calibrate_to_folder
 from millbench.benchmarks.vetting.vet import vet
 from millbench.records.data_set import DataSet
 from millbench.scenarios import Scenario, simulate
@@ -24,6 +26,7 @@ QUIET = '[[criteria]]\ntrack = "detect"\nmetric = "false_alarm_rate"\nat_most = 
 # It never alarms, and notes what it is shown.
 SPY = """
 import json
+import shutil
 import numpy as np
 from millbench.methods.answers import Detection
 
@@ -71,17 +74,16 @@ def test_each_condition_changes_the_test_coils_and_only_another_mill_the_trainin
     assert learnt[0]["product"] in set(nominal["product"]) - set(unseen["product"])
     assert set(other["mill"]) == {"hsm2250"}
 
-    assert [each.outcome for each in found.verdicts] == ["pass"] * 6 + ["fail"]
-    assert found.verdicts[-1].reason == "fail: it gives no such answer"
+    reasons = ["fail: it is no better than chance"] * 6 + ["fail: it gives no such answer"]
+    assert [each.reason for each in found.verdicts] == reasons
     assert json.loads((tmp_path / "out" / "vetting.json").read_text())["outcomes"] == {"Spy": "fail"}
     page = (tmp_path / "out" / "vetting.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
     assert "could have tuned on them" in page and "its main file" in found.provenance["method Spy"]
 
 
-def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(spied, tmp_path):
-    scenario = Scenario(mill="hsm1580", product="q345b-3.00x866", campaigns=10, coils=2, sample_period_s=0.4)
-    folder = simulate(scenario, tmp_path / "plant", 3).folder
+def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(spied, plant, tmp_path):
+    folder = shutil.copytree(plant, tmp_path / "plant")
     line = DataSet(folder).line
     stages = [s.model_copy(update={"channels": tuple(c for c in s.channels if "torque" not in c)}) for s in line.stages]
     (folder / "line.json").write_text(line.model_copy(update={"stages": tuple(stages)}).model_dump_json())
@@ -91,5 +93,75 @@ def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_the
     assert replay["stay"][1:].tolist() == pytest.approx(DataSet(folder).coils["furnace_time_min"][10:].tolist())
     assert replay.iloc[0].equals(added.iloc[0])
     assert simulated["channels"].iloc[0] == replay["channels"].iloc[0] == 1 + len(line.channels) - 7
-    assert (found.outcome("Spy"), found.verdicts[0].test_coils) == ("pass", 10)
+    assert (found.verdicts[0].value, found.verdicts[0].test_coils) == (0, 10)
     assert "prescribe they had every simulated feature" in (tmp_path / "out" / "vetting.html").read_text("utf-8")
+
+
+LENIENT = SMALL.replace("bearing_drag", "gap_zero_error").replace("test_campaigns = 5", "test_campaigns = 20")
+LENIENT += "severities = [1.0]\n" + QUIET + 'conditions = ["nominal"]\n'
+USELESS = """
+import numpy as np
+from millbench.methods.answers import Detection, Isolation
+
+class Clock:
+    def fit(self, line, training, limits):
+        pass
+
+    def detect(self, coil):
+        time_s = coil.signals["time_s"].to_numpy()
+        return Detection(time_s, time_s % 15 < 2)
+
+    def isolate(self, coil):
+        return Isolation(["f7_gap_mm"], [7])
+
+class Crashes(Clock):
+    def detect(self, coil):
+        raise KeyError("f9_force_kn")
+"""
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    scenario = Scenario(mill="hsm1580", product="q345b-3.00x866", campaigns=10, coils=2, sample_period_s=0.4)
+    return simulate(scenario, tmp_path_factory.mktemp("vet") / "plant", 3).folder
+
+
+@pytest.fixture
+def vetted(tmp_path):
+    def call(criteria, *methods, **options):
+        (tmp_path / "useless.py").write_text(USELESS)
+        (tmp_path / "criteria.toml").write_text(criteria)
+        specs = [name if name.islower() else f"{tmp_path / 'useless.py'}:{name}" for name in methods]
+        found = vet(tmp_path / "criteria.toml", specs, tmp_path / "out", **options)
+        return found, (tmp_path / "out" / "vetting.html").read_text("utf-8")
+
+    return call
+
+
+def test_a_method_that_reads_no_sensor_fails_every_criterion_however_lenient(vetted):
+    bounds = [("detect", "coils_caught", "at_least = 0"), ("detect", "missed_rate", "at_most = 1")]
+    bounds += [("isolate", "stand_hit", "at_least = 0")]
+    form = '[[criteria]]\ntrack = "{}"\nmetric = "{}"\n{}\nconditions = ["nominal"]\n'
+    found, _ = vetted(LENIENT + "".join(form.format(*each) for each in bounds), "Clock", "zscore")
+    reasons = {name: {each.reason for each in found.verdicts if each.method == name} for name in found.methods}
+    assert reasons == {"Clock": {"fail: it is no better than chance"}, "zscore": {"pass"}}
+
+
+def test_a_crash_is_said_first_and_no_alarm_is_made_up_for_it(vetted, plant):
+    found, page = vetted(LENIENT.replace('["nominal"]', '["own_coils"]'), "Crashes", data=plant)
+    assert found.sentence("Crashes").startswith("Crashes fails: it crashed on 10 coils (raised KeyError).")
+    assert page.index("f9_force_kn") < page.index("<table")
+    assert "Crashes" not in page.partition("Alarm load")[2].partition("Conditions")[0]
+
+
+def test_nothing_passes_on_a_mill_that_does_not_fit_the_plant(vetted, plant, tmp_path):
+    assert vetted(LENIENT, "zscore", data=plant, mill="hsm1580")[0].outcome("zscore") == "pass"
+    wrong = shutil.copytree(plant, tmp_path / "in-tonnes")
+    signals = pd.read_parquet(wrong / "signals.parquet")
+    signals[[f"f{stand}_force_kn" for stand in range(1, 8)]] /= 9.81
+    signals.to_parquet(wrong / "signals.parquet", index=False)
+    calibrate_to_folder(wrong, tmp_path / "mill")
+    for options in ({"data": wrong, "mill": "hsm1580"}, {"mill": str(tmp_path / "mill/mill.toml")}):
+        found, page = vetted(LENIENT, "zscore", **options)
+        assert [each.reason for each in found.verdicts] == ["no verdict: the mill did not pass calibration"]
+        assert page.index("does not fit the plant") < page.index("<table")

@@ -1,0 +1,40 @@
+"""Whether a method does better than answers that ignore the coil. If not, it meets no criterion, however lenient."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.scoring.jackknife import Estimate
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.vetting.criteria import Criterion
+from millbench.benchmarks.vetting.judging import Outcome, overall
+from millbench.benchmarks.vetting.trials import Trial
+
+# Of the way from chance to the oracle. While the interval reaches this far, more coils may yet show a good method.
+_PROMISING_SHARE = 0.5
+
+
+def blind_rivals(criterion: Criterion) -> tuple[str, ...]:
+    """Where chance has no fixed figure, the track's baselines, which read no data, stand for it."""
+    track = TRACKS[criterion.track]
+    return track.baselines if track.proof_of(criterion.scored).chance is None else ()
+
+
+def against_chance(method: str, criterion: Criterion, groups: Collection[str], trial: Trial) -> Outcome:
+    """A lead in any of these groups counts, as a method may be meant for a few faults only."""
+    proof = TRACKS[criterion.track].proof_of(criterion.scored)
+    own, ideal = (trial.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
+    rivals = [trial.estimates(name, criterion.track, proof, groups) for name in blind_rivals(criterion)]
+
+    def outcome(group: str, rival: Estimate | None) -> Outcome:
+        figure, level = own[group], rival.value if rival else proof.chance or 0.0
+        lead = figure.minus(rival) if rival else replace(figure, value=figure.value - level)
+        low, high = lead.interval("difference")
+        if low is None or high is None:
+            return "undecided"
+        least, most = sorted((proof.sign * low, proof.sign * high))
+        possible = proof.sign * (ideal[group].value - level)
+        return "pass" if least > 0 else "undecided" if most >= _PROMISING_SHARE * possible else "fail"
+
+    found = {overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in own}
+    return "pass" if "pass" in found else "fail" if found == {"fail"} else "undecided"

@@ -1,0 +1,110 @@
+"""How often the intervals hold the truth, and how often compare's gate fails, with real detectors' scores.
+
+python examples/interval_study.py
+
+Many test campaigns stand for the whole mill. Each trial draws as many of them as the quick suite has on one mill.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from millbench.benchmarks.cases import load_cases
+from millbench.benchmarks.comparison.judging import Contest, judge
+from millbench.benchmarks.scoring.estimates import total_estimate
+from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS, Estimate
+from millbench.benchmarks.tracks.detect import DETECT
+from millbench.benchmarks.tracks.track import Case, Timeline
+from millbench.methods.answers import Detection
+from millbench.methods.line_monitoring import LineMonitor
+from millbench.methods.residual.monitor import RelationMonitor
+from millbench.scenarios.suite import load_suite
+
+DRAWN = 20
+METRICS = ("missed_rate", "detection_rate", "coils_caught", "false_alarm_rate")
+LOSSES = (0.0, 0.05, 0.1, 0.2)  # of missed_rate
+SCATTER = 0.2  # of the logarithm of a coil's scores, which gives each copy of a detector errors of its own
+
+
+@dataclass(frozen=True)
+class Answered:
+    case: Case
+    truth: Timeline
+    answer: Detection
+
+
+Campaigns = list[list[Answered]]
+
+
+def answered(campaigns: int) -> dict[str, Campaigns]:
+    suite = load_suite("quick")
+    assert suite.data
+    suite = suite.model_copy(update={"data": suite.data.model_copy(update={"test_campaigns": campaigns})})
+    found: dict[str, dict[str, list[Answered]]] = {}
+    fitted = {}
+    for case in load_cases(suite, "detect", mill="hsm1580", seed=7):
+        fitted = fitted or {
+            "pls": case.fit(LineMonitor, monitor="pls"),
+            "zscore-ewma": case.fit(LineMonitor, monitor="zscore", inputs="all", smoothing=0.1),
+            "residual, held": case.fit(RelationMonitor),
+        }
+        answers = {name: case.ask(method) for name, method in fitted.items()}
+        plain = answers["zscore-ewma"]
+        answers["zscore-ewma, held"] = Detection(*map(np.maximum.accumulate, (plain.score, plain.alarm)))
+        for name, answer in answers.items():
+            coil = Answered(case.label, case.truth, answer)
+            found.setdefault(name, {}).setdefault(case.label.campaign, []).append(coil)
+    return {name: list(by_campaign.values()) for name, by_campaign in found.items()}
+
+
+def scored(campaigns: Campaigns) -> pd.DataFrame:
+    cases = [replace(coil.case, block=place % MOST_BLOCKS) for place, coils in enumerate(campaigns) for coil in coils]
+    rows = DETECT.score(cases, [(coil.truth, coil.answer) for coils in campaigns for coil in coils])
+    shared = {"mill": "m", "blocks": min(len(campaigns), MOST_BLOCKS)}
+    return pd.DataFrame([vars(case) | row | shared for case, row in zip(cases, rows, strict=True)])
+
+
+def figure(cases: pd.DataFrame, metric: str) -> Estimate:
+    found = total_estimate(cases, DETECT.metric(metric))
+    assert found
+    return found
+
+
+def copy_of(campaigns: Campaigns, blind_share: float, rng: np.random.Generator) -> Campaigns:
+    """A version of the detector with its own scatter, which sees nothing on this share of the faulty coils."""
+
+    def changed(coil: Answered) -> Answered:
+        factor = 0.0 if coil.case.fault and rng.random() < blind_share else rng.lognormal(0, SCATTER)
+        return replace(coil, answer=replace(coil.answer, score=factor * coil.answer.score))
+
+    return [list(map(changed, coils)) for coils in campaigns]
+
+
+def study(mill: Campaigns, trials: int, rng: np.random.Generator) -> dict[str, float]:
+    whole = scored(mill)
+    truths = {metric: figure(whole, metric).value for metric in METRICS}
+    detected = 1 - figure(scored(copy_of(mill, 0, rng)), "missed_rate").value
+    outcomes = []
+    for _ in range(trials):
+        drawn = [mill[place] for place in rng.integers(len(mill), size=DRAWN)]
+        cases, base, outcome = scored(drawn), scored(copy_of(drawn, 0, rng)), {}
+        for metric, truth in truths.items():
+            low, high = figure(cases, metric).interval(DETECT.metric(metric).scale)
+            outcome[metric] = low is not None and high is not None and low <= truth <= high
+        for loss in LOSSES:
+            new = scored(copy_of(drawn, loss / detected, rng))
+            [gate] = judge([Contest("detect", "", "", "all", DETECT.headline, base, new, np.ones(len(new), bool), 0)])
+            outcome[f"fails at {loss:g}"] = gate.verdict == "worse"
+        outcomes.append(outcome)
+    return dict(pd.DataFrame(outcomes).mean())
+
+
+def main(campaigns: int = 400, trials: int = 400) -> None:
+    rng = np.random.default_rng(0)
+    table = {name: study(mill, trials, rng) for name, mill in sorted(answered(campaigns).items())}
+    print(pd.DataFrame(table).T.to_string(float_format="{:.1%}".format))
+
+
+if __name__ == "__main__":
+    main()
