@@ -17,6 +17,7 @@ from millbench.cli.examples import examples
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
+from millbench.cli.options import Command
 from millbench.cli.output import complain, say
 from millbench.cli.run import run
 from millbench.cli.simulate import simulate
@@ -33,20 +34,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _METHODS, _PLANT, _MILL, _OTHER = "Score methods", "Use a plant's data", "Look at the simulated mill", "Other"
-app.command("run", rich_help_panel=_METHODS)(run)
-app.command("check", rich_help_panel=_METHODS)(check)
-app.command("compare", rich_help_panel=_METHODS)(compare)
+app.command("run", cls=Command, rich_help_panel=_METHODS)(run)
+app.command("check", cls=Command, rich_help_panel=_METHODS)(check)
+app.command("compare", cls=Command, rich_help_panel=_METHODS)(compare)
 app.add_typer(blind, name="blind", rich_help_panel=_METHODS)
-app.command("import", rich_help_panel=_PLANT)(import_files)
-app.command("calibrate", rich_help_panel=_PLANT)(calibrate)
-app.command("diagnose", rich_help_panel=_PLANT)(diagnose)
-app.command("vet", rich_help_panel=_PLANT)(vet)
-app.command("simulate", rich_help_panel=_MILL)(simulate)
-app.command("gallery", rich_help_panel=_MILL)(gallery)
-app.command("validate", rich_help_panel=_MILL)(validate)
-app.command("examples", rich_help_panel=_OTHER)(examples)
-app.command("list", rich_help_panel=_OTHER)(list_things)
-app.command("speed", rich_help_panel=_OTHER)(speed)
+app.command("import", cls=Command, rich_help_panel=_PLANT)(import_files)
+app.command("calibrate", cls=Command, rich_help_panel=_PLANT)(calibrate)
+app.command("diagnose", cls=Command, rich_help_panel=_PLANT)(diagnose)
+app.command("vet", cls=Command, rich_help_panel=_PLANT)(vet)
+app.command("simulate", cls=Command, rich_help_panel=_MILL)(simulate)
+app.command("gallery", cls=Command, rich_help_panel=_MILL)(gallery)
+app.command("validate", cls=Command, rich_help_panel=_MILL)(validate)
+app.command("examples", cls=Command, rich_help_panel=_OTHER)(examples)
+app.command("list", cls=Command, rich_help_panel=_OTHER)(list_things)
+app.command("speed", cls=Command, rich_help_panel=_OTHER)(speed)
 
 
 @app.callback(invoke_without_command=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, Out, Tracks
+from millbench.cli.options import DEFAULT_JOBS, Command, Jobs, Mills, Out, Tracks
 from millbench.cli.output import progress_bars, say
 from millbench.cli.run import finish
 
@@ -13,7 +13,7 @@ blind = typer.Typer(help="Vet a closed algorithm through files.", no_args_is_hel
 Key = Annotated[Path, typer.Option(metavar="DIR", help="The secret seed and the truth. Keep it to yourself.")]
 
 
-@blind.command()
+@blind.command(cls=Command)
 def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The tasks, to hand out.")],
     key: Key,
@@ -34,7 +34,7 @@ def export(
     say(f"Keep {key} secret. Without it, the answers cannot be scored.")
 
 
-@blind.command()
+@blind.command(cls=Command)
 def score(
     answers: Annotated[Path, typer.Argument(help="A file such as detect.csv, or a folder of them.")],
     key: Key,

@@ -17,11 +17,12 @@ def check(
     """Check that your method keeps the rules of its tracks."""
     from millbench.benchmarks.conformance import checks_for
     from millbench.benchmarks.conformance.rules import gives_valid_answers
+    from millbench.benchmarks.runner.entrants import merged
     from millbench.benchmarks.runner.method_class import as_method, check_parameters
     from millbench.benchmarks.runner.own_code import class_in, import_own, locate
     from millbench.methods.catalogue import METHODS
 
-    parameters = {key: value for table in parameter_tables(param).values() for key, value in table.items()}
+    parameters = merged(method, parameter_tables(param).values())
     if method in METHODS:
         raise InputError(f"{method}: is built in. Give your own class, as file.py:Class or module:Class.")
     name, own = locate(method)

@@ -32,13 +32,15 @@ def compare(
     from millbench.benchmarks.comparison import compare as comparing
     from millbench.benchmarks.comparison import pages
 
+    if len(margins := dict(map(_metric_and_margin, metric or ()))) < len(metric or ()):
+        raise InputError("--metric: a metric is given twice. Give each once, with one margin.")
     comparison = comparing.compare(
         base,
         new,
         methods=method or (),
         against=against,
         tracks=track or (),
-        metrics=dict(map(_metric_and_margin, metric or ())),
+        metrics=margins,
         groups=group or (),
         margin=margin,
         strict=strict,

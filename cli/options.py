@@ -2,11 +2,13 @@
 
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from millbench.records.errors import InputError
 
@@ -28,6 +30,18 @@ Parameters = Annotated[
 ]
 
 
+class Command(TyperCommand):
+    """Refuses a second value for an option that takes one. The parser would keep the last without a word."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for option, uses in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if uses > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(
+                    f"{option.opts[0]}: is given {uses} times. Give one value, and run again for the next."
+                )
+        return super().parse_args(ctx, args)
+
+
 def parameter_tables(settings: Sequence[str] | None) -> dict[str, dict[str, Any]]:
     """By method name, which is empty if none was typed. A value is read as in TOML, or else as text."""
     tables: dict[str, dict[str, Any]] = {}
@@ -36,7 +50,8 @@ def parameter_tables(settings: Sequence[str] | None) -> dict[str, dict[str, Any]
         method, _, key = place.rpartition(".")
         if not equals or not key.isidentifier():
             raise InputError(f"--param {setting}: must be KEY=VALUE or METHOD.KEY=VALUE, such as pls.n_components=3.")
-        table = tables.setdefault(method, {})
+        if key in (table := tables.setdefault(method, {})):
+            raise InputError(f"--param {place}: is given twice. Give one value, and run again for the next.")
         try:
             table[key] = tomllib.loads(f"value = {value}")["value"]
         except (tomllib.TOMLDecodeError, RecursionError):

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import is_dataclass, replace
+from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
@@ -13,15 +13,9 @@ import pandas as pd
 from pydantic import BaseModel
 
 from millbench.benchmarks.cases import LoadedCase
-from millbench.benchmarks.runner.method_class import as_method, seed_global_generators
+from millbench.benchmarks.runner.method_class import as_method
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.look_ahead import (
-    CUT_SHARES,
-    USUAL_CAUSES,
-    cut_short,
-    first_change,
-    share_to_first_alarm,
-)
+from millbench.benchmarks.tracks.look_ahead import CUT_SHARES, looks_ahead
 
 Fit = Callable[[type], Any]
 
@@ -58,24 +52,9 @@ def leaves_inputs_alone(fit: Fit, method_class: type, cases: Sequence[LoadedCase
 
 def never_looks_ahead(fit: Fit, method_class: type, cases: Sequence[LoadedCase]) -> None:
     method = fit(method_class)
-
-    def answer(case: LoadedCase, share: float) -> Any:
-        seed_global_generators(0)
-        return replace(case, question=cut_short(case.question, share)).ask(method)
-
     for case in cases:
-        whole = answer(case, 1.0)
-        if first_change(whole, answer(case, 1.0)) is not None:
-            raise AssertionError(
-                "it answers the same coil differently a second time, so this cannot be checked. "
-                "Keep nothing from coil to coil, and seed any draws with coil.id"
-            )
-        for share in (*CUT_SHARES, share_to_first_alarm(whole)):
-            if (sample := first_change(whole, cut := answer(case, share))) is not None:
-                raise AssertionError(
-                    f"its answer for sample {sample} of coil {case.label.coil} changes when the samples from "
-                    f"{len(cut.score)} on are cut off. {USUAL_CAUSES}"
-                )
+        if found := looks_ahead(method, case.line, case.question, CUT_SHARES):
+            raise AssertionError(found)
 
 
 RULES = {rule.__name__: rule for rule in (gives_valid_answers, repeats, leaves_inputs_alone, never_looks_ahead)}

@@ -70,7 +70,7 @@ def _is_saved(path: Path) -> bool:
 
 
 def _code() -> bytes:
-    return code_digest(Diagnoser.__module__).encode()
+    return code_digest().encode()
 
 
 def _signature(content: bytes) -> bytes:

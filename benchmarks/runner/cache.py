@@ -5,20 +5,21 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from platformdirs import user_cache_path
 
-from millbench.benchmarks.runner.keys import code_was_edited
+from millbench.benchmarks.runner.keys import code_was_edited, content_digest
 from millbench.records.errors import InputError
 
 CACHE_VARIABLE = "MILLBENCH_CACHE_DIR"
 MOST_BYTES = 10e9
 _IN_USE_S = 6 * 3600  # another run may still be reading an entry that was touched this recently
 _ENTRY, _UNFINISHED = re.compile(r"[0-9a-f]{32}"), "unfinished-"
+_CONTENT, _CHECKSUM = "content", "checksum"
 
 
 def cache_folder() -> Path:
@@ -46,11 +47,22 @@ class Cache:
         self.prune()
 
     def find(self, key: str) -> Path | None:
-        try:
-            os.utime(self.folder / key)
-        except FileNotFoundError:
+        """An entry that is no longer as it was written is dropped."""
+        if not (entry := self.folder / key).exists():
             return None
-        return self.folder / key
+        with suppress(OSError):
+            os.utime(entry)
+            if (entry / _CHECKSUM).read_bytes() == content_digest(entry / _CONTENT).encode():
+                return entry / _CONTENT
+        self.discard(key)
+        return None
+
+    def get(self, key: str, fill: Callable[[Path], object]) -> Path:
+        """The entry, which ``fill`` writes if there is none."""
+        if (found := self.find(key)) is None:
+            with self.adding(key) as folder:
+                fill(folder)
+        return found or self.folder / key / _CONTENT
 
     def scratch(self) -> "tempfile.TemporaryDirectory[str]":
         """On the cache's disk, where a later run clears it away if this one is killed."""
@@ -61,8 +73,9 @@ class Cache:
         """A folder to fill, which becomes the entry. If another run got there first, its entry stays."""
         with self.scratch() as scratch:
             staged = Path(scratch, key)
-            staged.mkdir()
-            yield staged
+            (staged / _CONTENT).mkdir(parents=True)
+            yield staged / _CONTENT
+            (staged / _CHECKSUM).write_bytes(content_digest(staged / _CONTENT).encode())
             try:
                 staged.rename(self.folder / key)
                 self._added.append(key)

@@ -16,12 +16,12 @@ from typing import Any, Literal
 
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.runner.footprint import Footprint, Watcher
-from millbench.benchmarks.runner.keys import file_digest
+from millbench.benchmarks.runner.keys import content_digest, digest, file_digest
 from millbench.benchmarks.runner.method_class import as_method, check_parameters, construct, offered_tracks, teach
-from millbench.benchmarks.runner.own_code import OwnCode, class_in, import_own
+from millbench.benchmarks.runner.own_code import OwnCode, class_in, declared_inputs, import_own
 from millbench.benchmarks.runner.processes import ONE_THREAD
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.look_ahead import looks_ahead
 from millbench.benchmarks.tracks.track import InvalidAnswer
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.records.line import Line
@@ -43,13 +43,20 @@ class Trouble:
         return f"{self.reason}: {self.message}" if self.message else self.reason
 
 
+@dataclass(frozen=True)
+class Description:
+    tracks: list[str]  # that a class offers
+    source: str | None  # a digest of its file
+    inputs: str | None  # a digest of its declared inputs and of the files of its base classes; None if undeclared
+    input_files: list[Path]
+
+
 class Host:
     """Holds one method between calls."""
 
     file: str | Path | None = None  # that the class comes from
     method: Any
     line: Line
-    watcher: Watcher
 
     def start(self, stack_path: Path, scratch: Path) -> int:
         """From now on, a fatal signal writes the Python stack to this file, and temporary files go into ``scratch``."""
@@ -70,29 +77,32 @@ class Host:
         if own is not None:
             os.chdir(own.folder)
             self.file = own.module  # in case the import itself fails
-            self.watcher = Watcher(environment, own.home, self._scratch)
         module = import_module(source) if own is None else import_own(own)
         self.file = getattr(module, "__file__", None)
-        self.method_class = as_method(class_in(module, name))
+        self.given_class = class_in(module, name)
+        self.method_class = as_method(self.given_class)
 
-    def describe(self, parameters: dict[str, Any]) -> tuple[list[str], str | None]:
-        """The tracks that the class offers, and a digest of the file it came from."""
+    def describe(self, parameters: dict[str, Any]) -> Description:
         check_parameters(self.method_class, parameters)
-        return offered_tracks(self.method_class), file_digest(Path(self.file)) if self.file else None
+        source, files = file_digest(Path(self.file)) if self.file else None, declared_inputs(self.given_class)
+        inputs = (
+            None
+            if files is None
+            else digest([content_digest(path) for path in files], _class_digests(self.given_class))
+        )
+        return Description(offered_tracks(self.method_class), source, inputs, files or [])
 
     def fit(self, parameters: dict[str, Any], random_state: int, function: str | None, learning: bytes) -> None:
         self.line, *lessons = pickle.loads(learning)
         threadpool_limits(1)
-        if hasattr(self, "watcher"):
-            self.watcher.note_parameters(parameters)
         self.method = construct(self.method_class, parameters, random_state)
         teach(self.method, function, self.line, lessons)
 
     def answer(self, track: str, question: bytes) -> object:
         return TRACKS[track].ask(self.method, pickle.loads(question), self.line)
 
-    def footprint(self) -> Footprint | None:
-        return self.watcher.footprint()
+    def look_ahead(self, question: bytes, share: float) -> str | None:
+        return looks_ahead(self.method, self.line, pickle.loads(question), [share])
 
 
 _HOST = Host()
@@ -108,6 +118,11 @@ def serve(function: Callable[..., object], *arguments: object) -> object:
         if isinstance(error, DoesNotApplyError) and function is Host.fit:
             return Trouble("skip", str(error))
         return Trouble("crash", f"raised {type(error).__name__}", _message(error), traceback.format_exc())
+
+
+def _class_digests(method_class: type) -> list[str]:
+    files = (getattr(sys.modules.get(base.__module__), "__file__", None) for base in method_class.__mro__)
+    return [file_digest(Path(file)) for file in files if file]
 
 
 def _message(error: BaseException) -> str:

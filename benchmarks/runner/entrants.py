@@ -1,16 +1,18 @@
 """From what a user types after ``--method`` to the methods that take part in a run."""
 
 import os
+import sys
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from millbench.benchmarks.runner.child import Host, Trouble
+from millbench.benchmarks.runner.keys import digest
 from millbench.benchmarks.runner.method_class import needed_functions
-from millbench.benchmarks.runner.own_code import OwnCode, locate
+from millbench.benchmarks.runner.own_code import OwnCode, files_in, locate
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
 from millbench.methods.catalogue import ENTRY_POINT_GROUP, METHODS, plugged_in
@@ -62,12 +64,13 @@ def enter(
         raise InputError(f"the {ENTRY_POINT_GROUP} entry point {taken[0]} has a built-in method's name. Rename it.")
     entrants, wanted = [], set[str]()
     for spec, name in sorted(names.items(), key=lambda item: item[1]):
-        parameters = {
-            key: value
-            for pattern, table in (*suite.parameters.items(), *overrides.items())
+        of_suite = (table for pattern, table in suite.parameters.items() if fnmatchcase(name, pattern))
+        typed = [
+            table
+            for pattern, table in overrides.items()
             if fnmatchcase(name, pattern) or (pattern == EVERY_GIVEN and spec in given)
-            for key, value in table.items()
-        }
+        ]
+        parameters = {key: value for table in of_suite for key, value in table.items()} | merged(name, typed)
         entrant = _entrant(spec, name, parameters, suite, tracks, send)
         if entrant.tracks:
             entrants.append(entrant)
@@ -75,6 +78,15 @@ def enter(
         elif spec in given:
             raise InputError(f"{spec}: takes part in no track of this run. {needed_functions(tracks)}")
     return narrowed(entrants, wanted)
+
+
+def merged(name: str, tables: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """One method's parameters. To let the last of two win would look like a sweep that was never run."""
+    parameters: dict[str, Any] = {}
+    for key, value in (item for table in tables for item in table.items()):
+        if parameters.setdefault(key, value) is not value and parameters[key] != value:
+            raise InputError(f"--param: {name}.{key} is set to {parameters[key]!r} and to {value!r}. Give one value.")
+    return parameters
 
 
 def narrowed(entrants: Sequence[Entrant], tracks: Collection[str]) -> list[Entrant]:
@@ -111,5 +123,7 @@ def _inspected(spec: str, name: str, parameters: dict[str, Any], suite: Suite, s
         found = found or session.call(Host.describe, parameters, timeout_s=suite.fit_timeout_s)
     if isinstance(found, Trouble):
         raise InputError(f"{spec}: cannot be loaded: {found.summary}")
-    offered, source = found
-    return Entrant(name, target, tuple(offered), parameters, replace(own, source=source))
+    files = (*own.files, *(file for given in found.input_files for file in files_in(given)))
+    libraries = digest(sorted(path.name for entry in sys.path for path in Path(entry).glob("*.dist-info")))
+    own = replace(own, source=found.source, inputs=found.inputs, libraries=libraries, files=files)
+    return Entrant(name, target, tuple(found.tracks), parameters, own)

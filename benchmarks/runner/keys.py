@@ -3,18 +3,21 @@
 import hashlib
 import json
 import platform
-import re
 import sys
 import time
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
+ROLLING_PACKAGES = ("records", "scenarios", "simulator")
+PACKAGES = (*ROLLING_PACKAGES, "benchmarks", "methods")
+# Those that can change a coil, and those that can change a score as well.
+_ROLLING_LIBRARIES = ("llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "simpy")
+_METHOD_LIBRARIES = ("autogluon.tabular", "catboost", "lightgbm", "networkx", "pgmpy", "scikit-learn", "shap", "torch")
+LIBRARIES = (*_ROLLING_LIBRARIES, *_METHOD_LIBRARIES)
 _IMPORTED_NS = time.time_ns()
-_PACKAGES = ("benchmarks", "methods", "records", "scenarios", "simulator")
-_IMPORT = re.compile(r"^ *from (millbench[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
-# They only show results, or list methods, whose own entries are part of their keys.
-_NO_BEARING = ("millbench.benchmarks.plots.", "millbench.benchmarks.reports.", "millbench.methods.catalogue")
 
 
 def digest(*parts: object) -> str:
@@ -30,61 +33,41 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def content_digest(path: Path) -> str:
+    """Of a file, or of the names and contents of all files in a folder."""
+    if not path.is_dir():
+        return file_digest(path)
+    files = sorted(each for each in path.rglob("*") if each.is_file() and "__pycache__" not in each.parts)
+    return digest([(each.relative_to(path).as_posix(), file_digest(each)) for each in files])
+
+
 @cache
-def code_digest(*modules: str) -> str:
-    """Of the sources that these millbench modules need, Python's version and that of every installed library."""
-    return digest([file_digest(path) for path in sources(*modules)], _libraries(), sys.version, platform.machine())
+def rolling_digest() -> str:
+    """Of the code that rolls coils."""
+    return _code_digest(ROLLING_PACKAGES, _ROLLING_LIBRARIES)
+
+
+@cache
+def code_digest() -> str:
+    """Of the code that rolls coils, fits the built-in methods and scores them."""
+    return _code_digest(PACKAGES, LIBRARIES)
 
 
 def whole_code_digest() -> str:
-    return digest([file_digest(path) for path in sources(*_modules())])
+    return digest([file_digest(path) for path in sources(PACKAGES)])
+
+
+def _code_digest(packages: Iterable[str], libraries: Iterable[str]) -> str:
+    contents = [file_digest(path) for path in sources(packages)]
+    return digest(contents, [version(name) for name in libraries], sys.version, platform.machine())
 
 
 def code_was_edited() -> bool:
     """Whether millbench changed under this process, so that its children may run other code than the keys name."""
-    return any(
-        not path.exists() or _IMPORTED_NS < path.stat().st_mtime_ns <= time.time_ns() for path in sources(*_modules())
-    )
+    return any(_IMPORTED_NS < path.stat().st_mtime_ns <= time.time_ns() for path in sources(PACKAGES))
 
 
-def sources(*modules: str) -> list[Path]:
-    """These modules, all that they import at any depth, even within functions, and the TOML files beside them."""
-    found, waiting = set[str](), set(modules) & _modules().keys()
-    while waiting:
-        found |= waiting
-        waiting = {name for module in waiting for name in _imported(module)} - found
-    paths = [_modules()[name] for name in sorted(found)]
-    return paths + [table for folder in dict.fromkeys(path.parent for path in paths) for table in _tables(folder)]
-
-
-@cache
-def _modules() -> dict[str, Path]:
-    modules = {}
-    for package in (f"millbench.{name}" for name in _PACKAGES):
-        folder = Path(import_module(package).__path__[0])
-        for path in filter(Path.is_file, folder.rglob("*.py")):
-            modules[".".join((package, *path.relative_to(folder).with_suffix("").parts))] = path
-    return {name.removesuffix(".__init__"): path for name, path in modules.items()}
-
-
-@cache
-def _imported(module: str) -> set[str]:
-    """Parsing every file would take longer than a cached run. A test holds this pattern against the parser."""
-    statements = _IMPORT.findall(_modules()[module].read_text(encoding="utf-8"))
-    names = {
-        name
-        for source, taken in statements
-        for word in re.findall(r"\w+", taken)
-        for name in (source, f"{source}.{word}")
-    }
-    return {name for name in names if name in _modules() and not name.startswith(_NO_BEARING)}
-
-
-@cache
-def _tables(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.toml"))
-
-
-@cache
-def _libraries() -> list[str]:
-    return sorted({path.name for entry in sys.path for path in Path(entry).glob("*.dist-info")})
+def sources(packages: Iterable[str]) -> list[Path]:
+    folders = (Path(import_module(f"millbench.{name}").__path__[0]) for name in packages)
+    paths = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [path for path in paths if path.suffix in (".py", ".toml") and path.is_file()]

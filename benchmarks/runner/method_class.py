@@ -1,15 +1,12 @@
 """What the bench asks of a method's class, and how it builds, seeds and fits one."""
 
 import inspect
-import random
-import sys
 from collections.abc import Callable, Iterable, Sequence
-from importlib import import_module
 from typing import Any
 
-import numpy as np
-
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.seeding import seed_global_generators
+from millbench.methods.line_monitoring.outliers import adapted
 from millbench.records.line import Line
 
 
@@ -17,9 +14,7 @@ def as_method(found: type) -> type:
     """A scikit-learn outlier detector gets the adapter."""
     if not hasattr(found, "score_samples"):
         return found
-    # By name, so that it enters this method's footprint and not every result's key.
-    method_class: type = import_module("millbench.methods.line_monitoring.outliers").adapted(found)
-    return method_class
+    return adapted(found)
 
 
 def offered_tracks(method_class: type) -> list[str]:
@@ -53,11 +48,3 @@ def teach(method: object, function: str | None, line: Line, lessons: Sequence[ob
 def _arguments(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> dict[str, Any]:
     seeded = "random_state" in inspect.signature(method_class).parameters
     return ({"random_state": random_state} if seeded else {}) | parameters
-
-
-def seed_global_generators(random_state: int) -> None:
-    """So that a method which takes no ``random_state`` repeats too."""
-    random.seed(random_state)
-    np.random.seed(random_state)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(random_state)

@@ -1,5 +1,6 @@
 """Finding a user's class: in a file, in a module, or behind an entry point."""
 
+import inspect
 import os
 import sys
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ class OwnCode:
     module: Path | str  # a file, or a name to import
     folder: Path  # the current one
     source: str | None = None  # a digest of the module's file, once it has been loaded
+    inputs: str | None = None  # and of all else that it depends on, if it declares that
+    libraries: str | None = None  # and of the versions of all that is installed here
     files: tuple[Path, ...] = field(default=(), repr=False)  # what a cluster's workers are sent
 
     @property
@@ -34,7 +37,7 @@ def locate(spec: str, send: Sequence[str | Path] = ()) -> tuple[str, OwnCode]:
         known = [*METHODS, *plugged_in()]
         remedy = f"Add its class: {spec}:MyDetector." if spec.endswith(".py") else did_you_mean(spec, known)
         raise InputError(f"{spec}: is not a built-in method, module:Class or file.py:Class. {remedy}")
-    sent = [file for given in send for file in _files_in(Path(given))]
+    sent = [file for given in send for file in files_in(Path(given))]
     if not source.endswith(".py"):
         top = Path.cwd() / source.partition(".")[0]
         beside = _python_files(Path.cwd()) if top.is_dir() or top.with_suffix(".py").is_file() else []
@@ -64,12 +67,20 @@ def class_in(module: ModuleType, name: str) -> type:
     raise ImportError(f"it has no class {name!r}. {did_you_mean(name, classes) if classes else ''}")
 
 
+def declared_inputs(method_class: type) -> list[Path] | None:
+    """The class's own ``cache_inputs``. Those of a base class do not count, as a subclass may read more."""
+    if (declared := vars(method_class).get("cache_inputs")) is None:
+        return None
+    folder = Path(inspect.getfile(method_class)).parent
+    return [folder / path for path in ([declared] if isinstance(declared, str | Path) else declared)]
+
+
 def _python_files(folder: Path) -> list[Path]:
     packages = (path.parent for path in folder.glob("*/__init__.py"))
     return [*folder.glob("*.py"), *(path for package in packages for path in package.rglob("*.py"))]
 
 
-def _files_in(given: Path) -> list[Path]:
+def files_in(given: Path) -> list[Path]:
     if not given.exists():
         raise InputError(f"--send {given}: there is no such file or folder. Give its path from the current folder.")
     path = Path(os.path.normpath(given.absolute()))  # a link keeps its name, which is what the method opens

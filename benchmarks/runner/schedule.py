@@ -32,7 +32,7 @@ def gather_results(
         for tracks, write in each.material.exams.items():
             settings = f"{tracks} {getattr(suite, each.subject.table).model_dump_json()}"
             sitting = (entrant.on(tracks) for entrant in entrants)
-            shared = each.source.key, settings, each.subject.prepare.__module__, *options
+            shared = each.source.key, settings, *options
             sittings.append((write, [Task(one, *shared) for one in sitting if one.tracks]))
     total = sum(len(tasks) for _, tasks in sittings)
 
@@ -41,7 +41,7 @@ def gather_results(
         for number, (write, tasks) in enumerate(sittings):
             exam = None
             for task in tasks:
-                if result := recall(cache, task.key):
+                if task.key and (result := recall(cache, task.key)):
                     yield task, result
                     continue
                 exam = exam or write(scratch / f"{number}.exam")
@@ -55,7 +55,7 @@ def gather_results(
     results: list[tuple[str, Result]] = []
     on_progress(0, total)
     for task, result in finished():
-        if not result.cached:
+        if task.key and not result.cached:
             store(cache, task.key, result)  # at once, so that a run that is stopped resumes from here
         results.append((task.settings, result))
         on_progress(len(results), total)

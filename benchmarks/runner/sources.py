@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.keys import code_digest, digest, file_digest
+from millbench.benchmarks.runner.keys import digest, file_digest, rolling_digest
 from millbench.benchmarks.runner.subject import Material, Subject
 from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
@@ -18,7 +18,6 @@ from millbench.simulator.faults.registry import ENTRY_POINT_GROUP
 from millbench.simulator.spec import MillSpec
 
 _SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
-_SIZES = "sizes.digest"
 _REROLLED_FILES = (f"{TRUTH_FOLDER}/{truth.STARTS}", f"{TRUTH_FOLDER}/{truth.SCENARIO}")
 
 
@@ -55,25 +54,9 @@ def simulated_source(
     # The table's list of mills may hold paths, which differ from machine to machine.
     definition = digest(study.model_dump_json(exclude={"mills"}), mill.model_dump_json(), seed)
     rolled = digest(study.model_dump_json(exclude=set(subject.exam_settings)), mill.model_dump_json(), seed)
-    key = digest(rolled, code_digest(subject.simulate.__module__), _plugged_in_faults())
-    folder = cache.find(key)
-    if folder and not _is_whole(folder):
-        cache.discard(key)
-    if not cache.find(key):
-        with cache.adding(key) as staged:
-            subject.simulate(study, mill, staged, seed, executor, on_progress)
-            (staged / _SIZES).write_text(_sizes(staged))
-    return Source(DataSet(cache.folder / key), key, definition)
-
-
-def _is_whole(folder: Path) -> bool:
-    """A cleaner may have removed a file, or a power cut left one short."""
-    return (folder / _SIZES).is_file() and (folder / _SIZES).read_text(errors="replace") == _sizes(folder)
-
-
-def _sizes(folder: Path) -> str:
-    files = sorted(path for path in folder.rglob("*.*") if path.name != _SIZES)
-    return digest([(path.relative_to(folder), path.stat().st_size) for path in files])
+    key = digest(subject.table, rolled, rolling_digest(), _plugged_in_faults())
+    folder = cache.get(key, lambda staged: subject.simulate(study, mill, staged, seed, executor, on_progress))
+    return Source(DataSet(folder), key, definition)
 
 
 def _plugged_in_faults() -> list[str]:

@@ -14,7 +14,6 @@ from millbench.benchmarks.runner.entrants import ORACLE, Entrant
 from millbench.benchmarks.runner.exam import Exam
 from millbench.benchmarks.runner.hindsight import hindsight
 from millbench.benchmarks.runner.keys import code_digest, derived_seed, digest
-from millbench.benchmarks.runner.processes import PRELOADED
 from millbench.benchmarks.runner.result import Failure, Result
 from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
@@ -37,7 +36,6 @@ class Task:
     entrant: Entrant  # with the tracks of one exam
     data_key: str
     settings: str  # the exam's key, and the subject's table of the suite
-    examiner: str  # the module that prepares the subject's exams
     seed: int
     show_gauges: bool
     fit_timeout_s: float
@@ -45,11 +43,11 @@ class Task:
     memory_gb: float
 
     @property
-    def key(self) -> str:
-        # The footprint of a user's method has all that it imports, but for what was loaded before it.
-        method = PRELOADED if self.entrant.own else [self.entrant.target.partition(":")[0]]
-        code = code_digest(__name__, self.examiner), code_digest(*method)
-        return digest(vars(self) | {"entrant": vars(self.entrant)}, code)
+    def key(self) -> str | None:
+        """None for a user's method that does not declare its inputs, as nothing else can tell what it reads."""
+        if self.entrant.own and self.entrant.own.inputs is None:
+            return None
+        return digest(vars(self) | {"entrant": vars(self.entrant)}, code_digest())
 
 
 def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
@@ -72,13 +70,12 @@ def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
             answer = partial(_answer, track, session, unfitted, timeout_s)
             score_track(result, track, exam, answer, "fit" if unfitted else track.name)
             checked = entrant.own and track.name == "detect" and not unfitted
-            if session and checked and (exposed := hindsight(session, exam, timeout_s)):
+            if session and checked and not session.ended_by and (exposed := hindsight(session, exam, timeout_s)):
                 # Only some coils were checked, so none of its answers on this mill can be trusted.
                 result.failures = [failure for failure in result.failures if failure.track != track.name]
                 score_track(result, track, exam, partial(_answer, track, session, exposed, timeout_s), track.name)
-        if session and entrant.own:
-            footprint = session.call(Host.footprint, timeout_s=task.fit_timeout_s)
-            result.footprint = None if isinstance(footprint, Trouble) else footprint
+        if session and not session.ended_by and not unfitted and entrant.own and entrant.own.inputs:
+            _check_unchanged(session, task)  # it may have read an input late
     return result
 
 
@@ -106,12 +103,7 @@ def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], 
     trouble: Trouble | None = session.call(Host.load, entrant.target, entrant.own, environment, timeout_s=timeout_s)
     if trouble:
         return trouble
-    if isinstance(found := session.call(Host.describe, entrant.parameters, timeout_s=timeout_s), Trouble):
-        raise InputError(f"{entrant.name}: does not take these parameters: {found.summary}")
-    if entrant.own and found[1] != entrant.own.source:
-        raise InputError(
-            f"{entrant.name}: its file was edited during the run, or a worker has another version of it. Run again."
-        )
+    _check_unchanged(session, task)
     start_s = perf_counter()
     random_state = derived_seed(task.seed, entrant.name)
     unfitted: Trouble | None = session.call(
@@ -119,6 +111,17 @@ def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], 
     )
     result.seconds["fit"] = perf_counter() - start_s
     return unfitted
+
+
+def _check_unchanged(session: Session, task: Task) -> None:
+    entrant = task.entrant
+    if isinstance(found := session.call(Host.describe, entrant.parameters, timeout_s=task.fit_timeout_s), Trouble):
+        raise InputError(f"{entrant.name}: does not take these parameters: {found.summary}")
+    if entrant.own and (found.source, found.inputs) != (entrant.own.source, entrant.own.inputs):
+        raise InputError(
+            f"{entrant.name}: its file or one of its cache_inputs was edited during the run, or a worker has another "
+            "version of it. Run again."
+        )
 
 
 def _answer(

@@ -1,7 +1,6 @@
 """Whole runs, through the Python function."""
 
 import json
-import time
 
 import pandas as pd
 import pytest
@@ -212,6 +211,61 @@ def test_a_detector_that_looks_ahead_scores_the_worst_and_honest_ones_are_not_ac
     assert "of coil secret-" in (tmp_path / "out/failures.txt").read_text()
 
 
+def test_neither_state_nor_chance_hides_looking_ahead_or_is_taken_for_it(score, method_file):
+    path = method_file("""
+    import threading
+
+    class Adapts(Plain):
+        rate, level = 0.5, 0.0
+
+        def evidence(self, u):
+            return u
+
+        def noise(self, samples):
+            return 0.0
+
+        def adapt(self, score):
+            self.level += self.rate * score.mean()
+
+        def detect(self, coil):
+            score = self.evidence(coil.signals["u"].to_numpy()) - self.level + self.noise(len(coil.signals))
+            self.adapt(score)
+            return Detection(score, score > 1)
+
+    class Seeded(Adapts):
+        def __init__(self):
+            self.rng = np.random.default_rng(0)
+
+        def noise(self, samples):  # the first samples get other draws in a shorter coil
+            return self.rng.normal(size=(3, samples)).mean(axis=0)
+
+    class Unseeded(Adapts):
+        def noise(self, samples):
+            return np.random.default_rng().normal(0, 0.3, samples)
+
+    class Locked(Adapts):  # it cannot be copied
+        rate = 0.01
+
+        def __init__(self):
+            self.lock = threading.Lock()
+
+    class Shared(Adapts):  # its copies share their state
+        def adapt(self, score):
+            Shared.level += 0.01 * score.mean()
+
+    def peek(self, u):
+        return np.full(len(u), np.quantile(u, 0.8))
+
+    for honest in (Adapts, Seeded, Unseeded, Locked, Shared):
+        globals()[f"{honest.__name__}Peek"] = type(f"{honest.__name__}Peek", (honest,), {"evidence": peek})
+    """)
+    honest = ["Adapts", "Locked", "Seeded", "Shared", "Unseeded"]
+    done = score(*(f"{path}:{name}{peek}" for name in honest for peek in ("", "Peek")), tracks=["detect"])
+    assert [(e.method, e.reason) for e in done.scorecard.failures] == [
+        (f"{name}Peek", "its answers depend on later samples") for name in honest
+    ]
+
+
 def test_neither_rounding_nor_a_state_left_by_the_last_coil_is_taken_for_looking_ahead(score, method_file):
     path = method_file("""
     from scipy.signal import fftconvolve
@@ -237,32 +291,47 @@ def test_neither_rounding_nor_a_state_left_by_the_last_coil_is_taken_for_looking
     assert not score(*(f"{path}:{name}" for name in ("MostlyZero", "Rounds", "Settles"))).scorecard.failures
 
 
-def test_a_result_is_kept_until_something_that_the_method_read_changes(score, method_file, tmp_path, monkeypatch):
-    code = f"""
-    class Tuned(Plain):
-        def detect(self, coil):
-            import helper
-            limit = helper.LIMIT + float(open({str(tmp_path / "limit.txt")!r}).read()) + float(os.getenv("EXTRA", 0))
-            return Detection(coil.signals["u"], coil.signals["u"] > limit)
-    """
-    spec = f"{method_file(code)}:Tuned"
+WEIGHTED = """
+from pathlib import Path
+import pyarrow.parquet as pq
 
-    def after(name=None, text=None):
-        if name:
-            (tmp_path / name).write_text(text)
-        time.sleep(0.05)  # a file that is as young as the run might have changed under it
-        done = score(spec, tracks=["detect"])
-        return rerun(done), round(value(done, "Tuned", "detection_rate"), 1)
+class Weighted(Plain):
+    def detect(self, coil):  # a compiled library opens the file, under a name that stands nowhere
+        sign = pq.read_table(f"{Path(__file__).parent}/weights/{len('u')}.parquet")["sign"][0].as_py()
+        return Detection(sign * coil.signals["u"], sign * coil.signals["u"] > 4)
 
-    (tmp_path / "limit.txt").write_text("0")
-    assert after("helper.py", "LIMIT = +04.") == ({"Tuned", "oracle", "random", "zscore"}, 0.5)
-    assert after() == (set(), 0.5)
-    assert after("helper.py", "LIMIT = +40.") == ({"Tuned"}, 0)
-    assert after("limit.txt", "-80") == ({"Tuned"}, 1)
-    monkeypatch.setenv("EXTRA", "44")
-    assert after() == ({"Tuned"}, 0.5)
-    method_file(code.replace("> limit", "< -99"))
-    assert after() == ({"Tuned"}, 0)
+class Declared(Weighted):
+    cache_inputs = ["weights"]
+
+class Inherits(Declared):
+    pass
+"""
+
+
+def test_a_users_method_is_run_again_unless_it_declares_its_inputs_and_they_are_unchanged(score, method_file, tmp_path):
+    names, path = {"Weighted", "Declared", "Inherits"}, method_file(WEIGHTED)
+    (tmp_path / "weights").mkdir()
+
+    def after(sign):
+        pd.DataFrame({"sign": [sign]}).to_parquet(tmp_path / "weights/1.parquet")
+        done = score(*(f"{path}:{name}" for name in names), tracks=["detect"])
+        return rerun(done) & names, {round(value(done, name, "detection_rate"), 1) for name in names}
+
+    assert after(1) == (names, {0.5})
+    assert after(1) == ({"Weighted", "Inherits"}, {0.5})
+    assert after(-1) == (names, {0})
+    method_file(WEIGHTED.replace("> 4", "> -99"))
+    assert after(-1) == (names, {1})
+
+
+def test_cached_coils_with_a_zeroed_block_are_rolled_again(tmp_path, private_cache):
+    (suite := tmp_path / "tiny.toml").write_text(TINY_SUITE)
+    first = run(suite, tmp_path / "first", methods=["zscore"], tracks=["detect"])
+    signals = next(private_cache.rglob("signals.parquet"))
+    whole = signals.read_bytes()
+    signals.write_bytes(whole[: len(whole) // 2] + bytes(4096) + whole[len(whole) // 2 + 4096 :])
+    again = run(suite, tmp_path / "again", methods=["zscore"], tracks=["detect"])
+    assert signals.read_bytes() == whole and again.scorecard.rows == first.scorecard.rows
 
 
 def test_changed_data_and_a_damaged_cache_are_scored_again(score, toy_data, private_cache):
@@ -321,30 +390,6 @@ def test_bad_input_is_refused_and_nothing_is_written(
     with pytest.raises(InputError, match=complaint):
         score(method, **options)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_file_that_a_compiled_library_reads_is_part_of_the_result(score, tmp_path):
-    (tmp_path / "weights").mkdir()
-    (tmp_path / "weighted.py").write_text(
-        "from pathlib import Path\n"
-        "import pyarrow.parquet as pq\n"
-        "from millbench.methods.answers import Detection\n"
-        "class Weighted:\n"
-        "    def fit(self, line, training, limits):\n"
-        "        self.sign = pq.read_table(str(Path(__file__).parent / 'weights' / 'w.parquet'))['w'][0].as_py()\n"
-        "    def detect(self, coil):\n"
-        "        score = self.sign * coil.signals['u'].to_numpy()\n"
-        "        return Detection(score, score > 3)\n"
-    )
-
-    def scored(sign=None):
-        if sign:
-            pd.DataFrame({"w": [sign]}).to_parquet(tmp_path / "weights" / "w.parquet")
-        return score(f"{tmp_path / 'weighted.py'}:Weighted", tracks=["detect"])
-
-    first, again, changed = scored(1), scored(), scored(-1)
-    assert (rerun(again), rerun(changed)) == (set(), {"Weighted"})
-    assert value(changed, "Weighted", "missed_rate") > value(first, "Weighted", "missed_rate")
 
 
 def with_gap(folder, coil, channel):

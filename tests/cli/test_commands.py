@@ -115,3 +115,18 @@ def test_tennessee_eastman_gives_the_published_rates_through_import_and_run(mill
     assert [100 * rates[f"fault:idv_{fault:02}"] for fault in published.index] == pytest.approx(
         list(published), abs=0.131
     )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run --seed 1 --seed 2",
+        "run --method pls --param n_components=2 --param n_components=3",
+        "simulate a.toml --out a --out=b",
+        "blind export --out a --key b --key c",
+        "compare a b --metric top1=0.1 --metric top1=0.2",
+    ],
+)
+def test_a_second_value_is_refused_and_not_kept_in_place_of_the_first(millbench, arguments):
+    code, _, errors = millbench(*arguments.split())
+    assert code == 2 and "is given" in errors

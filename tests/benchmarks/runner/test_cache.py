@@ -38,7 +38,7 @@ def test_pruning_drops_the_longest_unused_and_spares_what_is_in_use_or_not_ours(
         (cache.folder / name).mkdir()
         os.utime(cache.folder / name, (0, 0))
     cache.find("a" * 32)
-    cache.prune(most_bytes=250)
+    cache.prune(most_bytes=2.5 * sum(path.stat().st_size for path in (cache.folder / ("a" * 32)).rglob("*")))
     assert sorted(path.name for path in cache.folder.iterdir()) == ["a" * 32, "d" * 32, "notes"]
     cache.prune(most_bytes=0)
     assert sorted(path.name for path in cache.folder.iterdir()) == ["a" * 32, "notes"]
@@ -64,10 +64,17 @@ def test_a_run_during_which_millbench_was_edited_keeps_nothing(tmp_path, monkeyp
     assert [path.name for path in cache.folder.iterdir()] == ["a" * 32]
 
 
-def test_the_key_follows_the_sources(tmp_path, monkeypatch):
-    monkeypatch.setattr(keys, "sources", lambda *modules: [tmp_path / "source.py"])
-    digests = []
-    for text in ("a = 1", "a = 2", "a = 1"):
-        (tmp_path / "source.py").write_text(text)
-        digests.append(keys.code_digest.__wrapped__())
-    assert digests[0] == digests[2] != digests[1]
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_text("x" * 50 + "\0" * 10 + "x" * 40),
+        lambda file: file.unlink(),
+        lambda file: file.rename(file.with_name("other")),
+    ],
+    ids=["zeroed", "removed", "renamed"],
+)
+def test_a_damaged_entry_is_written_again(tmp_path, damage):
+    add(cache := Cache(tmp_path), "a" * 32)
+    damage(cache.find("a" * 32) / "file")
+    folder = cache.get("a" * 32, lambda staged: (staged / "file").write_text("anew"))
+    assert [path.read_text() for path in folder.iterdir()] == ["anew"]

@@ -25,6 +25,8 @@ from pathlib import Path
 from millbench.methods.answers import Detection
 
 class Steady:
+    cache_inputs = ["helpers", "limit.txt"]
+
     def fit(self, line, training, limits):
         from helpers.forces import CHANNEL
         self.channel, self.limit = CHANNEL, float(Path("limit.txt").read_text())
@@ -137,7 +139,7 @@ def test_a_run_that_is_killed_and_resumed(project, tmp_path, monkeypatch):
     there = {"env": os.environ | {"STALL": str(note)}}
     with started("millbench.cli", "run", SUITE, *flags, "--jobs", 2, "--out", out, **there) as process:
         stalled(note)
-        until(lambda: len(list((tmp_path / "cache").glob("*/*/result.json"))) >= 2)
+        until(lambda: len(list((tmp_path / "cache").glob("*/*/*/result.json"))) >= 2)
         others = process.children(recursive=True)
         process.kill()
         until(lambda: all(map(has_ended, others)), timeout_s=30)

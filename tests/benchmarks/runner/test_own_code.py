@@ -1,16 +1,10 @@
 """Users' methods: how they are named, given parameters and kept in the cache."""
 
-import os
-import time
-
 import pytest
 
 from millbench.benchmarks.listing import list_methods
 from millbench.benchmarks.run import run
-from millbench.benchmarks.runner.child import Host
 from millbench.benchmarks.runner.entrants import enter
-from millbench.benchmarks.runner.own_code import locate
-from millbench.benchmarks.runner.session import Session
 from millbench.cli.options import parameter_tables
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import load_suite
@@ -59,36 +53,19 @@ def test_a_parameter_that_would_have_no_effect_is_refused(methods, setting, comp
         enter(methods, load_suite("quick"), ["detect"], parameter_tables([setting]))
 
 
-def test_a_footprint_follows_content_and_what_was_missing(method_file, tmp_path):
-    path = method_file(f"""
-    os.path.exists({str(tmp_path / "weights.npz")!r})
-    try:
-        import faster
-    except ImportError:
-        pass
-    """)
-    time.sleep(0.05)  # a file that is as young as the run might have changed under it
-    with Session(8) as session:
-        session.call(Host.load, *locate(f"{path}:Plain"), dict(os.environ), timeout_s=60)
-        footprint = session.call(Host.footprint, timeout_s=60)
-    path.touch()
-    (tmp_path / "unrelated.py").touch()
-    assert footprint.holds()
-    for name in ("weights.npz", "faster.py"):
-        (tmp_path / name).touch()
-        assert not footprint.holds()
-        (tmp_path / name).unlink()
+@pytest.mark.parametrize("settings", [["a=1", "a=2"], ["pls.a=1", "a=2"], ["*ls.a=1", "pls.a=2"]])
+def test_a_parameter_with_two_values_is_refused(settings):
+    with pytest.raises(InputError, match="Give one value"):
+        enter(["pls"], load_suite("quick"), ["detect"], parameter_tables(settings))
 
 
-def test_temporary_files_are_no_part_of_a_footprint(method_file):
+def test_a_method_may_use_the_file_system_as_it_likes(method_file, toy_data, tmp_path):
     path = method_file("""
-    import pathlib, tempfile
-    model = pathlib.Path(tempfile.mkdtemp(), "model")
-    model.write_text("fitted")
-    assert model.exists() and model.read_text()
+    import shutil, tempfile
+
+    class Copies(Plain):
+        def detect(self, coil):
+            shutil.copy2(__file__, tempfile.mkdtemp(), follow_symlinks=False)
+            return super().detect(coil)
     """)
-    time.sleep(0.05)
-    with Session(8) as session:
-        assert session.call(Host.load, *locate(f"{path}:Plain"), dict(os.environ), timeout_s=60) is None
-        footprint = session.call(Host.footprint, timeout_s=60)
-    assert footprint.holds()
+    assert not run("quick", tmp_path / "out", methods=[f"{path}:Copies"], data=toy_data()).scorecard.failures
