@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.monitoring.arrays import Codes, Table
 from millbench.methods.monitoring.inputs import as_matrix
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
@@ -14,7 +14,23 @@ from millbench.records.errors import InputError
 MOST_LABELS = 200  # of all columns together
 
 
-class Columns:
+class ArrayColumns:
+    """An array holds numbers only, and goes to the predictor as it is."""
+
+    def __init__(self, count: int) -> None:
+        self.names, self.owners = range(count), np.arange(count)
+
+    def including(self, X: Table) -> Self:
+        return self
+
+    def numbers(self, table: Table, name: str) -> Floats:
+        return np.array(as_matrix(table, name), order="C")  # any other layout would be compiled for again
+
+    def as_given(self, rows: Floats) -> Floats:
+        return rows
+
+
+class FrameColumns:
     """Categories, text and flags are labels: each becomes an indicator, as their order means nothing.
 
     The numbers are the other columns and then the indicators. ``owners`` gives the place of each one's column.
@@ -37,14 +53,16 @@ class Columns:
         self._whole = {at: np.unique(numbers[i]) for i, at in enumerate(self._numeric) if kinds[at] in "iu"}
         self._explained = dict(self._whole)
 
-    def including(self, X: pd.DataFrame) -> Self:
+    def including(self, X: Table) -> Self:
         """With the values that only X has. Their indicators come last."""
-        wider = copy(self)
+        wider, X = copy(self), pd.DataFrame(X)
         wider._dtypes, wider._labels = self._dtypes.copy(), {}
         for place, known in self._labels.items():
             labels = _distinct(pd.concat([known.astype(object), X.iloc[:, place].astype(object)]))
             if isinstance(dtype := self._dtypes[place], pd.CategoricalDtype):
                 dtype = pd.CategoricalDtype(pd.Index([*dtype.categories, *labels.dropna()]).unique(), dtype.ordered)
+            if dtype.kind == "b" and not labels.iloc[len(known) :].isin([False, True]).all():
+                raise InputError(f"X has other values than True and False in column {self.names[place]!r}. Fill them.")
             wider._labels[place] = labels.astype(dtype)
             wider.owners = np.append(wider.owners, np.full(len(labels) - len(known), place))
         wider._explained = {place: as_matrix(X.iloc[:, [place]], "X").ravel() for place in self._whole}
@@ -53,8 +71,8 @@ class Columns:
                 wider._dtypes[place] = np.dtype(np.float64)
         return wider
 
-    def numbers(self, table: pd.DataFrame, name: str) -> Floats:
-        rows = np.zeros((len(table), len(self.owners)))
+    def numbers(self, table: Table, name: str) -> Floats:
+        table, rows = pd.DataFrame(table), np.zeros((len(table), len(self.owners)))
         if self._numeric:
             rows[:, : len(self._numeric)] = as_matrix(table.iloc[:, self._numeric], name)
         for place, labels in self._labels.items():
@@ -62,7 +80,7 @@ class Columns:
             rows[np.arange(len(table)), np.flatnonzero(self.owners == place)[codes[len(labels) :]]] = 1.0
         return rows
 
-    def frame(self, rows: Floats) -> pd.DataFrame:
+    def as_given(self, rows: Floats) -> pd.DataFrame:
         """A hidden label is the one whose indicator is highest. A hidden whole number is the nearest that is known."""
         if all(dtype == np.float64 for dtype in self._dtypes):
             return pd.DataFrame(rows, columns=self.names, copy=False)
@@ -77,6 +95,9 @@ class Columns:
             nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, values)]
             values = np.where(np.isin(values, self._explained[place]), values, nearest)
         return pd.Series(values).astype(self._dtypes[place])
+
+
+Columns = ArrayColumns | FrameColumns
 
 
 def _distinct(values: pd.Series) -> pd.Series:

@@ -15,7 +15,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from millbench.methods.explanation.columns import Columns
+from millbench.methods.explanation.columns import ArrayColumns, Columns, FrameColumns
 from millbench.methods.explanation.dependence import correlation_of, responses
 from millbench.methods.explanation.orderings import draw_orderings
 from millbench.methods.monitoring.arrays import Codes, Table, blocks
@@ -66,12 +66,12 @@ class CausalShapley:
         if self.hidden not in ("conditional", "independent"):
             raise InputError(f"hidden must be 'conditional' or 'independent', not {self.hidden!r}.")
         self.columns_ = list(background.columns) if isinstance(background, pd.DataFrame) else None
-        table = background if self.columns_ else pd.DataFrame(as_matrix(background, "background"))
+        table = background if self.columns_ else as_matrix(background, "background")
         inputs = table.shape[1]
         if not len(table) or inputs > MOST_INPUTS:
             raise InputError(f"background needs a row or more and at most {MOST_INPUTS} columns, not {table.shape}.")
-        graph = _over_positions(self.graph, list(table.columns))
-        self._columns = Columns(table)
+        graph = _over_positions(self.graph, self.columns_ or range(inputs))
+        self._columns: Columns = FrameColumns(table) if self.columns_ else ArrayColumns(inputs)
         rows, owners = self._columns.numbers(table, "background"), self._columns.owners
         rng = np.random.default_rng(self.random_state)
 
@@ -95,23 +95,23 @@ class CausalShapley:
         return self
 
     def explain(self, X: Table) -> Explanation:
-        table = self._as_frame(X)
-        columns = self._columns.including(table)
-        rows = columns.numbers(table, "X")
+        self._check(X)
+        columns = self._columns.including(X)
+        rows = columns.numbers(X, "X")
         predictions = self._predictions(rows.copy(), columns) if len(rows) else np.empty(0)
-        values, errors = np.empty(table.shape), np.empty(table.shape)
+        values, errors = np.empty((2, len(rows), len(columns.names)))
         for block in blocks(len(rows), max(1, _BATCH_VALUES // self._orderings.size)):
             values[block], errors[block] = self._average(self._credits(rows[block], predictions[block], columns))
         return Explanation(values, errors, self.base_value_, predictions)
 
-    def _as_frame(self, X: Table) -> pd.DataFrame:
+    def _check(self, X: Table) -> None:
         if self.columns_ is not None and isinstance(X, pd.DataFrame) and list(X.columns) != self.columns_:
             raise InputError("X and background must have the same columns in the same order: X[background.columns].")
-        if np.ndim(X) != 2:
-            raise InputError(f"X must be rows x columns, but has shape {np.shape(X)}.")
-        if (table := pd.DataFrame(X)).shape[1] != len(self._columns.names):
-            raise InputError(f"X has {table.shape[1]} columns, but background has {len(self._columns.names)}.")
-        return table
+        shape = X.shape if hasattr(X, "shape") else np.asarray(X, object).shape
+        if len(shape) != 2:
+            raise InputError(f"X must be rows x columns, but has shape {shape}.")
+        if shape[1] != len(self._columns.names):
+            raise InputError(f"X has {shape[1]} columns, but background has {len(self._columns.names)}.")
 
     def _credits(self, rows: Floats, predictions: Floats, columns: Columns) -> Floats:
         """Rows x pairs x inputs."""
@@ -153,8 +153,7 @@ class CausalShapley:
         return means + slopes * (self.base_value_ - self._start_predictions.mean()), np.sqrt(variances / pairs)
 
     def _predictions(self, rows: Floats, columns: Columns) -> Floats:
-        given = rows if self.columns_ is None else columns.frame(rows)
-        predictions = np.asarray(self.predict(given), dtype=np.float64)
+        predictions = np.asarray(self.predict(columns.as_given(rows)), dtype=np.float64)
         if predictions.shape not in ((len(rows),), (len(rows), 1)):
             raise InputError(
                 f"predict must give one number a row, but gave shape {predictions.shape} for {len(rows)} rows. "

@@ -230,3 +230,9 @@ def test_rows_may_hold_values_that_the_background_lacks():
     assert values[0] == pytest.approx([1, 0, 2, 20.5 - table["passes"].mean()], abs=0.1)
     with pytest.raises(InputError, match="column 'crew'"):
         causal_shapley(len, row, table.assign(crew=table.index.astype(str)), None)
+
+
+def test_an_empty_flag_is_not_taken_for_true():
+    table = typed_table()
+    with pytest.raises(InputError, match="column 'reheated'"):
+        causal_shapley(lambda X: X["force"], table[:1].assign(reheated=np.nan), table, None)
