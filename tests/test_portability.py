@@ -52,7 +52,9 @@ def test_torch_is_bounded_and_pinned_as_autogluon_asks(system):
     assert all(version in each for version in ours.filter(f"2.{minor}.0" for minor in range(30)) for each in its)
 
 
-@pytest.mark.parametrize(("name", "broken"), [("typer", "0.18.0"), ("networkx", "3.3"), ("pint", "0.24.3")])
+@pytest.mark.parametrize(
+    ("name", "broken"), [("typer", "0.18.0"), ("networkx", "3.3"), ("pint", "0.24.3"), ("pydantic", "2.9.2")]
+)
 def test_releases_that_are_known_not_to_work_are_refused(name, broken):
     assert broken not in allowed(PROJECT["dependencies"], name)
 
