@@ -46,5 +46,5 @@ def diagnose(
     for path, diagnosis in found.items():
         say(f"{diagnosis}\n  Wrote {path}")
     if all(finding.tone == "open" for diagnosis in found.values() for finding in diagnosis.findings.values()):
-        complain(f"{data}: no part of the diagnosis could run.")
+        complain(f"{data}: no part of the diagnosis could give a verdict.")
         raise typer.Exit(2)

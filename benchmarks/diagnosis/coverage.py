@@ -1,18 +1,38 @@
-"""How much of the strip the exit instruments measured, so that a gap in them does not pass for sound strip."""
+"""How much of the strip was measured, so that a gap in the record does not pass for sound strip."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from millbench.benchmarks.diagnosis.part import Finding, recorded
+from millbench.benchmarks.diagnosis.part import Finding, named, recorded
 from millbench.records.coil import Coil
 from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
-from millbench.records.views.alignment import Tracking, place_of
+from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
 
 LEAST_MENTIONED_SHARE = 0.02  # less may be only the doubt about when head and tail pass
 MOST_UNMEASURED_SHARE = 0.1  # for a clean verdict
+_MOST_IDLE_SHARE = 0.25  # of a record: a plant may log a stand only while it has strip
+
+
+class ProcessCoverage:
+    """What a coil's process channels lack, beyond what they lack in the healthy coils."""
+
+    def __init__(self, line: Line, channels: Sequence[str], healthy: Sequence[Coil]) -> None:
+        self._line, self._channels = line, channels
+        self._usual = pd.DataFrame(map(self._missing, healthy)).median().clip(upper=_MOST_IDLE_SHARE)
+
+    def doubts(self, coil: Coil) -> list[str]:
+        missing = self._missing(coil)
+        if not len(lost := missing[missing - self._usual > MOST_UNMEASURED_SHARE].sort_values(ascending=False)):
+            return []
+        return [f"up to {lost.max():.0%} of the strip went unmeasured ({named(lost.index.tolist())})"]
+
+    def _missing(self, coil: Coil) -> pd.Series:
+        read = np.isfinite(coil.signals[list(self._channels)].to_numpy(float)).mean(axis=0)
+        return pd.Series(1 - read * _kept_share(self._line, coil), self._channels)
 
 
 def qualified(finding: Finding, line: Line, coil: Coil, gauges: Sequence[str]) -> Finding:
@@ -20,15 +40,31 @@ def qualified(finding: Finding, line: Line, coil: Coil, gauges: Sequence[str]) -
     if not (gauges := [name for name in gauges if name in line.channels]):
         return finding
     lost = _lost(line, coil, gauges)
-    share = float(np.any(list(lost.values()), axis=0).mean())
+    share = float(1 - (1 - np.any(list(lost.values()), axis=0).mean()) * _kept_share(line, coil))
     finding = replace(finding, answer={**finding.answer, "unmeasured_share": share})
-    if share < LEAST_MENTIONED_SHARE:
+    names = ", ".join(name for name, flags in lost.items() if flags.any()) or "rows are missing"
+    gaps = [f"{share:.0%} of the strip went unmeasured ({names})"] * (share >= LEAST_MENTIONED_SHARE)
+    if ends := _lacking_ends(line, coil):
+        gaps.append(f"the record lacks the coil's {' and '.join(ends)}")
+    if not gaps:
         return finding
-    names = ", ".join(name for name, flags in lost.items() if flags.any())
-    gap = f"{share:.0%} of the strip went unmeasured ({names})."
-    if finding.tone == "good" and share > MOST_UNMEASURED_SHARE:
-        return replace(finding, tone="open", summary=f"No verdict, as {gap} On the rest: {finding.summary}")
-    return replace(finding, summary=f"{finding.summary} {gap}")
+    gap = ", and ".join(gaps)
+    if finding.tone == "good" and (ends or share > MOST_UNMEASURED_SHARE):
+        return replace(finding, tone="open", summary=f"No verdict, as {gap}. On the rest: {finding.summary}")
+    return replace(finding, summary=f"{finding.summary} {gap[0].upper()}{gap[1:]}.")
+
+
+def _kept_share(line: Line, coil: Coil) -> float:
+    """Of the samples between the record's first and last."""
+    steps = np.diff(coil.signals["time_s"].to_numpy(float)) / line.sample_period_s
+    return float(len(coil.signals) / (1 + np.fmax(np.rint(steps), 1).sum()))
+
+
+def _lacking_ends(line: Line, coil: Coil) -> list[str]:
+    """A whole record neither starts nor ends with strip in every stand."""
+    forces = coil.signals.reindex(columns=[f"f{stand}_force_kn" for stand in {1, line.stand_count}]).iloc[[0, -1]]
+    full = (forces > LOADED_KN).all(axis=1) & (line.stand_count > 1)
+    return [end for end, is_cut in zip(("head", "tail"), full, strict=True) if is_cut]
 
 
 def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray]:

@@ -1,7 +1,8 @@
 """The three parts, fitted on reference coils."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,13 @@ import pandas as pd
 
 from millbench.benchmarks.diagnosis.coverage import qualified
 from millbench.benchmarks.diagnosis.gauge_segments import SHAPE_GAUGES
-from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted
+from millbench.benchmarks.diagnosis.likeness import Likeness
+from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted, named
+from millbench.benchmarks.diagnosis.screening import Screen
 from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
 from millbench.benchmarks.diagnosis.thickness import ThicknessPart
+from millbench.benchmarks.diagnosis.watching import most_held, watched_line
 from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Table, page
 from millbench.benchmarks.reports.markup import legal
 from millbench.methods.catalogue import METHODS
@@ -23,7 +27,7 @@ from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError, did_you_mean
 from millbench.scenarios.mills import load_mill
-from millbench.scenarios.plant.healthy import healthy_coils
+from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils
 
 DEFAULT_MONITOR = "residual"
 PAGE_TITLE = "Diagnosis of coil "
@@ -37,18 +41,27 @@ class CoilDiagnosis:
     coil: Coil
     findings: dict[str, Finding]  # thickness, temperature and shape
     basis: str
+    differences: Sequence[str] = ()  # in what it is unlike its references
 
     def __str__(self) -> str:
-        return "\n".join([f"Coil {self.coil.id}", *(f"  {self._line(name)}" for name in self.findings)])
+        return "\n  ".join([f"Coil {self.coil.id}", *self._unlike(), *map(self._line, self.findings)])
 
     def html(self) -> bytes:
         facts = {name: self.coil.facts[name] for name in _SHOWN_FACTS if name in self.coil.facts}
         cells = list(map(_shown, facts.values()))
         blocks: list[Block] = [Table(list(facts), [cells])] if facts else []
+        blocks += [Marked(words, "open") for words in self._unlike()]
         blocks += [*(Marked(self._line(name), each.tone) for name, each in self.findings.items()), self.basis]
         for name, finding in self.findings.items():
             blocks += [Heading(name.capitalize()), *finding.blocks] if finding.blocks else []
         return legal(page(f"{PAGE_TITLE}{self.coil.id}", blocks).decode()).encode()
+
+    def _unlike(self) -> list[str]:
+        words = (
+            f"This coil is unlike its references: {'; '.join(self.differences)}. So the diagnosis does not know what "
+            "is usual for it, and only reads its gauges. Give references from the same mill, rolled and recorded alike."
+        )
+        return [words] if self.differences else []
 
     def _line(self, name: str) -> str:
         return f"{name.capitalize()}: {self.findings[name].summary}"
@@ -80,8 +93,10 @@ class Diagnoser:
         self.coils = [coil for coil in reference.coils.index if coil not in without][-MOST_REFERENCE_COILS:]
         if not self.coils:
             raise InputError(f"{reference.folder}: has no other coils to compare with. Give some with --reference.")
-        healthy = set(healthy_coils(reference))
-        own = Reference(reference, self.coils, [coil for coil in self.coils if coil in healthy])
+        unlabelled = set(healthy_coils(reference))
+        healthy = [coil for coil in self.coils if coil in unlabelled]
+        self.set_aside, self._likeness = _screened(reference, healthy)
+        own = Reference(reference, self.coils, [coil for coil in healthy if coil not in self.set_aside])
         self.line, self._source = reference.line, reference.folder.resolve().name
         self._healthy_count = len(own.healthy)
         weighted = self.line
@@ -104,20 +119,42 @@ class Diagnoser:
             )
 
     def diagnose(self, coil: Coil) -> CoilDiagnosis:
-        findings = {}
+        findings, differences = {}, self._likeness.differences(coil)
         gauges = {"thickness": [self.line.quality_channel], "temperature": ["fdt_c"], "shape": list(SHAPE_GAUGES)}
         for name, part in self._parts.items():
             try:
-                findings[name] = qualified(part.diagnose(coil), self.line, coil, gauges[name])
+                finding = _unexplained(part.measure(coil)) if differences else part.diagnose(coil)
+                findings[name] = qualified(finding, self.line, coil, gauges[name])
             except InputError as error:
                 findings[name] = Finding("open", f"Not judged. {error}")
         basis = (
             f"The reference is {len(self.coils):,} coils of {self._source}. Of those, {self._healthy_count:,} are "
-            "taken for healthy, as no label or ledger says otherwise."
+            "taken for healthy."
         )
-        if coil.id in self.coils:
+        if count := len(self.set_aside):
+            basis += f" {count:,} have no label but look faulty, and are left out: {named(self.set_aside)}."
+        if coil.id in self.coils and coil.id not in self.set_aside:
             basis += " One of them has this coil's id. If it is this coil, it will look more ordinary than it is."
-        return CoilDiagnosis(coil, findings, basis)
+        return CoilDiagnosis(coil, findings, basis, differences)
+
+
+def _screened(data: DataSet, coils: list[str]) -> tuple[list[str], Likeness]:
+    """Those that look faulty, and what the others are like. A run of faults is no larger a share of an even sample."""
+    sample = {coil.id: coil for coil in data.read(evenly_spaced(coils, most_held(data)))}
+    screen = Screen(line := watched_line(data.line, list(sample.values())), list(sample.values()))
+    every = chain(sample.values(), data.read([coil for coil in coils if coil not in sample]))
+    faulty = {coil.id for coil in every if screen.looks_faulty(coil)}
+    likeness = Likeness(line, [coil for coil in sample.values() if coil.id not in faulty])
+    return [coil for coil in coils if coil in faulty], likeness
+
+
+def _unexplained(measured: Finding) -> Finding:
+    summary = {
+        "good": measured.summary,
+        "bad": f"{measured.summary} The cause is not known, as this coil is unlike its references.",
+        "open": f"No verdict, as this coil is unlike its references. {measured.summary}",
+    }[measured.tone]
+    return replace(measured, summary=summary, answer={**measured.answer, "unlike_references": True})
 
 
 def _shown(fact: object) -> str:

@@ -27,6 +27,9 @@ class Part(Protocol):
     def diagnose(self, coil: Coil) -> Finding:
         """Raises ``InputError`` to say what is missing."""
 
+    def measure(self, coil: Coil) -> Finding:
+        """What the gauges say against their tolerances, which takes no reference."""
+
 
 @dataclass(frozen=True)
 class Unfitted:
@@ -35,6 +38,8 @@ class Unfitted:
     def diagnose(self, coil: Coil) -> Finding:
         raise InputError(self.reason)
 
+    measure = diagnose
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -42,19 +47,27 @@ class Reference:
 
     data: DataSet
     coils: list[str]
-    healthy: list[str]  # all that no label or ledger calls faulty
+    healthy: list[str]  # all that no label or ledger calls faulty, and that do not look so
 
 
 def require(whose: str, present: Iterable[str], wanted: Iterable[str]) -> None:
     known = set(present)
     if missing := [name for name in wanted if name not in known]:
-        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
-        raise InputError(f"{whose} no {', '.join(missing[:_MOST_NAMED])}{more}. Record or map them, and import again.")
+        raise InputError(f"{whose} no {named(missing)}. Record or map them, and import again.")
+
+
+def named(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def recorded(coil: Coil) -> list[str]:
     """The channels that have a reading."""
     return [name for name, any_read in coil.signals.notna().any().items() if any_read]
+
+
+def roll_forces(coil: Coil) -> pd.DataFrame:
+    return coil.signals.filter(regex=r"^f\d+_force_kn$")
 
 
 def known_facts(coils: pd.DataFrame) -> list[str]:

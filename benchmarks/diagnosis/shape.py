@@ -76,7 +76,13 @@ class ShapePart:
         )
 
     def diagnose(self, coil: Coil) -> Finding:
-        segments, unjudged, lacking = self._segments(coil)
+        return self._finding(*self._segments(coil))
+
+    def measure(self, coil: Coil) -> Finding:
+        return self._finding(*self._segments(coil)[:2], None)
+
+    def _finding(self, segments: pd.DataFrame, unjudged: list[str], lacking: str | None) -> Finding:
+        """With ``lacking`` of None, no explanation is sought."""
         caveat = f" Not judged, for lack of readings or a target: {', '.join(unjudged)}." if unjudged else ""
         counts = {name: count for name in view.DEFECTS if (count := int(segments[name].sum()))}
         blocks: list[Block] = [Plot(_gauges(self._line, segments), "Crown and flatness along the strip")]
@@ -84,6 +90,8 @@ class ShapePart:
             return Finding("good", f"No shape defect in {len(segments)} segments.{caveat}", {"defects": {}}, blocks)
         kinds = ", ".join(f"{name.replace('_', ' ')} in {count}" for name, count in counts.items())
         summary = f"{segments['defective'].sum()} of {len(segments)} segments are defective: {kinds}.{caveat}"
+        if lacking is None:
+            return Finding("bad", summary, {"defects": counts}, blocks)
         if lacking or not len(rows := segments.loc[segments["defective"], self._features].dropna()):
             lacking = lacking or "They are not explained, as some of their channels have no readings."
             return Finding("bad", f"{summary} {lacking}", {"defects": counts}, blocks)

@@ -6,30 +6,35 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
+import numpy as np
 import pandas as pd
 
-from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
+from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, named, recorded, require
 from millbench.benchmarks.reports.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
 from millbench.methods.causes import Ledger, PastCase
 from millbench.methods.residual.causes import ResidualCauses, Verdict
+from millbench.methods.temperature.balances import force_channels
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis, chance_words
 from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.plots import plot_curves, plot_graph
 from millbench.methods.temperature.references import TooFewReferencesError, profile_of
+from millbench.methods.temperature.risks import Source
 from millbench.records import truth
 from millbench.records.coil import Coil
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
-from millbench.records.views.fdt_symptoms import fdt_errors, is_off_spec
-from millbench.records.views.temperature import NoStripError
+from millbench.records.views.fdt_symptoms import USUAL_TOLERANCE_K, fdt_errors, is_off_spec
+from millbench.records.views.temperature import NoStripError, curve_channels, number_fact
 from millbench.simulator.spec import MillSpec
 
 SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
 GOOD_COILS, GOOD_COILS_OF_A_PRODUCT, LEDGER_CASES = 300, 40, 300  # the last of each are held in memory together
 _FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
+_LEAST_READ_SHARE = 0.5
 _MOST_CAUSES, _MOST_UNUSUAL, _LEAST_CHANCE = 5, 3, 0.005
 
 
@@ -50,8 +55,9 @@ class TemperaturePart:
         entries = _ledger(data, described.intersection(reference.coils))
         causes = {coil: kept for coil, own in entries.items() if (kept := tuple(filter(known.__contains__, own)))}
         cases = (PastCase(coil, causes[coil.id]) for coil in data.read(causes))
-        self._method = method = KGBayes(graph, random_state=seed)
+        self._method = method = KGBayes(graph, evidence=get_args(Source), random_state=seed)
         method.fit_cases(data.line, data.read(healthy := described.intersection(reference.healthy)), cases)
+        self._read = {*curve_channels(data.line.stand_count), *force_channels(data.line)}
         self._finder, self._fdt_causes = _fitted_finder(data, healthy, entries, known)
         if used := len(causes) - len(method.skipped_):
             self._ledger, self._basis = "plant", f"The probabilities are learned from {used} cases of the ledger."
@@ -66,9 +72,20 @@ class TemperaturePart:
         if unknown := sorted({cause for own in entries.values() for cause in own} - set(known)):
             self._basis += f" The graph lacks these causes of the ledger, and passes over them: {', '.join(unknown)}."
 
-    def diagnose(self, coil: Coil) -> Finding:
+    def measure(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), ["fdt_c"])
         symptoms = profile_of(self._method.line_, coil).symptoms
+        answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger, "by": "graph"}
+        if symptoms:
+            return Finding("bad", f"FDT is off specification ({', '.join(symptoms)}).", answer)
+        return Finding("good", "FDT is within its tolerance.", answer)
+
+    def diagnose(self, coil: Coil) -> Finding:
+        symptoms = (measured := self.measure(coil)).answer["symptoms"]
+        # A curve is bridged over its gaps, and one that is mostly gap would show signs that were never there.
+        sparse = [name for name, read in coil.signals.notna().mean().items() if read < _LEAST_READ_SHARE]
+        if symptoms and (sparse := [name for name in sparse if name in self._read and name in recorded(coil)]):
+            return _untraced(measured, f"Most readings of {named(sparse)} are missing.")
         verdict = self._finder.diagnose(coil) if self._finder and symptoms else None
         found = [cause for cause in verdict.causes if cause in self._fdt_causes] if verdict else []
         try:
@@ -76,11 +93,12 @@ class TemperaturePart:
         except TooFewReferencesError as error:
             if verdict and found:
                 return self._by_past_cases(verdict, found, symptoms, None)
-            summary = f"FDT is off specification ({', '.join(symptoms)}), but its cause cannot be traced. {error}"
-            answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger, "by": "graph"}
-            return (
-                Finding("bad", summary, answer) if symptoms else Finding("good", "FDT is within its tolerance.", answer)
-            )
+            return _untraced(measured, str(error)) if symptoms else measured
+        usual_c = np.mean([each.curves["fdt_c"] for each in diagnosis.references.profiles])
+        target_c, tolerances = number_fact(coil, "fdt_target_c"), self._method.line_.tolerances
+        if symptoms and abs(target_c - usual_c) > tolerances.get("fdt_k", USUAL_TOLERANCE_K):
+            reason = f"Its target is {target_c:.0f} C, and its references finish at {usual_c:.0f} C. Check the target."
+            return _untraced(measured, reason)
         if verdict and found:
             return self._by_past_cases(verdict, found, symptoms, diagnosis)
         finding = self._by_graph(diagnosis)
@@ -114,9 +132,15 @@ class TemperaturePart:
         answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
         if not symptoms and (unusual := diagnosis.evidence[:_MOST_UNUSUAL]):
             summary += f" Unusual all the same: {', '.join(line.partition(':')[0] for line in unusual)}."
-        if diagnosis.path:
+        if symptoms and not diagnosis.is_explained:
+            answer |= {"causes": {}, "path": []}
+        elif diagnosis.path:
             learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
             summary += f" Probability {chance_words(next(iter(diagnosis.posteriors.values())))}{learned}."
+            graph, seen = diagnosis.graph, diagnosis.seen
+            own = [sign for sign in graph.causal.succ[diagnosis.path[0]] if graph.nodes[sign].variable]
+            if own and not seen.keys() & own:
+                summary += f" This is a guess: the record cannot show whether {graph.nodes[own[0]].text}."
             blocks = [_chances(diagnosis.graph, diagnosis.posteriors), self._basis, *_path(diagnosis), *blocks]
         return Finding("bad" if symptoms else "good", summary, answer | {"by": "graph"}, blocks)
 
@@ -151,6 +175,10 @@ class TemperaturePart:
             f"{len(causes) - len(self._method.skipped_)} cases simulated on the mill {mill.name}. They do not know "
             "how often each cause occurs at your plant."
         )
+
+
+def _untraced(measured: Finding, reason: str) -> Finding:
+    return replace(measured, summary=f"{measured.summary} The cause is not known. {reason}")
 
 
 def _fitted_finder(

@@ -1,17 +1,14 @@
 """Alarms along the coil, and the variables to blame for them."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from millbench.benchmarks.diagnosis.coverage import ProcessCoverage
 from millbench.benchmarks.diagnosis.origins import origins_for
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
-from millbench.benchmarks.reports.blocks import Block, Plot
-from millbench.benchmarks.runner.split import MOST_LEARNING_VALUES
+from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel, most_held, watched_line
+from millbench.benchmarks.reports.blocks import Block, Plot, Tone
 from millbench.benchmarks.tracks.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
@@ -22,12 +19,9 @@ from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.temperature import number_fact
-from millbench.simulator.spec import Tolerances
 
-LEAST_COILS = 8
 LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
-_USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
 _DEBOUNCE = (
     f"An alarm is raised once it has lasted {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples. The table's times are those "
     "of each row's own crossing of its limit, without that wait, so they differ from the alarm's."
@@ -38,18 +32,11 @@ class ThicknessPart:
     def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor | RelationMonitor) -> None:
         self._origins = origins_for(monitor)
         require("The reference has", line.channels, [line.quality_channel] * self._origins.uses_quality)
-        coils = _latest(reference)
-        counts = Counter(channel for coil in coils for channel in recorded(coil))
-        # On a mill, an unmapped column may be anything, such as a counter that never reads the same twice.
-        stages = [stage for stage in line.stages if stage.name != "other" or not line.stand_count]
-        usual = {channel for channel, count in counts.items() if count >= _USUALLY_RECORDED * len(coils)}
-        kept = [
-            stage.model_copy(update={"channels": tuple(filter(usual.__contains__, stage.channels))}) for stage in stages
-        ]
-        tolerances = Tolerances().model_dump() | line.tolerances
-        self._line = line.model_copy(update={"stages": tuple(kept), "tolerances": tolerances})
+        coils = list(reference.data.read(reference.healthy[-most_held(reference.data) :]))
+        self._line = watched_line(line, coils)
         self._fills = self._origins.fills(self._line)
-        coils = [self._filled(coil) for coil in coils if set(self._line.channels) <= set(recorded(coil))]
+        as_read = [coil for coil in coils if has_every_channel(self._line, coil)]
+        coils = [as_watched(self._line, coil, self._fills) for coil in as_read]
         if len(coils) < LEAST_COILS:
             raise InputError(
                 f"The reference has {len(coils)} healthy coils with all channels. Give at least {LEAST_COILS}."
@@ -64,6 +51,7 @@ class ThicknessPart:
             monitor.fit(self._line, training, limits)
         except DoesNotApplyError as error:
             raise InputError(f"{name} does not apply: {error}. Choose another monitor, or give a mill.") from None
+        self._coverage = ProcessCoverage(self._line, self._origins.channels, as_read)
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
@@ -75,11 +63,10 @@ class ThicknessPart:
     def diagnose(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), self._origins.channels)
         missing_count = int(coil.signals[self._origins.channels].isna().to_numpy().sum())
-        as_read, coil, time_s = coil, self._filled(coil), coil.signals["time_s"].to_numpy()
+        as_read, coil, time_s = coil, as_watched(self._line, coil, self._fills), coil.signals["time_s"].to_numpy()
         detection, find_origin = self._origins.examine(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
-        gauge = "" if outside is None else f" The gauge reads {100 * outside:.1f} % of its samples out of tolerance."
         blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
         if starts_s:
@@ -90,24 +77,24 @@ class ThicknessPart:
             if detection.quality_related is not None:
                 answer["quality_related"] = related = bool(detection.quality_related.any())
                 blocks.append(f"The monitor takes this alarm {'' if related else 'not '}to be quality-related.")
-        else:
-            summary = "No alarm."
-        blocks.append(self._basis)
+        doubts = self._coverage.doubts(as_read)
         if not self._origins.knows(coil):
-            blocks.append(
-                "Too few reference coils are of this product, so only large changes within the coil can show."
-            )
-            summary += " Its product is new to the monitor."
+            doubts.append("too few reference coils are of its product, so only large changes within it can show")
+        if starts_s:
+            summary += "".join(f" Note that {doubt}." for doubt in doubts)
+        else:
+            summary = f"No verdict, as {', and '.join(doubts)}. Nothing showed." if doubts else "No alarm."
+        blocks.append(self._basis)
         if missing_count:
             fate = "taken to equal the one before" if self._fills else "passed over"
             blocks.append(f"{missing_count:,} missing readings were {fate}.")
-        return Finding("bad" if starts_s or (outside or 0) > ENDS_SHARE else "good", summary + gauge, answer, blocks)
+        tone: Tone = "bad" if starts_s or (outside or 0) > ENDS_SHARE else "open" if doubts else "good"
+        return Finding(tone, f"{summary} {_gauge_words(outside)}".strip(), answer, blocks)
 
-    def _filled(self, coil: Coil) -> Coil:
-        signals = coil.signals[["time_s", *(name for name in self._line.channels if name in coil.signals)]]
-        return replace(
-            coil, signals=signals.ffill().bfill() if self._fills and signals.isna().to_numpy().any() else signals
-        )
+    def measure(self, coil: Coil) -> Finding:
+        if (outside := self._share_outside(coil)) is None:
+            raise InputError("This coil has no readings of thickness_mm, or no ordered thickness.")
+        return Finding("bad" if outside > ENDS_SHARE else "open", _gauge_words(outside), {"outside_share": outside})
 
     def _band_mm(self, coil: Coil) -> tuple[float, float]:
         """NaN without an ordered thickness."""
@@ -139,9 +126,5 @@ def _gauge(coil: Coil) -> pd.Series:
     return read_mm.where(read_mm > 0.5 * read_mm.quantile(0.9))
 
 
-def _latest(reference: Reference) -> Sequence[Coil]:
-    """As many of the last healthy coils as a method is given on the bench."""
-    if not reference.healthy:
-        return []
-    values = reference.data.coil(reference.healthy[-1]).signals.size
-    return list(reference.data.read(reference.healthy[-max(LEAST_COILS, MOST_LEARNING_VALUES // values) :]))
+def _gauge_words(outside: float | None) -> str:
+    return "" if outside is None else f"The gauge reads {100 * outside:.1f} % of its samples out of tolerance."

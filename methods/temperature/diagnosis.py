@@ -23,12 +23,19 @@ class TemperatureDiagnosis:
     path: list[str]  # from the most likely cause to a symptom
 
     @property
+    def is_explained(self) -> bool:
+        """The network assumes that one of its causes is at work, so its favourite counts only if it left a sign."""
+        return bool(self.path) and any(self.seen[sign] for sign in self.graph.first_signs(self.path[0], self.seen))
+
+    @property
     def sentence(self) -> str:
         if not self.profile.symptoms:
             return "FDT is within its tolerance"
         symptoms = f"FDT {_symptom_words(self.profile.symptoms)}"
         if not self.path:
             return f"{symptoms}, for which the graph knows no cause"
+        if not self.is_explained:
+            return f"{symptoms}, and the cause is not known: the likeliest one left none of its signs"
         nodes = self.graph.nodes
         signs = [name for name in self.path if nodes[name].kind == "sign" and self.seen.get(name)]
         return ", because ".join([symptoms, *(nodes[name].text for name in (*signs[-1:], self.path[0]))])
@@ -54,7 +61,8 @@ class TemperatureDiagnosis:
         if self.posteriors:
             (cause, chance), *others = self.posteriors.items()
             rivals = [f"{name} {other:.2f}" for name, other in others[:_RIVALS] if other >= _LEAST_RIVAL]
-            lines.append(f"Root cause: {cause}, with probability {chance_words(chance)}")
+            named = f"Root cause: {cause}, with probability {chance_words(chance)}"
+            lines.append(named if self.is_explained else f"Best guess: {cause}")
             lines += [f"Also possible: {', '.join(rivals)}"] * bool(rivals)
             lines.append(self.path_line)
         lines.append(f"Evidence, against {len(self.references.profiles)} good coils:")

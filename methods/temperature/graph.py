@@ -110,6 +110,11 @@ class KnowledgeGraph:
         ends = [way for name, way in best.items() if self.nodes[name].kind == "symptom" and seen[name]]
         return max(ends, key=lambda way: way[0])[1]
 
+    def first_signs(self, name: str, judged: Collection[str]) -> set[str]:
+        """The nearest effects of a node that were judged, symptoms aside."""
+        effects = (each for each in self.causal.succ[name] if self.nodes[each].kind == "sign")
+        return {sign for each in effects for sign in ({each} if each in judged else self.first_signs(each, judged))}
+
     def _borrowed(self, known: Mapping[str, float]) -> dict[str, float]:
         """For each node that is similar to a known one, the largest of those."""
         offers = {name: [known[other] for other in self._similar[name] if other in known] for name in self._similar}

@@ -1,0 +1,65 @@
+"""Whether a coil comes from the same mill, practice and recorder as its references.
+
+A fault can move most forces, speeds and temperatures at once, so their levels do not tell. But it makes no instrument
+quieter, leaves most no noisier, and does not change what the loopers hold in most spans.
+"""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from millbench.benchmarks.diagnosis.part import named, roll_forces
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+from millbench.records.views.alignment import LOADED_KN
+
+_SET_BY_THE_MILL = re.compile("_command_|_shift_|_flow_")  # these may rest for a whole coil
+_HELD = {"_tension_mpa": "tension", "_looper_deg": "looper angle"}
+_USUAL = [0.1, 0.9]  # quantiles of the references
+_QUIET_FACTOR, _LOUD_FACTOR, _HELD_SHARE = 3.0, 2.0, 0.1
+_LEAST_CHANNELS = 3  # fewer may be faults of their own
+_LEAST_READINGS = 10
+
+
+class Likeness:
+    def __init__(self, line: Line, healthy: Sequence[Coil]) -> None:
+        self._channels = [name for name in line.channels if not _SET_BY_THE_MILL.search(name)]
+        figures = [self._figures(coil) for coil in healthy]
+        self._levels, self._noises = (
+            pd.DataFrame([each[kind] for each in figures], columns=self._channels, dtype=float).quantile(_USUAL)
+            for kind in ("level", "noise")
+        )
+
+    def differences(self, coil: Coil) -> list[str]:
+        """In words. There are none if the coil is like its references."""
+        figures, found = self._figures(coil), []
+        noise = _ratios(figures["noise"], self._noises)
+        quiet = noise.between(0, 1 / _QUIET_FACTOR, inclusive="neither")  # none at all is a dead sensor
+        if quiet.sum() >= _LEAST_CHANNELS:
+            found.append(f"{named(noise.index[quiet].tolist())} have under a third of their noise")
+        if _are_many(loud := noise > _LOUD_FACTOR):
+            found.append(f"{loud.sum()} of {len(loud)} channels have over twice their noise")
+        for suffix, words in _HELD.items():
+            levels = _ratios(figures["level"].filter(like=suffix), self._levels)
+            if _are_many(odd := (levels - 1).abs() > _HELD_SHARE):
+                found.append(f"its {words} is over {_HELD_SHARE:.0%} from theirs in {odd.sum()} of {len(odd)} spans")
+        return found
+
+    def _figures(self, coil: Coil) -> dict[str, pd.Series]:
+        """Medians over the middle half of the time in which no stand is empty."""
+        rolling = coil.signals[~(roll_forces(coil) <= LOADED_KN).any(axis=1)]
+        count = len(rolling)
+        body = rolling.iloc[count // 4 : count - count // 4].reindex(columns=self._channels).astype(float)
+        figures = {"level": body, "noise": body.diff().diff().abs()}
+        return {kind: each.median().where(each.count() >= _LEAST_READINGS) for kind, each in figures.items()}
+
+
+def _ratios(values: pd.Series, usual: pd.DataFrame) -> pd.Series:
+    """To the nearest usual value, of those channels that both the coil and the references have."""
+    low, high = (row[values.index] for _, row in usual.iterrows())
+    return (values / values.clip(low, high))[low > 0].dropna()
+
+
+def _are_many(flags: pd.Series) -> bool:
+    return bool(flags.sum() >= max(_LEAST_CHANNELS, len(flags) / 2))

@@ -1,0 +1,40 @@
+"""The channels that a monitor can learn from, and coils made ready for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from millbench.benchmarks.diagnosis.part import recorded
+from millbench.records.coil import Coil
+from millbench.records.data_set import DataSet
+from millbench.records.line import Line
+from millbench.simulator.spec import Tolerances
+
+LEAST_COILS = 8
+_MOST_VALUES = 30_000_000  # samples x channels, of the coils that are held in memory together
+_USUALLY_RECORDED = 0.8  # a channel that fewer of the coils have is not watched
+
+
+def most_held(data: DataSet) -> int:
+    return max(LEAST_COILS, _MOST_VALUES // int(data.coil(data.coils.index[-1]).signals.size))
+
+
+def watched_line(line: Line, coils: Sequence[Coil]) -> Line:
+    counts = Counter(channel for coil in coils for channel in recorded(coil))
+    # On a mill, an unmapped column may be anything, such as a counter that never reads the same twice.
+    stages = [stage for stage in line.stages if stage.name != "other" or not line.stand_count]
+    usual = {channel for channel, count in counts.items() if count >= _USUALLY_RECORDED * len(coils)}
+    kept = [
+        stage.model_copy(update={"channels": tuple(filter(usual.__contains__, stage.channels))}) for stage in stages
+    ]
+    return line.model_copy(update={"stages": tuple(kept), "tolerances": Tolerances().model_dump() | line.tolerances})
+
+
+def has_every_channel(line: Line, coil: Coil) -> bool:
+    return set(line.channels) <= set(recorded(coil))
+
+
+def as_watched(line: Line, coil: Coil, fills: bool) -> Coil:
+    """With the line's channels alone. ``fills`` takes a missing reading to equal the one before."""
+    signals = coil.signals[["time_s", *(name for name in line.channels if name in coil.signals)]]
+    return replace(coil, signals=signals.ffill().bfill() if fills and signals.isna().to_numpy().any() else signals)
