@@ -108,28 +108,29 @@ def test_few_rows_of_noise_give_next_to_no_edges(rows, columns, chain):
 
 @pytest.fixture(scope="module")
 def stand():
-    gap, force, crown, _ = np.random.default_rng(1).normal(size=(4, 500))
+    gap, force, crown, _ = np.random.default_rng(1).normal(size=(4, 600))
     force += 2 * gap
-    return pd.DataFrame({"gap": gap, "force": force, "crown": crown + 1.5 * np.abs(force)})
+    return pd.DataFrame({"gap": gap, "force": force, "crown": crown + np.abs(force)})
 
 
 @pytest.mark.parametrize(("factor", "offset", "noise"), [(1 / 9.81, 0, 0), (-1.8, 32, 0.02), (1, 0, 0.2)])
 def test_a_copied_column_hangs_from_its_original_and_changes_no_other_edge(stand, factor, offset, noise):
-    copy = (factor * (stand["force"] + np.random.default_rng(2).normal(0, noise, 500)) + offset).round(4)
+    copy = (factor * (stand["force"] + np.random.default_rng(2).normal(0, noise, 600)) + offset).round(4)
     graph = NotearsMLP().fit(stand.assign(copy=copy)).graph_
     assert nx.has_path(graph, "force", "copy") != nx.has_path(graph, "copy", "force")
     merged = nx.contracted_nodes(graph, "force", "copy", self_loops=False)
+    assert len(graph.edges) == 3
     assert set(merged.edges) == set(NotearsMLP().fit(stand).graph_.edges) == {("gap", "force"), ("force", "crown")}
 
 
 def test_a_sum_of_other_columns_keeps_its_effect(stand):
-    tilt = np.random.default_rng(2).normal(size=500)
+    tilt = np.random.default_rng(2).normal(0, 2, 600)
     table = stand.assign(drive_side=stand["force"] / 2 + tilt, work_side=stand["force"] / 2 - tilt)
     assert {"force", "drive_side", "work_side"} & set(NotearsMLP().fit(table).graph_.predecessors("crown"))
 
 
 def test_what_a_near_copy_adds_keeps_its_own_effect(stand):
-    tilt, noise = np.random.default_rng(2).normal(size=(2, 500))
+    tilt, noise = np.random.default_rng(2).normal(size=(2, 600))
     table = stand.assign(other_side=stand["force"] + 0.05 * tilt, wedge=2 * np.abs(tilt) + 0.4 * noise)
     assert {"force", "other_side"} & set(NotearsMLP().fit(table).graph_.predecessors("wedge"))
 

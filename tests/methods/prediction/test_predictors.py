@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -72,11 +71,15 @@ def test_autogluons_forests_answer_as_scikit_learn_does_without_its_pool_of_thre
 
 
 def test_catboost_ends_on_classes_that_it_tells_apart_without_error():
-    method, parts = AutoGluon(["CatBoost"]), (drawn(0, 60), drawn(1, 20))
-    apart = [replace(part, defective=np.arange(len(part.defective)) % 2 == 1) for part in parts]
-    method.fit_segments(None, *(replace(part, features=part.features.assign(gap_mm=part.defective)) for part in apart))
+    def apart(seed, count):
+        defective, numbers = np.arange(count) % 2 == 1, np.arange(count)
+        features = np.random.default_rng(seed).normal(size=(count, 3)) + 10 * defective[:, None]
+        return LabelledSegments(pd.DataFrame(features).add_prefix("x"), defective, numbers, numbers)
+
+    method, new = AutoGluon(["CatBoost"]), apart(2, 50)
+    method.fit_segments(None, apart(0, 60), apart(1, 20))
     assert method.predictor_._trainer.load_model("CatBoost").model.tree_count_ <= 500
-    assert (method.predict(drawn(2, 2).features.assign(gap_mm=[False, True])) > 0.5).tolist() == [False, True]
+    np.testing.assert_array_equal(method.predict(new.features) > 0.5, new.defective)
 
 
 def test_the_threshold_is_where_mcc_is_highest_in_the_long_run():
