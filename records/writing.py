@@ -1,7 +1,7 @@
 """Writing a data set whole or not at all, with memory that does not grow with the number of coils."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -66,6 +66,16 @@ class CoilWriter:
             self._flush()
         if self._file is not None:
             self._file.close()
+
+
+def drop_columns(path: Path, names: Collection[str]) -> None:
+    """Writes a file of coils again without these, a row group at a time."""
+    whole = path.replace(path.with_suffix(".whole"))
+    with pq.ParquetFile(whole) as file, CoilWriter(path) as writer:
+        kept = [name for name in file.schema_arrow.names if name not in names]
+        for group in range(file.num_row_groups):
+            writer.extend(file.read_row_group(group, use_threads=False).select(kept))
+    whole.unlink()
 
 
 @contextmanager

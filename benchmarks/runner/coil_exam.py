@@ -10,10 +10,11 @@ import pandas as pd
 from millbench.benchmarks.runner.exam import Exam, exam_of
 from millbench.benchmarks.runner.keys import digest
 from millbench.benchmarks.runner.labels import Label
-from millbench.benchmarks.runner.split import Split
+from millbench.benchmarks.runner.split import Part, Split
 from millbench.benchmarks.scoring.jackknife import blocks_of
 from millbench.benchmarks.tracks.track import Case, Timeline
 from millbench.records.arrays import Flags, Floats
+from millbench.records.channels import stand_of
 from millbench.records.coil import Coil
 from millbench.records.data_set import SIGNALS_FILE, DataSet
 from millbench.records.errors import InputError
@@ -36,21 +37,51 @@ def write_exam(data: DataSet, split: Split, seed: int, show_gauges: bool, path: 
 
     def questions() -> Iterator[tuple[Case, Coil, Timeline]]:
         """Also fills ``learning``, so that the data set is read once."""
-        for coil in data.read(roles):
+        for coil in _read(data, split, list(roles)):
             check_coil(coil, data)
             if not allow_gaps:
-                _refuse_gaps(coil, data)
+                _refuse_gaps(coil := _with_empty_stands_at_zero(coil), data)
+            shown = _from_zero(coil) if coil.id in split.parts else coil
             if (role := roles.pop(coil.id)) != "test":
-                learning[role].append(shown_coil(coil, aliases[coil.id], line.channels))
+                learning[role].append(shown_coil(shown, aliases[coil.id], line.channels))
                 continue
             label, campaign = split.labels.get(coil.id), split.campaigns[coil.id]
             case = labelled_case(Case(coil.id, campaign, blocks[campaign], len(coil.signals)), label)
-            yield case, shown_coil(coil, aliases[coil.id], test_channels), _timeline(line, coil.signals, label)
+            yield case, shown_coil(shown, aliases[coil.id], test_channels), _timeline(line, coil.signals, label)
 
     exam = exam_of(path, (line, learning["train"], learning["limits"]), questions())
     if roles:
         raise InputError(f"{data.folder / SIGNALS_FILE}: has no rows for coil {next(iter(roles))!r}. Add them.")
     return under_aliases(exam, aliases)
+
+
+def _read(data: DataSet, split: Split, ids: Sequence[str]) -> Iterator[Coil]:
+    """A part of a run keeps the run's clock, on which its labels are."""
+    wanted: dict[str, list[tuple[str, Part | None]]] = {}
+    for each in ids:
+        part = split.parts.get(each)
+        wanted.setdefault(part.run if part else each, []).append((each, part))
+    for coil in data.read(wanted):
+        for each, part in wanted[coil.id]:
+            if part is None:
+                yield coil
+            else:
+                inside = coil.signals["time_s"].between(part.start_s, part.end_s, inclusive="left")
+                yield Coil(each, coil.facts, coil.signals[inside].reset_index(drop=True))
+
+
+def _from_zero(coil: Coil) -> Coil:
+    """A late start would tell that this part has the fault."""
+    return replace(coil, signals=coil.signals.assign(time_s=coil.signals["time_s"] - coil.signals["time_s"].iloc[0]))
+
+
+def _with_empty_stands_at_zero(coil: Coil) -> Coil:
+    """A stand that records only while it has strip leaves its other channels empty, which is no gap in the record."""
+    signals, filled = coil.signals, {}
+    for name in signals.columns[signals.isna().any()]:
+        if (force := f"f{stand_of(name)}_force_kn") in signals:
+            filled[name] = signals[name].mask(signals[name].isna() & (signals[force] == 0), 0)
+    return replace(coil, signals=signals.assign(**filled)) if filled else coil
 
 
 def aliases_of(coils: Iterable[str], line: Line, seed: int) -> dict[str, str]:

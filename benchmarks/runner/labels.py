@@ -9,6 +9,8 @@ import pandas as pd
 
 from millbench.records.truth import Intervals, Truth
 
+NO_LABEL = "have no label"
+
 
 @dataclass(frozen=True)
 class Label:
@@ -39,7 +41,7 @@ def labels_of(truth: Truth) -> tuple[dict[str, Label], dict[str, str]]:
         elif real:
             reasons[coil["coil"]] = "only inherit an earlier coil's fault"
         elif coil["fault_count"] != 0 and not faults[coil["coil"]]:
-            reasons[coil["coil"]] = "have no label"
+            reasons[coil["coil"]] = NO_LABEL
     return labels, reasons
 
 

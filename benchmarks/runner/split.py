@@ -1,17 +1,29 @@
 """Which coils train, which set limits, and which test."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from millbench.benchmarks.runner.keys import digest
-from millbench.benchmarks.runner.labels import Label, labels_of
+from millbench.benchmarks.runner.labels import NO_LABEL, Label, labels_of
 from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, DataSet, open_parquet
 from millbench.records.errors import InputError
 from millbench.records.roles import ROLES, roles_in_order
 from millbench.records.truth import COILS, FAULTS, FAULTS_SCHEMA, Truth
 
 MOST_LEARNING_VALUES = 30_000_000  # samples x channels, of the training coils and of the limit coils
+HEALTHY_LEAD_SHARE = 0.7  # of a test run's time before its fault; the rest leads up to the fault
+LEAST_LEAD_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stretch of a run that stands in for a coil."""
+
+    run: str
+    start_s: float
+    end_s: float  # not included
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,7 @@ class Split:
     campaigns: dict[str, str]  # by coil
     labels: dict[str, Label]  # of the faulty coils that have a role
     left_out: dict[str, int]  # coils, by reason
+    parts: dict[str, Part] = field(default_factory=dict)  # by the id that each has among the coils
 
     def census(self) -> dict[str, Any]:
         return {
@@ -31,8 +44,13 @@ class Split:
 
 
 def split(
-    data: DataSet, seed: int, known_roles: tuple[str, ...] = ROLES, healthy_roles: tuple[str, ...] = ROLES[:2]
+    data: DataSet,
+    seed: int,
+    known_roles: tuple[str, ...] = ROLES,
+    healthy_roles: tuple[str, ...] = ROLES[:2],
+    may_cut_runs: bool = False,
 ) -> Split:
+    """With ``may_cut_runs``, the time before a run's fault serves as a healthy coil if there are too few of those."""
     if not data.has_signals:
         raise InputError(
             f"{data.folder}: is a table of coils without signals, which only the predict track scores, from a label "
@@ -42,7 +60,25 @@ def split(
     campaigns = campaigns_of(data, truth)
     labels, reasons = labels_of(truth)
     usable = [coil for coil in campaigns if coil not in reasons]
-    roles = given_roles(truth, campaigns, known_roles) or _dealt_roles(data, usable, campaigns, labels, seed)
+    if not usable and set(reasons.values()) == {NO_LABEL}:
+        raise InputError(
+            f"{data.folder}: no coil has a label, so no method can be scored. Import it again with a column named "
+            '"label" in the mapping, in the recordings or in a table of coils, or with a ledger. '
+            "millbench diagnose needs no labels."
+        )
+    roles, parts = given_roles(truth, campaigns, known_roles), dict[str, Part]()
+    if not roles:
+        healthy = {campaigns[coil] for coil in usable if coil not in labels}
+        onsets_s = _late_onsets(labels, data.line.sample_period_s) if may_cut_runs and len(healthy) < len(ROLES) else {}
+        by_campaign = _dealt_roles(data, healthy | {campaigns[run] for run in onsets_s}, campaigns, labels, seed)
+        roles = {coil: by_campaign.get(campaigns[coil], "test") for coil in usable}
+        for run, onset_s in onsets_s.items():
+            lead = f"{run} (before its fault)"
+            cut_s = onset_s * (HEALTHY_LEAD_SHARE if roles[run] == "test" else 1)
+            # Both are as long, or a clock would do as a detector.
+            parts |= {lead: Part(run, -inf, cut_s), run: Part(run, cut_s, 2 * cut_s)}
+            roles[lead], campaigns[lead] = roles[run], campaigns[run]
+            usable.append(lead)
     coils: dict[str, list[str]] = {role: [] for role in known_roles}
     for coil in usable:
         if coil not in roles:
@@ -62,7 +98,12 @@ def split(
     for found, what in ((coils["train"], "healthy coil to train on"), (labels, "test coil with an active fault")):
         if not found:
             raise InputError(f"{data.folder}: has no {what}, so no method can be scored. Add some to the data set.")
-    return Split(coils, campaigns, labels, dict(sorted(Counter(reasons.values()).items())))
+    return Split(coils, campaigns, labels, dict(sorted(Counter(reasons.values()).items())), parts)
+
+
+def _late_onsets(labels: dict[str, Label], period_s: float) -> dict[str, float]:
+    onsets_s = {coil: min(start_s for start_s, _ in label.active_s) for coil, label in labels.items()}
+    return {coil: onset_s for coil, onset_s in onsets_s.items() if onset_s >= LEAST_LEAD_SAMPLES * period_s}
 
 
 def campaigns_of(data: DataSet, truth: Truth) -> dict[str, str]:
@@ -94,10 +135,10 @@ def given_roles(truth: Truth, campaigns: dict[str, str], known: tuple[str, ...] 
 
 
 def _dealt_roles(
-    data: DataSet, coils: list[str], campaigns: dict[str, str], labels: dict[str, Label], seed: int
+    data: DataSet, healthy: set[str], campaigns: dict[str, str], labels: dict[str, Label], seed: int
 ) -> dict[str, str]:
+    """The role of each campaign that has something healthy."""
     faulty = {campaigns[coil] for coil in labels}
-    healthy = {campaigns[coil] for coil in coils if coil not in labels}
     if len(healthy) < len(ROLES):
         raise InputError(
             f"{data.folder}: gives its coils no roles, and splitting them needs healthy coils in at least "
@@ -106,5 +147,4 @@ def _dealt_roles(
         )
     # Campaigns without faults go first, as faulty coils are of no use for learning.
     order = sorted(healthy, key=lambda campaign: (campaign in faulty, digest(seed, campaign)))
-    roles = roles_in_order(order)
-    return {coil: roles.get(campaigns[coil], "test") for coil in coils}
+    return roles_in_order(order)

@@ -27,7 +27,7 @@ MONITORING_TRACKS = ("detect", "isolate")
 
 
 def prepare(data: DataSet, suite: Suite, seed: int, allow_gaps: bool = False) -> Material:
-    roles = split(data, seed)
+    roles = split(data, seed, may_cut_runs=True)
     write = partial(write_exam, data, roles, seed, suite.show_gauges, allow_gaps=allow_gaps)
     return Material(data, roles.census(), {MONITORING_TRACKS: write}, roles)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation
+from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring.diagnosis import Diagnosis, Finding, ranked, worst_stretch
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
@@ -88,6 +89,8 @@ class LineMonitor:
             raise InputError("A monitor needs at least one healthy coil to train on.")
         if not limits and len(training) > 1:
             training, limits = last_quarter_apart(training)
+        if self.uses_quality and line.quality_channel not in line.channels:
+            raise DoesNotApplyError(f"line {line.name!r} does not record its quality_channel, {line.quality_channel}")
         self.line_ = line
         sections = divide(line, self.scope == "stand", self.inputs == "all", training)
         self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}

@@ -1,8 +1,7 @@
 """Tables with a row for each coil, and finding the row of a recorded coil by its id or its time."""
 
-import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,13 @@ import pandas as pd
 from millbench.records.errors import InputError
 from millbench.records.importing.names import TRUTHS, folded
 from millbench.records.importing.reader import ROW, Reader
+from millbench.records.importing.readings import impossible
 from millbench.records.importing.report import ImportReport
+from millbench.records.importing.totals import totals
 
 FILE = " file"
+WHOLE = " whole"  # the id of the coil that a piece was cut from
 MOST_TABLE_VALUES = 50_000_000
-_SUMMARY = re.compile(
-    r"(grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|min|max|合计|总计|平均值?|#.*", re.I
-)
 _SPREADSHEET_ID = r"\d[.,]\d+[eE]\+\d+"
 
 
@@ -43,10 +42,38 @@ def read_rows(readers: Sequence[Reader], report: ImportReport) -> pd.DataFrame:
                 f"{rows['coil'][damaged].iloc[0]}. Export it again, with the ids as text."
             )
         rows = without(rows, rows["coil"].isna(), "no coil id", report)
-    first = "coil" if "coil" in rows else rows.columns[1]
-    if rows[first].dtype == "object":
-        rows = without(rows, rows[first].str.fullmatch(_SUMMARY, na=False), "a total or a remark", report)
+    own = rows.drop(columns=[ROW, FILE])
+    remarks = totals(own, readers[0].source.skip, lambda at: place_of(rows.iloc[at]))
+    rows = without(rows, remarks, "a total or a remark", report)
+    for reader in readers:
+        for column in (each for each in reader.plan.results if each.plus):
+            if column.plus not in rows or column.plus == column.name:
+                raise InputError(f"{reader.table.path}: has no other column {column.plus}, to add to {column.name}.")
+            rows.loc[rows[FILE] == reader.table.name, column.name] += rows[column.plus]
     return rows
+
+
+def _refusals(rows: pd.DataFrame, readers: Sequence[Reader]) -> dict[object, Callable[[], InputError]]:
+    """For the rows with values that no mill has, by ``_row_keys``. They count only if their coil is imported."""
+    refusals: dict[object, Callable[[], InputError]] = {}
+    for reader in readers:
+        for column in (each for each in reader.plan.results if each.mapped and each.is_number):
+            values, (lowest, highest) = rows[column.name], column.possible
+            outside = rows[(values != 0) & ((values < lowest) | (values > highest))]
+            outside = outside[outside[FILE] == reader.table.name]
+            for (name, row), value in zip(_row_keys(outside), outside[column.name], strict=True):
+                refusal = partial(impossible, f"{name}, row {row}", column, value, reader.table.decimal)
+                refusals.setdefault((name, row), refusal)
+    return refusals
+
+
+def _row_keys(rows: pd.DataFrame) -> list[tuple[str, int]]:
+    return list(zip(rows[FILE], rows[ROW], strict=True))
+
+
+def use(rows: pd.DataFrame, report: ImportReport) -> None:
+    for name, own in rows.groupby(FILE, sort=False):
+        report.used(name, own[ROW].to_numpy())
 
 
 def without(rows: pd.DataFrame, unwanted: pd.Series, reason: str, report: ImportReport) -> pd.DataFrame:
@@ -68,8 +95,10 @@ def id_key(coil_id: str) -> str:
 class CoilTable:
     def __init__(self, readers: Sequence[Reader], report: ImportReport) -> None:
         self.source, self.name, self._report = readers[0].source, readers[0].table.name, report
-        rows = read_rows(readers, report)
-        self.rows = self._once_each(self._widened(rows) if "stand" in rows else rows)
+        self._rows_read = rows = read_rows(readers, report)
+        self._refusals = _refusals(rows, readers)
+        self.suspects = {each.name for reader in readers for each in reader.plan.columns if each.may_be_truth}
+        self.rows = self._once_each(self._widened(rows.copy()) if "stand" in rows else rows)
         if unplaced := [name for name in self.rows if name.startswith(("fn_", "iscn_"))]:
             raise InputError(
                 f'{self.name}: {unplaced[0]} needs a column named "stand", or the stand\'s number for its n.'
@@ -101,10 +130,24 @@ class CoilTable:
                 self.offsets_s.append(starts_s[near[0]] - bite_s)
         if row is not None:
             self._taken.add(row)
+            if self._refusals:
+                self._check(self.rows[row : row + 1])
         return row
 
-    def report_unmatched(self, reason: str) -> None:
-        without(self.rows, pd.Series(~self.rows.index.isin(self._taken)), reason, self._report)
+    def settle(self, reason: str | None = None) -> None:
+        """Without a reason for the rows that no coil has taken, all were."""
+        rows = self.rows
+        if reason is not None:
+            rows = without(rows, pd.Series(~rows.index.isin(self._taken)), reason, self._report)
+        if "stand" in (read := self._rows_read):
+            rows = read[read["coil"].map(id_key).isin(rows["coil"].map(id_key))]
+        self._check(rows)
+        use(rows, self._report)
+
+    def _check(self, rows: pd.DataFrame) -> None:
+        for key in _row_keys(rows) if self._refusals else ():
+            if key in self._refusals:
+                raise self._refusals[key]()
 
     def _once_each(self, rows: pd.DataFrame) -> pd.DataFrame:
         if "coil" not in rows:
@@ -112,11 +155,18 @@ class CoilTable:
         content = rows.drop(columns=[ROW, FILE]).assign(coil=rows["coil"].map(id_key))
         rows = without(rows, content.duplicated(), "the same as an earlier row", self._report)
         keys = rows["coil"].map(id_key)
+        if self.source.pieces == "number":
+            piece = keys.groupby(keys).cumcount() + 1
+            ids = rows["coil"].where(piece == 1, rows["coil"] + "-" + piece.astype(str))
+            rows, keys = rows.assign(**{"coil": ids, WHOLE: keys}), ids.map(id_key)
+        elif self.source.pieces:
+            return without(rows, keys.duplicated(self.source.pieces), "another piece of its coil is kept", self._report)
         if (again := keys.duplicated()).any():
             first, second = (row for _, row in rows[keys == keys[again].iloc[0]][:2].iterrows())
             raise InputError(
-                f"{place_of(second)}: coil {second['coil']!r} has other values in {place_of(first)}. Keep one row. If "
-                'there is a row for each stand, name that column "stand"; if for each sample, set kind = "signals".'
+                f"{place_of(second)}: coil {second['coil']!r} has other values in {place_of(first)}. "
+                'If the coil was cut into pieces, set pieces = "number", "first" or "last" in the mapping. If there '
+                'is a row for each stand, name that column "stand"; if for each sample, set kind = "signals".'
             )
         return rows
 
@@ -141,5 +191,6 @@ class CoilTable:
                     )
                 by_stand = rows[name].set_axis([keys, stands]).unstack()
                 names = [name.replace("n_", f"{each}_", 1) if generic else f"F{each} {name}" for each in by_stand]
+                self.suspects |= set(names) if name in self.suspects else set()
                 wide = wide.drop(columns=name).join(by_stand.set_axis(names, axis=1))
         return wide.reset_index(drop=True)

@@ -1,5 +1,6 @@
 """Deciding what each column of a table becomes: its name, and how its unit is converted."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,9 +10,22 @@ from math import isclose
 
 from millbench.records.channels import unit_of
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.importing.layout import Heading
-from millbench.records.importing.mapping import ColumnRule, Kind, Source
-from millbench.records.importing.names import KNOWN, TEXTS, TIMES, TRUTHS, folded, generic, split_unit
+from millbench.records.importing.layout import UNNAMED_INDEX, Heading
+from millbench.records.importing.mapping import ColumnRule, DerivedRule, Kind, Rule, Source
+from millbench.records.importing.names import (
+    KNOWN,
+    LONG_ROLES,
+    TEXTS,
+    TIMES,
+    TRUTHS,
+    folded,
+    generic,
+    is_fact,
+    split_unit,
+)
+from millbench.records.importing.ranges import ANY, possible_range
+from millbench.records.importing.report import BY_THE_MAPPING
+from millbench.records.importing.suspects import COUNTER
 from millbench.records.importing.table import Table
 from millbench.records.importing.units import Conversion, conversion, is_unit, same_unit, sure_conversion
 
@@ -19,6 +33,7 @@ UNKNOWN_UNIT = "?"
 # In a table of coils, these can only be zero if they were not measured.
 _NEVER_ZERO = ("_c", "thickness_mm", "width_mm", "bar_mm", "length_m", "time_min", "speed_mps", "_force_kn", "_pct")
 _MAY_BE_ZERO = ("charge_c", "side_force_kn")
+_SAVED_INDEX = re.compile(rf"|unnamed: \d+|{UNNAMED_INDEX}.*", re.IGNORECASE)  # as pandas and R head their row numbers
 
 
 @dataclass(frozen=True)
@@ -30,19 +45,54 @@ class Column:
     unit: str = ""  # in the file
     conversion: Conversion = field(default_factory=Conversion)
     missing: tuple[float, ...] = ()
+    possible: tuple[float, float] = ANY
+    within: tuple[float, float] | None = None  # outside it, the mapping says, a value is no reading
+    valid: tuple[str, ...] = ()  # the names of its validity bits
+    plus: str = ""
+    part_of: str = ""  # the derived column that it serves, and is dropped for
+    is_role: bool = False  # in a long file
+    may_be_truth: bool = False  # as nothing says that it is a measurement
 
     @cached_property
     def is_number(self) -> bool:
-        return self.name not in (*TEXTS, *TIMES) if self.mapped else self.heading.numeric
+        return self.name not in (*TEXTS, *TIMES) and not self.is_role if self.mapped else self.heading.numeric
 
     @cached_property
     def fate(self) -> str:
         """For the report."""
         written, wanted = self.heading.name, unit_of(self.name)
+        if self.part_of:
+            return f"{written!r} goes into {self.part_of}"
         if not self.mapped:
             return f"{written!r} is kept as {'numbers' if self.is_number else 'text'}, unconverted"
         converted = f", from {self.unit} to {wanted}" if wanted and folded(self.unit) != folded(wanted) else ""
-        return f"{written!r} is {self.name}{converted}"
+        return f"{written!r} is {self.name}{converted}{f', added to {self.plus}' * bool(self.plus)}"
+
+
+@dataclass(frozen=True)
+class Derived:
+    column: Column  # under the heading of its first part
+    rule: DerivedRule
+    parts: tuple[str, ...]
+    by: str
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Every heading of a table is in ``columns`` or in ``left_out``."""
+
+    columns: tuple[Column, ...]
+    derived: tuple[Derived, ...] = ()
+    left_out: tuple[tuple[int, str, str], ...] = ()  # place, heading and reason
+
+    @cached_property
+    def results(self) -> list[Column]:
+        """What a reader gives."""
+        return [each for each in self.columns if not each.part_of] + [each.column for each in self.derived]
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {column.name for column in self.results if column.mapped}
 
 
 def own_name(heading: Heading, kind: Kind) -> str | None:
@@ -53,49 +103,92 @@ def own_name(heading: Heading, kind: Kind) -> str | None:
     return name if generic(name) in KNOWN[kind] and (generic(name) != name or not name.startswith("fn_")) else None
 
 
+def is_saved_index(heading: Heading) -> bool:
+    return _SAVED_INDEX.fullmatch(heading.name) is not None
+
+
 def stated_unit(heading: Heading) -> str:
     """In the row of units, in brackets, or as the end of one of millbench's names."""
     own = own_name(heading, "signals") or own_name(heading, "coils")
     return heading.unit or (unit_of(folded(heading.name)) if own else "")
 
 
-def plan_columns_of_each(tables: Iterable[Table], source: Source) -> Iterator[tuple[Table, list[Column]]]:
+def plan_columns_of_each(tables: Iterable[Table], source: Source) -> Iterator[tuple[Table, Plan]]:
     """Tables with the same headings share a plan."""
-    plans: dict[tuple[Heading, ...], list[Column]] = {}
+    plans: dict[tuple[Heading, ...], Plan] = {}
+    earlier: tuple[Heading, ...] = ()
     for table in tables:
-        if (headings := (*table.layout.headings, *table.layout.keys)) not in plans:
-            plans[headings] = _plan_columns(table, source)
-        yield table, plans[headings]
+        if (headings := (*table.layout.headings, *table.layout.keys)) != earlier:
+            plan = plans.get(headings) or plans.setdefault(headings, plan_columns(table, source))
+        earlier = headings
+        yield table, plan
 
 
-def _plan_columns(table: Table, source: Source) -> list[Column]:
-    """Columns that the mapping leaves out on purpose are not among them."""
-    placed: list[tuple[int | None, Heading]] = [*enumerate(table.layout.headings)]
-    placed += [(None, key) for key in table.layout.keys]
-    rules = dict(_rules(table, source, placed))
-    named = {rule.name for rule in rules.values()}
-    columns = []
-    for index, (place, heading) in enumerate(placed):
+def plan_columns(table: Table, source: Source) -> Plan:
+    headings = _Headings(table)
+    rules = {
+        index: rule
+        for key, rule in source.columns.items()
+        for index in headings.find(key, bool(rule.name or rule.input))
+    }
+    named = {rule.name for rule in rules.values()} | set(source.derived)
+    parts: dict[str, Column] = {}
+
+    def part(key: str, name: str, rule: Rule | None = None, valid: Iterable[str] = ()) -> str:
+        """Without a rule it is a bit or a code, which has no unit."""
+        place, heading = headings.placed[headings.find(key)[0]]
+        column = Column(heading, place, name) if rule is None else _mapped(table, source, place, heading, name, rule)
+        bits = tuple(part(bit, name) for bit in valid)
+        hidden = f" part {len(parts)}"
+        parts[hidden] = replace(column, name=hidden, part_of=name, valid=bits, possible=ANY, plus="")
+        return hidden
+
+    derived = []
+    for name, formula in () if source.is_long else source.derived.items():
+        bits = formula.valid * (len(formula.parts) if len(formula.valid) == 1 else 1)
+        own_parts = tuple(part(key, name, formula, bits[at : at + 1]) for at, key in enumerate(formula.parts))
+        first = parts[own_parts[0]]
+        result = _mapped(table, source, first.place, first.heading, name, formula)
+        if not result.is_number:
+            raise InputError(f"{table.path}: {name} is no number, so it cannot be derived. Map one column to it.")
+        derived.append(Derived(result, formula, own_parts, formula.by and part(formula.by, name)))
+    valid = {index: tuple(part(bit, rule.name) for bit in rule.valid) for index, rule in rules.items() if rule.name}
+
+    columns, left_out, serving = [], [], {column.place for column in parts.values()}
+    for index, (place, heading) in enumerate(headings.placed):
         own = own_name(heading, source.kind) if place is not None else None
-        rule = rules.get(index, ColumnRule(name=own) if own and own not in named else None)
+        is_free = own and own not in named and place not in serving
+        rule = rules.get(index, ColumnRule(name=own) if own and is_free else None)
         if rule is not None and rule.name:
-            columns.append(_mapped(table, source, place, heading, rule))
-        elif rule is None and place is not None and (heading.name or heading.numeric):
-            if source.kind != "ledger" and folded(heading.name) in (*TRUTHS, "defective"):
+            columns.append(replace(_mapped(table, source, place, heading, rule.name, rule), valid=valid.get(index, ())))
+        elif place is None or (rule is None and place in serving):
+            continue
+        elif not rule.input if rule is not None else source.unlisted == "leave" or source.is_long:
+            left_out.append((place, heading.name, BY_THE_MAPPING))
+        elif rule is None and is_saved_index(heading) and (heading.name or not place):
+            left_out.append((place, heading.name or "column_1", COUNTER))
+        else:
+            if rule is None and source.kind != "ledger" and folded(heading.name) in (*TRUTHS, "defective"):
                 raise InputError(
                     f"{table.path}, column {heading.name!r}: would show methods the answer. Leave it out in the "
-                    f'mapping, with "{heading.name}" = {{ name = "" }}. Labels belong in one column of a coil table.'
+                    f'mapping, with "{heading.name}" = {{ name = "" }}, or make it the one column named "label".'
                 )
             name = f"{heading.name} (unmapped)" if own else heading.name or f"column_{place + 1}"
-            columns.append(Column(heading, place, name, False, heading.unit, missing=source.missing or ()))
-    return _distinct(table, columns)
+            missing, is_unknown = source.missing or (), rule is None and not is_unit(heading.unit)
+            columns.append(Column(heading, place, name, False, heading.unit, missing=missing, may_be_truth=is_unknown))
+    distinct = _distinct(table, [*columns, *(each.column for each in derived)])[: len(columns)]
+    return Plan((*distinct, *parts.values()), tuple(derived), tuple(left_out))
 
 
 def check_units_agree(columns: Iterable[tuple[Table, Column]]) -> None:
     """Columns of one name are merged, and those that are not converted keep each file's unit."""
     firsts: dict[str, tuple[Table, Column]] = {}
     for table, column in columns:
-        if column.unit and not (column.mapped and (column.name in TIMES or unit_of(column.name))):
+        if (
+            column.unit
+            and not column.part_of
+            and not (column.mapped and (column.name in TIMES or unit_of(column.name)))
+        ):
             first_table, first = firsts.setdefault(folded(column.name), (table, column))
             if not same_unit(first.unit, column.unit):
                 raise InputError(
@@ -104,31 +197,45 @@ def check_units_agree(columns: Iterable[tuple[Table, Column]]) -> None:
                 )
 
 
-def _rules(table: Table, source: Source, placed: list[tuple[int | None, Heading]]) -> Iterator[tuple[int, ColumnRule]]:
-    by_key: dict[str, list[int]] = {}
-    for index, (_, heading) in enumerate(placed):
-        for key in heading.keys:
-            by_key.setdefault(key, []).append(index)
-    for key, rule in source.columns.items():
-        name, unit = split_unit(key)
-        found = by_key.get(key) or by_key.get(folded(key)) or (by_key.get(folded(name)) if is_unit(unit) else None)
-        if not found and rule.name:
+class _Headings:
+    """Finds the columns and key rows that a mapping names."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.placed: list[tuple[int | None, Heading]] = [*enumerate(table.layout.headings)]
+        self.placed += [(None, key) for key in table.layout.keys]
+        self._by_key: dict[str, list[int]] = {}
+        for index, (_, heading) in enumerate(self.placed):
+            for key in heading.keys:
+                self._by_key.setdefault(key, []).append(index)
+
+    def find(self, key: str, just_one: bool = True) -> list[int]:
+        (name, unit), by_key = split_unit(key), self._by_key
+        found = by_key.get(key) or by_key.get(folded(key)) or (by_key.get(folded(name), []) if is_unit(unit) else [])
+        if not just_one:
+            return found
+        if not found:
+            garbled = "" if key.isascii() else f" If its text is not {self._table.form}, set encoding in the mapping."
             raise InputError(
-                f"{table.path}: has no column {key!r}, which the mapping names. "
-                f"{did_you_mean(key, (heading.name for _, heading in placed))}"
+                f"{self._table.path}: has no column {key!r}, which the mapping names. "
+                f"{did_you_mean(key, (heading.name for _, heading in self.placed))}{garbled}"
             )
-        if found and len(found) > 1 and rule.name and placed[found[1]][0] is not None:
+        if len(found) > 1 and self.placed[found[1]][0] is not None:
             raise InputError(
-                f"{table.path}: has {len(found)} columns named {key!r}. Rename one, or map it by its iba id."
+                f"{self._table.path}: has {len(found)} columns named {key!r}. Rename one, or map it by its iba id."
             )
-        yield from ((index, rule) for index in (found or [])[: 1 if rule.name else None])
+        return found[:1]
 
 
-def _mapped(table: Table, source: Source, place: int | None, heading: Heading, rule: ColumnRule) -> Column:
+def _mapped(table: Table, source: Source, place: int | None, heading: Heading, name: str, rule: Rule) -> Column:
     where = f"{table.path}, column {heading.name!r}"
-    name = "time" if rule.name == "time_s" else rule.name
+    name = "time" if name == "time_s" else name
+    if source.is_long and name in LONG_ROLES:
+        return Column(heading, place, name, is_role=True)
     _check_name(where, name, source.kind)
     stated, wanted = stated_unit(heading), "s" if name in TIMES else unit_of(name)
+    if rule.plus and (not wanted or unit_of(rule.plus) != wanted):
+        raise InputError(f"{where}: {rule.plus} cannot be added to {name}. Give plus a target in the same unit.")
     unit, found = rule.unit or stated, Conversion()
     in_file, in_mapping = (sure_conversion(each, wanted) if wanted else None for each in (stated, rule.unit))
     if in_file and in_mapping and not (all(map(isclose, in_file, in_mapping)) or rule.file_unit_is_wrong):
@@ -144,8 +251,12 @@ def _mapped(table: Table, source: Source, place: int | None, heading: Heading, r
         except ValueError as error:
             raise InputError(f"{where}: {error}, in the mapping.") from None
     never_zero = source.kind == "coils" and name.endswith(_NEVER_ZERO) and not name.endswith(_MAY_BE_ZERO)
-    missing = next(each for each in (rule.missing, source.missing, (0.0,) * never_zero) if each is not None)
-    return Column(heading, place, name, True, unit, Conversion(found.factor * rule.scale, found.offset), missing)
+    defaults = (0.0,) * (never_zero and not rule.plus)
+    missing = next(each for each in (rule.missing, source.missing, defaults) if each is not None)
+    is_known = generic(name) in KNOWN[source.kind] and not rule.plus
+    possible = possible_range(name, source.kind == "coils" or is_fact(name)) if is_known else ANY
+    found = Conversion(found.factor * rule.scale, 0.0 if rule.plus else found.offset)  # a deviation of 1 K is 1 degC
+    return Column(heading, place, name, True, unit, found, missing, possible, rule.within, plus=rule.plus)
 
 
 def _check_name(where: str, name: str, kind: Kind) -> None:
@@ -162,8 +273,10 @@ def _check_name(where: str, name: str, kind: Kind) -> None:
 
 
 def _distinct(table: Table, columns: list[Column]) -> list[Column]:
-    """Unmapped columns of one name are numbered. A ledger may spread its causes over several."""
-    seen = Counter(folded(column.name) for column in columns if column.mapped and column.name != "causes")
+    """Unmapped columns of one name are numbered. Causes, tags and values may be spread over several."""
+    seen = Counter(
+        folded(column.name) for column in columns if column.mapped and not (column.name == "causes" or column.is_role)
+    )
     if twice := [name for name, count in seen.items() if count > 1]:
         first, second, *_ = (column.heading.name for column in columns if column.mapped and column.name == twice[0])
         raise InputError(f"{table.path}: both {first!r} and {second!r} would be {twice[0]}. Keep one of them.")

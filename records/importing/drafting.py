@@ -1,29 +1,26 @@
-"""Drafting a mapping file. Names are suggested; a unit is only ever copied from the file."""
+"""Drafting a mapping file. Names are suggested; a unit is only ever copied from the file; a doubt is a "?"."""
 
-import io
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from glob import escape
+from itertools import takewhile
 
-import pyarrow.compute as pc
-
-from millbench.records.channels import unit_of
-from millbench.records.importing.columns import UNKNOWN_UNIT, own_name, stated_unit
-from millbench.records.importing.layout import Heading
-from millbench.records.importing.mapping import Kind
-from millbench.records.importing.names import TIMES, folded
-from millbench.records.importing.report import ImportReport
-from millbench.records.importing.suggestions import suggest
+from millbench.records.importing.columns import UNKNOWN_UNIT
+from millbench.records.importing.mapping import COIL_IN_NAME
+from millbench.records.importing.names import folded
+from millbench.records.importing.suggestions import stand_in
+from millbench.records.importing.survey import Entry, Survey, descriptions_in
 from millbench.records.importing.table import Table
-from millbench.records.importing.units import is_unit, sure_conversion
 
 _SHARED_COLUMNS = 0.8  # tables that have this share of their headings in common are one source
+_BETWEEN_WORDS = "_-. /"
 _HEAD = """\
-# Drafted by millbench import. Check every name, replace every "?" with the unit, and run again with --map.
-# Columns that are not listed are kept as they are. name = "" leaves one out.
+# Drafted by millbench import. Check every name, replace every "?", and run again with --map.
+# Columns that are not listed are kept as they are, unless they look like labels. name = "" leaves one out.
 format = 1
 
 [line]
@@ -33,96 +30,110 @@ name = "imported"
 """
 
 
-@dataclass(frozen=True)
+@dataclass
 class Draft:
-    text: str
-    suggested: int  # names that are guesses, and so need the user's word
-    units_lacking: int
+    text: str = _HEAD
+    doubts: int = 0  # guesses and questions, which need the user's word
+    units_lacking: int = 0
+    asks: bool = False  # for something other than a unit
+    findings: list[str] = field(default_factory=list)
 
 
 def draft_mapping(tables: Sequence[Table]) -> Draft:
-    groups: list[tuple[set[str], list[Table]]] = []
+    groups, draft = _groups(tables), Draft()
+    described = {folded(heading.name) for group in groups for heading in group[0].layout.headings}
+    descriptions: dict[str, str] = {}
+    for group in list(groups) if len(groups) > 1 else ():
+        if found := descriptions_in(group[0], described):
+            descriptions |= found
+            groups.remove(group)
+            draft.text += f"\n# {_plain(group[0].name)} describes the tags, and is not imported.\n"
+    surveys = [Survey(group, descriptions) for group in groups]
+    recordings = [survey for survey in surveys if survey.kind == "signals"]
+    _offer_each_name_once(recordings)
+    by_coil = _station_patterns([[table.name for table in survey.tables] for survey in recordings])
+    for survey in surveys:
+        others = [table.name for table in tables if table not in survey.tables]
+        is_station = by_coil and survey in recordings
+        files = (
+            [by_coil[recordings.index(survey)]]
+            if is_station
+            else _patterns([each.name for each in survey.tables], others)
+        )
+        draft.text += "\n" + "\n".join(_source(survey, files)) + "\n"
+        draft.doubts += survey.doubts + bool(is_station)
+        draft.units_lacking += sum(each.unit == UNKNOWN_UNIT for each in (*survey.columns, *survey.tags))
+        draft.asks |= any("?" in json.dumps(value) for value, _ in survey.settings.values()) or survey.kind is None
+        draft.findings += survey.findings
+    return draft
+
+
+def _groups(tables: Sequence[Table]) -> list[list[Table]]:
+    """Files that are named after different stands are different sources, even with the same headings."""
+    groups: list[tuple[set[str], str | None, list[Table]]] = []
     for table in tables:
-        names = {folded(heading.name) for heading in table.layout.headings}
-        alike = (own for known, own in groups if len(names & known) >= _SHARED_COLUMNS * len(names | known))
+        names, stand = {folded(heading.name) for heading in table.layout.headings}, stand_in(table.stem)
+        stand = stand if not any(map(stand_in, names)) else None
+        alike = (
+            own
+            for known, their_stand, own in groups
+            if len(names & known) >= _SHARED_COLUMNS * len(names | known) and stand == their_stand
+        )
         if (group := next(alike, None)) is None:
-            groups.append((names, [table]))
+            groups.append((names, stand, [table]))
         else:
             group.append(table)
-    lines, suggested, units_lacking = [_HEAD], 0, 0
-    # The first source of signals sets the clock, and is most likely the one with the most channels.
-    for _, group in sorted(groups, key=lambda each: -len(each[0])):
-        kind = _kind(group[0])
-        others = [table.name for _, other in groups if other is not group for table in other]
-        files = _patterns([table.name for table in group], others)
-        lines += ["[[source]]", f'kind = "{kind}"  # signals, coils or ledger', f"files = {_quoted(files)}"]
-        entries = list(_entries(group[0], kind).items())
-        if kind == "signals" and not any(name in ("time", "date") for _, name in entries):
-            lines.append("# sample_period_s = 0.1  # needed, as no column of times was found")
-            suggested += 1
-        lines += ["", "[source.columns]"]
-        for heading, name in entries:
-            key = _quoted(heading.id if _is_repeated(heading, group[0]) and heading.id else heading.name)
-            if name is None:
-                lines.append(f'# {key} = {{ name = "" }}{_remark(heading)}')
-                continue
-            unit = _unit(heading, name)
-            given = f", unit = {_quoted(unit)}" if unit else ""
-            lines.append(f'{key} = {{ name = "{name}"{given} }}{_remark(heading) if unit == UNKNOWN_UNIT else ""}')
-            suggested += name != own_name(heading, kind)
-            units_lacking += unit == UNKNOWN_UNIT
-        lines.append("")
-    return Draft("\n".join(lines), suggested, units_lacking)
+    # Without forces, the first source of signals sets the clock. It is most likely the one with the most channels.
+    return [group for _, _, group in sorted(groups, key=lambda each: -len(each[0]))]
 
 
-def _kind(table: Table) -> Kind:
-    """A recording has a time, and its coil id, if it has one, stays the same from row to row."""
-    headings = table.layout.headings
-    if {"coil", "causes"} <= set(_entries(table, "ledger").values()) and sum(each.numeric for each in headings) < 4:
-        return "ledger"
-    names = {
-        name: headings.index(heading) for heading, name in _entries(table, "signals").items() if heading in headings
-    }
-    if any(heading.id or folded(heading.name) == "time_s" for heading in headings):
-        return "signals"
-    if "time" not in names:
-        return "coils"
-    if "coil" not in names:
-        return "coils" if "label" in _entries(table, "coils").values() else "signals"
-    block = table.first_block([names["coil"]], ImportReport(io.StringIO()))
-    repeats = block is not None and 2 * pc.count_distinct(block.cells[names["coil"]]).as_py() <= len(block.rows)
-    return "signals" if repeats else "coils"
+def _offer_each_name_once(recordings: Sequence[Survey]) -> None:
+    entries = [each for survey in recordings for each in (*survey.columns, *survey.tags) if each.is_channel]
+    times = Counter(each.name for each in entries)
+    for entry in entries:
+        if times[entry.name] > 1 and entry.is_guess:
+            entry.name, entry.unit = None, ""
 
 
-def _entries(table: Table, kind: Kind) -> dict[Heading, str | None]:
-    """Each name goes to one heading only, and to one that has it already before any other."""
-    headings = [heading for heading in table.layout.headings if heading.name]
-    entries = {heading: own_name(heading, kind) for heading in headings}
-    taken = set(entries.values())
-    for heading in (*(each for each in headings if entries[each] is None), *table.layout.keys):
-        name = suggest(heading.name, kind)
-        if name and (name not in taken or name == "causes") and (heading.id or not _is_repeated(heading, table)):
-            entries[heading] = name
-            taken.add(name)
-    return entries
+def _source(survey: Survey, files: list[str]) -> Iterable[str]:
+    yield from ["[[source]]", f'kind = "{survey.kind or "?"}"  # signals, coils or ledger', f"files = {_quoted(files)}"]
+    if not (encoding := getattr(survey.tables[0], "encoding", "utf")).lower().startswith(("utf", "ascii")):
+        yield f"# encoding = {_quoted(encoding)}  # a guess: set another if the headings below are garbled"
+    for key, (value, remark) in survey.settings.items():
+        yield f"{key} = {_quoted(value)}  # {_plain(remark)}"
+    for title, entries in (("columns", survey.columns), ("tags", survey.tags)):
+        yield from ["", f"[source.{title}]", *map(_line, entries)] if entries else ()
 
 
-def _is_repeated(heading: Heading, table: Table) -> bool:
-    return sum(each.name.casefold() == heading.name.casefold() for each in table.layout.headings) > 1
+def _line(entry: Entry) -> str:
+    remark = f"  # {_plain(entry.remark)}" if entry.remark else ""
+    if entry.name is None:
+        return f'# {_quoted(entry.key)} = {{ name = "" }}{remark}'
+    unit = f", unit = {_quoted(entry.unit)}" if entry.unit else ""
+    return f'{_quoted(entry.key)} = {{ name = "{entry.name}"{unit}{entry.more} }}{remark}'
 
 
-def _unit(heading: Heading, name: str) -> str:
-    ending = folded(heading.name).rpartition("_")[2]
-    stated = stated_unit(heading) or (ending if "_" in heading.name and is_unit(ending) else "")
-    if name in TIMES:
-        return stated if sure_conversion(stated, "s") else ""
-    if not (wanted := unit_of(name)):
-        return ""
-    return stated if sure_conversion(stated, wanted) else UNKNOWN_UNIT
+def _station_patterns(sources: list[list[str]]) -> list[str]:
+    """A pattern for each source, if their files' names have the same ids in them."""
+    if len(sources) < 2:
+        return []
+    if all(len(names) == 1 for names in sources):  # of one coil, whose id is what all have in common
+        start = _common_start([names[0] for names in sources])
+        coil = start[: max(map(start.rfind, _BETWEEN_WORDS), default=0)] if re.search(r"[-_. /]", start) else ""
+        return [COIL_IN_NAME + escape(names[0][len(coil) :]) for names in sources] if re.search(r"\d", coil) else []
+    patterns, ids = [], []
+    for names in sources:
+        start, end = _common_start(names), _common_start([name[::-1] for name in names])[::-1]
+        start = start[: max(map(start.rfind, _BETWEEN_WORDS)) + 1]
+        end = end[min((at for at in map(end.find, _BETWEEN_WORDS) if at >= 0), default=len(end)) :]
+        patterns.append(escape(start) + COIL_IN_NAME + escape(end))
+        ids.append({name[len(start) : len(name) - len(end)] for name in names})
+    most = max(ids, key=len)
+    return patterns if len(set(patterns)) == len(patterns) and all(len(own & most) > 1 for own in ids) else []
 
 
-def _remark(heading: Heading) -> str:
-    return f"  # the file says {_quoted(heading.unit)}" if heading.unit else ""
+def _common_start(names: list[str]) -> str:
+    return "".join(letters[0] for letters in takewhile(lambda each: len(set(each)) == 1, zip(*names, strict=False)))
 
 
 def _patterns(own: list[str], others: list[str]) -> list[str]:
@@ -132,9 +143,15 @@ def _patterns(own: list[str], others: list[str]) -> list[str]:
     if not others:
         return ["*"]
     fits = [fnmatchcase(name.casefold(), pattern.casefold()) for name in (*own, *others)]
-    return [pattern] if len(own) > 1 and fits == [True] * len(own) + [False] * len(others) else list(dict.fromkeys(own))
+    is_apt = len(own) > 1 and "/" not in own[0] and fits == [True] * len(own) + [False] * len(others)
+    return [pattern] if is_apt else list(dict.fromkeys(own))
 
 
-def _quoted(text: str | list[str]) -> str:
+def _quoted(value: object) -> str:
     """JSON's strings and lists are TOML's too."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _plain(remark: str) -> str:
+    """A user's text cannot end a comment."""
+    return "".join(letter if letter.isprintable() else " " for letter in remark)

@@ -4,6 +4,7 @@ import tempfile
 import tomllib
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,27 @@ from millbench.records.importing.coil_table import CoilTable
 from millbench.records.importing.columns import check_units_agree, plan_columns_of_each
 from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
-from millbench.records.importing.files import Opener, find_tables, passed_over
-from millbench.records.importing.labels import defective_labels, gather_ledger, ledger_rows, write_truth
+from millbench.records.importing.files import Found, Opener, find_tables, passed_over
+from millbench.records.importing.labels import (
+    defective_labels,
+    gather_ledger,
+    ledger_rows,
+    names_a_fault,
+    sample_faults,
+    write_truth,
+)
+from millbench.records.importing.long_form import long_readers
 from millbench.records.importing.mapping import Kind, LineFacts, Mapping, read_mapping
 from millbench.records.importing.names import CHANNELS, TRUTHS, generic
 from millbench.records.importing.reader import Reader
-from millbench.records.importing.recording import Recording, SideRecording
+from millbench.records.importing.recording import Recording
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.signals import SignalImport
+from millbench.records.importing.spool import Spool
+from millbench.records.importing.stations import SideSource
+from millbench.records.importing.suspects import CODES, withheld_note
 from millbench.records.line import Line, Stage
-from millbench.records.writing import CoilWriter, staged_folder, write_line
+from millbench.records.writing import CoilWriter, drop_columns, staged_folder, write_line
 
 DRAFT_FILE = "mapping.toml"
 
@@ -39,20 +51,25 @@ class MappingNeededError(InputError):
 def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | Path | None = None) -> ImportReport:
     """Writes the data set, whole or not at all, with its report beside it.
 
-    Without a mapping, files whose columns all have millbench's names, or none like them, are imported as they are.
+    Without a mapping, files whose columns leave no doubt are imported as they are.
     For others, a draft is written to ``out`` and ``MappingNeededError`` is raised.
     """
     out, tables = Path(out), find_tables(paths)
     if any(Path(path).resolve() == out.resolve() for path in paths):
         raise InputError(f"{out}: holds the exports. Choose another folder for the data set.")
     if mapping is None:  # a draft says nothing of how a file is written, so each is opened just once
-        tables = [(name, _opened_once(opener)) for name, opener in tables]
+        tables = [found._replace(open=_opened_once(found.open)) for found in tables]
     rules = _unasked(tables, out) if mapping is None else read_mapping(Path(mapping))
     with staged_folder(out, "imported") as folder:
-        with (folder / IMPORT_UNUSED_FILE).open("w", encoding="utf-8-sig", newline="") as unused:
+        with (
+            (folder / IMPORT_UNUSED_FILE).open("w", encoding="utf-8-sig", newline="") as unused,
+            tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as waiting,
+        ):
+            spool = Spool(Path(waiting))
             report = ImportReport(unused)
             report.files_not_read += [f"{path.name}: name it, if it is an export" for path in passed_over(paths)]
-            _write(folder, rules, _sources(tables, rules, report), report)
+            _write(folder, rules, _sources(tables, rules, spool, report), spool, report)
+            report.close()
         (folder / IMPORT_REPORT_FILE).write_text(report.text() + "\n", encoding="utf-8")
     return report
 
@@ -60,7 +77,7 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
 def write_draft(paths: Sequence[str | Path], out: str | Path) -> Path:
     """Drafts ``mapping.toml`` in this folder, and imports nothing."""
     path = _free_draft_path(Path(out))
-    return _written(draft_mapping([opener(None) for _, opener in find_tables(paths)]), path)
+    return _written(draft_mapping([found.open(None) for found in find_tables(paths)]), path)
 
 
 def _opened_once(opener: Opener) -> Opener:
@@ -80,51 +97,69 @@ def _written(draft: Draft, path: Path) -> Path:
     return path
 
 
-def _unasked(tables: Sequence[tuple[str, Opener]], out: Path) -> Mapping:
+def _unasked(tables: Sequence[Found], out: Path) -> Mapping:
     path = _free_draft_path(out)
-    draft = draft_mapping([opener(None) for _, opener in tables])
-    if draft.suggested or draft.units_lacking:
+    draft = draft_mapping([found.open(None) for found in tables])
+    if draft.doubts or draft.units_lacking:
         lacking = f', give the {draft.units_lacking} units marked "?"' if draft.units_lacking else ""
+        asked = ', answer each other "?"' * draft.asks
         raise MappingNeededError(
-            f"{_written(draft, path)}: is a draft of what the columns mean; nothing is imported yet. "
-            f"Check its names{lacking}, and run again with --map {path}"
+            " ".join(
+                [
+                    f"{_written(draft, path)}: is a draft of what the columns mean; nothing is imported yet.",
+                    *draft.findings,
+                ]
+            )
+            + f" Check its names{lacking}{asked}, and run again with --map {path}"
         )
     return Mapping.model_validate(tomllib.loads(draft.text))
 
 
-def _sources(tables: Sequence[tuple[str, Opener]], rules: Mapping, report: ImportReport) -> _Sources:
-    if strays := [name for name, _ in tables if not any(source.takes(name) for source in rules.source)]:
+def _sources(tables: Sequence[Found], rules: Mapping, spool: Spool, report: ImportReport) -> _Sources:
+    taken = [[found for found in tables if source.takes(found.path)] for source in rules.source]
+    names = {found.name for own in taken for found in own}
+    if strays := [found.name for found in tables if found.name not in names]:
         if len(strays) == len(tables):
             raise InputError(f"{strays[0]}: fits the files of no source in the mapping. Add it to one.")
         for name in strays:
             report.files_not_read.append(f"{name}: fits the files of no source in the mapping")
     sources: _Sources = {"signals": [], "coils": [], "ledger": []}
-    for source in rules.source:
-        planned = plan_columns_of_each((opener(source) for name, opener in tables if source.takes(name)), source)
-        if readers := [Reader(table, columns, source, report) for table, columns in planned]:
-            sources[source.kind].append(readers)
+    for source, own in zip(rules.source, taken, strict=True):
+        planned = zip(own, plan_columns_of_each((found.open(source) for found in own), source), strict=True)
+        if readers := [
+            Reader(table, plan, source, report, source.coil_in(found.path)) for found, (table, plan) in planned
+        ]:
+            sources[source.kind].append(long_readers(readers, spool, report) if source.is_long else readers)
         else:
             report.note(f"No file fits the mapping's source of {source.kind}, {', '.join(source.files)}.")
     if not sources["signals"] and not sources["coils"]:
         raise InputError(
-            f"{tables[0][0]}: a ledger needs the coils that it speaks of. Import their files with it; or, if it lists "
-            'every coil, set kind = "coils" in a mapping.'
+            f"{tables[0].name}: a ledger needs the coils that it speaks of. Import their files with it; or, if it "
+            'lists every coil, set kind = "coils" in a mapping.'
         )
     for kind in ("signals", "coils"):
-        check_units_agree((each.table, column) for own in sources[kind] for each in own for column in each.columns)
+        planned_once = {each.plan: each.table for own in sources[kind] for each in reversed(own)}
+        check_units_agree((table, column) for plan, table in reversed(planned_once.items()) for column in plan.columns)
     return sources
 
 
-def _write(folder: Path, rules: Mapping, sources: _Sources, report: ImportReport) -> None:
+def _write(folder: Path, rules: Mapping, sources: _Sources, spool: Spool, report: ImportReport) -> None:
     tables = [CoilTable(readers, report) for readers in sources["coils"]]
+    timed, units, campaign_coils = {}, {}, rules.line.campaign_coils
     if sources["signals"]:
-        main, *others = (Recording(each, tables[0].by_id if tables else {}, report) for each in sources["signals"])
-        zoned = _zoned(sources)
-        with tempfile.TemporaryDirectory(dir=folder) as spool, CoilWriter(folder / SIGNALS_FILE) as writer:
-            sides = [SideRecording(each, main, Path(spool, str(number))) for number, each in enumerate(others)]
-            signals = SignalImport(main, sides, tables, report)
+        recordings = [Recording(each, tables[0].by_id if tables else {}, report) for each in sources["signals"]]
+        main, zoned = _cutting(recordings), _zoned(sources)
+        with CoilWriter(folder / SIGNALS_FILE) as writer:
+            sides = [SideSource(each, main, spool) for each in recordings if each is not main]
+            signals = SignalImport(main, sides, tables, report, rules.line.sample_period_s)
             signals.write(writer)
-        coils, channels = list(signals.coils.values()), signals.channels
+        _zoned(sources)  # now that every file has been read
+        coils, channels = list(signals.coils.values()), _inputs(signals, folder / SIGNALS_FILE, report)
+        units = {name: unit for name, unit in signals.units.items() if unit is not None}
+        if labelling := next((each for each in recordings if each.readers[0].has("label")), None):
+            timed = sample_faults({coil.facts["coil"]: coil.labels for coil in coils}, labelling.source, labelling.name)
+            if not any(each.forces for each in recordings) and "campaign_coils" not in rules.line.model_fields_set:
+                campaign_coils = 1  # a rig's runs are set up one by one
         facts, periods_s = recorded_facts(coils, tables, report), [coil.period_s for coil in coils]
         period_s = float(f"{np.median(periods_s):.4g}")
         if max(periods_s) > 1.1 * min(periods_s):
@@ -134,22 +169,50 @@ def _write(folder: Path, rules: Mapping, sources: _Sources, report: ImportReport
         )
     else:
         zoned, facts, channels, period_s, samples = _zoned(sources), tabled_facts(tables, report), [], 0.0, ""
-    facts = completed(facts, rules.line.campaign_coils, zoned, report)
+    facts = completed(facts, campaign_coils, zoned, report)
 
     labels = (facts.pop("label") if "label" in facts else pd.Series(None, facts.index, object)).set_axis(facts["coil"])
     labelled = next((table for table in tables if "label" in table.rows), None)
     meanings = defective_labels(labels, labelled.source.sound, labelled.name) if labelled else {}
     sound = [str(coil) for coil, label in labels.items() if meanings.get(label) is False]
-    ledger = gather_ledger([ledger_rows(readers, report) for readers in sources["ledger"]], facts, sound, report)
+    worded = next((table for table in tables if {"symptom", "causes"} & set(table.rows)), None)
+    faulty = names_a_fault(facts, (worded and worded.source.sound) or (), "")
+    if worded:  # its wordings must be plain where no label speaks
+        names_a_fault(facts[labels.map(meanings).isna().to_numpy()], worded.source.sound, worded.name)
+    ledger = gather_ledger(
+        [ledger_rows(readers, report) for readers in sources["ledger"]], facts, faulty, sound, report
+    )
     facts = facts.drop(columns=list(TRUTHS), errors="ignore")
     others_are_sound = any(source.others_are_sound for source in rules.source)
-    defective = write_truth(folder / TRUTH_FOLDER, labels, meanings, ledger, others_are_sound)
+    defective = write_truth(folder / TRUTH_FOLDER, labels, meanings, ledger, timed, others_are_sound)
     facts.to_parquet(folder / COILS_FILE, index=False)
 
-    units = {each.name: each.unit for readers in sources["signals"] for each in readers[0].columns if not each.mapped}
     write_line(folder, _line(rules.line, channels, units, list(facts.columns), period_s))
     known = f" {defective.eq(True).sum():,} are known as defective and {defective.eq(False).sum():,} as sound."
     report.outcome = f"Imported {len(facts):,} coils{samples}.{known if defective.notna().any() else ''}"
+
+
+def _cutting(recordings: Sequence[Recording]) -> Recording:
+    """The first source, unless it has no way of its own to tell coils apart and another has an earlier stand."""
+    first = recordings[0]
+    if first.source.cut or (first.has_ids and not first.is_named_by_coil and not first.forces):
+        return first
+    return min(recordings, key=lambda each: each.forces[0] if each.forces else "none")
+
+
+def _inputs(signals: SignalImport, path: Path, report: ImportReport) -> list[str]:
+    """The channels. Whether a column may be the answer shows only once every coil has been written."""
+    reasons = {name: reason for name, suspect in signals.suspects.items() if (reason := suspect.reason)}
+    for name, reason in reasons.items():
+        report.note(withheld_note(name, reason, sorted(signals.suspects[name].values)))
+    if codes := [name for name, reason in reasons.items() if reason == CODES]:
+        drop_columns(path, codes)
+        for recording in (signals.main, *(side.recording for side in signals.sides)):
+            for reader, name in product(recording.readers, recording.columns.keys() & set(codes)):
+                reader.leave_out(name, CODES)
+    if not (channels := [name for name in signals.units if name not in reasons]):
+        raise InputError("\n".join([f"{signals.main.name}: has no channel of measurements.", *report.notes]))
+    return channels
 
 
 def _zoned(sources: _Sources) -> bool:
@@ -191,5 +254,5 @@ def _line(facts: LineFacts, channels: list[str], units: dict[str, str], columns:
         stages=tuple(each for each in stages if each.channels),
         gauges=tuple(name for name in dict.fromkeys((*EXIT_GAUGES, facts.quality_channel)) if name in channels),
         stand_count=stand_count,
-        **facts.model_dump(exclude={"stand_count", "campaign_coils"}),
+        **facts.model_dump(exclude={"stand_count", "campaign_coils", "sample_period_s"}),
     )

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from millbench.records.errors import InputError
-from millbench.records.importing.coil_table import FILE, CoilTable
+from millbench.records.importing.coil_table import FILE, WHOLE, CoilTable
 from millbench.records.importing.reader import ROW
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.signals import RecordedCoil
+from millbench.records.importing.suspects import suspicion_of, withheld_note
 
 _MOST_NAMED = 5
 
@@ -32,6 +33,7 @@ def tabled_facts(tables: Sequence[CoilTable], report: ImportReport) -> pd.DataFr
     rows = first.rows.loc[first.timed.index] if len(first.timed) == len(first.rows) else first.rows
     if not len(rows):
         raise InputError(f"{first.name}: has no row that can be used. {' '.join(report.problems())}")
+    first.settle()
     facts = rows.drop(columns=[ROW, FILE]).reset_index(drop=True)
     if "coil" not in facts:
         facts["coil"] = [f"{number + 1:06}" for number in rows.index]
@@ -44,7 +46,13 @@ def tabled_facts(tables: Sequence[CoilTable], report: ImportReport) -> pd.DataFr
         ]
         for table in others
     ]
-    return _joined(facts, others, found, f"its coil is not in {first.name}", report)
+    facts = _joined(facts, others, found, f"its coil is not in {first.name}", report)
+    for table in tables:  # without signals, every column is an input of the predictors
+        for name in facts.columns.intersection(sorted(table.suspects)):
+            if reason := suspicion_of(facts[name]):
+                report.note(withheld_note(name, reason, facts[name].dropna().unique().tolist()))
+                report.left_out(table.name, name, reason, int(facts.pop(name).count()))
+    return facts
 
 
 def _joined(
@@ -71,7 +79,7 @@ def _joined(
             report.note(
                 f"{table.name}: is joined by time; its starts are {np.median(table.offsets_s):+.1f} s from the bites."
             )
-        table.report_unmatched(unmatched)
+        table.settle(unmatched)
         own = table.rows.drop(columns=[ROW, FILE, "coil"], errors="ignore")
         own = own.reindex([-1 if row is None else row for row in rows]).reset_index(drop=True)
         for name in (shared := own.columns.intersection(facts.columns)):
@@ -93,6 +101,8 @@ def completed(facts: pd.DataFrame, campaign_coils: int, zoned: bool, report: Imp
     for name in facts.columns.intersection(["start", "end"]):
         facts[name] = pd.to_datetime((facts[name] * 1e3).round().astype("Int64"), unit="ms", utc=zoned)
     facts["campaign"] = _campaigns(facts, campaign_coils, report)
+    if WHOLE in facts:  # no split may part the pieces of one coil
+        facts["campaign"] = facts.groupby(facts.pop(WHOLE).fillna(facts["coil"]))["campaign"].transform("first")
     return facts[["coil", "campaign", *facts.columns.drop(["coil", "campaign"])]]
 
 

@@ -1,12 +1,16 @@
 """From the paths that a user gives to tables, each known by its content and not by its suffix."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from millbench.records.errors import InputError
 from millbench.records.importing.mapping import Source
+from millbench.records.importing.names import tidy
 from millbench.records.importing.table import Table
 from millbench.records.importing.text_table import TextTable
 from millbench.records.importing.typed_tables import ParquetTable, SheetTable, sheet_names
@@ -19,8 +23,13 @@ _WORKBOOK_STARTS, _PARQUET_START = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 Opener = Callable[[Source | None], Table]
 
 
-def find_tables(paths: Sequence[str | Path]) -> list[tuple[str, Opener]]:
-    """Each table's name, which is its file's, or ``book.xlsx:Sheet`` in a workbook of several."""
+class Found(NamedTuple):
+    name: str  # its file's, with folders if another has the same; ``book.xlsx:Sheet`` in a workbook of several
+    path: str  # what a mapping's patterns are tried on
+    open: Opener
+
+
+def find_tables(paths: Sequence[str | Path]) -> list[Found]:
     files: dict[Path, Path] = {}
     for path in (path for given in paths for path in _files(Path(given))):
         files.setdefault(path.resolve(), path)
@@ -28,7 +37,18 @@ def find_tables(paths: Sequence[str | Path]) -> list[tuple[str, Opener]]:
             raise InputError(f"{path}: is past the {MOST_FILES:,} files that one import takes. Import fewer.")
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise InputError(f"{path}: has more than {LARGEST_FILE_BYTES:,} bytes. Export it in parts.")
-    return [table for path in sorted(files.values(), key=_natural) for table in _tables(path)]
+    names = _distinct_names(list(files.values()))
+    return [table for path in sorted(files.values(), key=_natural) for table in _tables(path, names[path])]
+
+
+def _distinct_names(paths: list[Path]) -> dict[Path, str]:
+    names, alike = {path: path.name for path in paths}, paths
+    for depth in count(2):
+        times = Counter(names[path] for path in alike)
+        if not (alike := [path for path in alike if times[names[path]] > 1]):
+            break
+        names |= {path: "/".join(path.absolute().parts[-depth:]) for path in alike}
+    return names
 
 
 def passed_over(paths: Sequence[str | Path]) -> list[Path]:
@@ -57,14 +77,15 @@ def _natural(path: Path) -> list[str]:
     return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", str(path).casefold())]
 
 
-def _tables(path: Path) -> Iterator[tuple[str, Opener]]:
+def _tables(path: Path, name: str) -> Iterator[Found]:
     with path.open("rb") as file:
         start = file.read(len(_PARQUET_START))
+    whole = tidy(path.absolute().as_posix())
     if start in _WORKBOOK_STARTS:
         if not (sheets := sheet_names(path)):
             raise InputError(f"{path}: is empty. Export it again, or leave it out.")
         for sheet in sheets:
-            name = f"{path.name}:{sheet}" if len(sheets) > 1 else path.name
-            yield name, partial(SheetTable, path, name, sheet)
+            ending = f":{sheet}" * (len(sheets) > 1)
+            yield Found(name + ending, tidy(whole + ending), partial(SheetTable, path, name + ending, sheet))
     else:
-        yield path.name, partial(ParquetTable if start == _PARQUET_START else TextTable, path)
+        yield Found(name, whole, partial(ParquetTable if start == _PARQUET_START else TextTable, path, name))

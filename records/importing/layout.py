@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice, repeat, zip_longest
+from itertools import chain, compress, islice, pairwise, repeat, zip_longest
 
 from millbench.records.errors import InputError
 from millbench.records.importing.mapping import Source
@@ -27,6 +27,7 @@ class Heading:
     unit: str = ""  # as the file states it
     id: str = ""  # iba's, such as [0:1]
     numeric: bool = False  # in the first rows
+    description: str = ""  # in a row of its own, below the names
     value: str | None = None  # of a key row, which holds for the whole file
 
     @property
@@ -41,7 +42,7 @@ class Layout:
     keys: tuple[Heading, ...] = ()
     header: tuple[str, ...] = ()  # as written, to know it when it comes again
     skipped_rows: int = 0  # above the data
-    comments: tuple[tuple[int, str], ...] = ()  # the number and text of each among those rows that could be data
+    passed_over: tuple[tuple[int, str, str], ...] = ()  # those of them that could be data: number, reason and text
 
 
 def is_comment(row: Row) -> bool:
@@ -58,17 +59,21 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
         raise InputError(f"{name}: has more than {MOST_COLUMNS:,} columns. Export fewer.")
     width = sorted(map(_reach, body))[len(body) // 2]
     top = _top(name, rows, width, source)
+    if not (source and source.header_row):
+        top = _past_preamble(rows, top, width, _numeric(body, width))
     if top is None:
         first = next(number for number, row in rows.items() if _reach(row) >= width)
         names = [f"column_{place + 1}" for place in range(max(map(len, body)))]
         unnamed = (Heading(name, numeric=each) for name, each in zip(names, _numeric(body, len(names)), strict=True))
-        return Layout(tuple(unnamed), (), (), first, _comments(sample, range(first), width))
+        return Layout(tuple(unnamed), (), (), first, _passed_over(sample, first, first, width))
 
     below = [number for number in rows if number >= top]
     ids = rows[below.pop(0)] if _is_ids(rows[top]) else []
     has_names = not ids or (bool(below) and _is_text(rows[below[0]]) and not _is_units(rows[below[0]]))
     header = rows[below.pop(0)] if has_names else ids
     numeric = _numeric([rows[number] for number in below[-len(body) :]], len(header))
+    is_described = len(below) > 2 and sum(numeric) > 1 and _is_descriptions(rows[below[0]], rows[below[1]], numeric)
+    descriptions = rows[below.pop(0)] if is_described and not ids else []
     has_units = len(below) > 1 and any(numeric) and _is_units(rows[below[0]], lenient=bool(ids))
     units = rows[below.pop(0)] if has_units else []
     keys = _key_rows(rows, below, numeric)
@@ -81,16 +86,49 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
             f"{name}: its header, in row {top + 1}, has {len(header)} cells, and its data has {width}. If commas part "
             "both cells and decimals, save it with semicolons. Otherwise set separator or header_row in the mapping."
         )
-    headings = map(_heading, numeric, header, _padded(units), _padded(ids))
+    headings = map(heading_of, numeric, header, _padded(units), _padded(ids), _padded(descriptions))
     pairs = [rows[number] for number in (*(each for each in rows if each < top), *keys) if _reach(rows[number]) == 2]
     constants = (Heading(tidy(row[0]), value=row[1]) for row in pairs)
     first = below[len(keys)]
-    return Layout(tuple(headings), tuple(constants), tuple(header), first, _comments(sample, range(top, first), width))
+    return Layout(tuple(headings), tuple(constants), tuple(header), first, _passed_over(sample, top, first, width))
 
 
-def _comments(sample: Sequence[Row], numbers: range, width: int) -> tuple[tuple[int, str], ...]:
-    wide = (number for number in numbers if _reach(sample[number]) >= min(width, 2))
-    return tuple((number + 1, " ".join(sample[number])) for number in wide if is_comment(sample[number]))
+def _passed_over(sample: Sequence[Row], top: int, first: int, width: int) -> tuple[tuple[int, str, str], ...]:
+    found = []
+    for number, row in enumerate(sample[:first]):
+        if is_comment(row) and (number >= top or top == first) and _reach(row) >= min(width, 2):
+            found.append((number + 1, "a comment", " ".join(row)))
+        elif number < top and _values(row) and (top == first or _filled(row) >= width > 2):
+            found.append((number + 1, "above the table", " ".join(row)))
+    return tuple(found)
+
+
+def _past_preamble(rows: dict[int, Row], top: int | None, width: int, numeric: list[bool]) -> int | None:
+    """A logger's settings may be as wide as its table. The header is then the last row of names before any data."""
+    if not any(numeric) or (top is not None and _is_ids(rows[top])):
+        return top
+    later = [number for number in rows if top is None or number > top]
+    before = top
+    for number, following in pairwise(later):
+        row = rows[number]
+        if _reach(row) >= width and all(_VALUE.fullmatch(cell.strip()) for cell in compress(row, numeric)):
+            break
+        names = [cell for cell in map(str.strip, row) if cell]
+        is_names = len(set(names)) == len(names) >= max(2, _HEADER_SHARE * width) and not _values(row)
+        # A row just below the header belongs to it, or is data, unless the header is marked as a remark.
+        is_apart = top is None or before != top or rows[top][0].startswith("#")
+        if is_names and is_apart and not _is_units(row) and 2 * _values(rows[following]) >= sum(numeric):
+            # Below a header that fits the data, a row of words is a coil whose readings are missing.
+            fits = top is not None and _reach(rows[top]) == _reach(rows[later[0]]) == width and not numeric[0]
+            return top if fits and not rows[top or 0][0].startswith("#") else number
+        before = number
+    return top
+
+
+def _is_descriptions(row: Row, following: Row, numeric: list[bool]) -> bool:
+    """Words over every column, the first too, which holds times or numbers."""
+    is_words = numeric[0] and not _values(row) and len(set(row)) > len(numeric) / 2 and not _is_units(row)
+    return is_words and any(" " in cell.strip() for cell in row) and (_is_units(following) or not _is_text(following))
 
 
 def _top(name: str, rows: dict[int, Row], width: int, source: Source | None) -> int | None:
@@ -127,13 +165,14 @@ def _padded(row: Row) -> Iterator[str]:
 
 
 @lru_cache(REMEMBERED_NAMES)
-def _heading(numeric: bool, *cells: str) -> Heading:
-    written, unit, iba_id = map(tidy, cells)
+def heading_of(numeric: bool, written: str, unit: str = "", iba_id: str = "", description: str = "") -> Heading:
+    written, unit, iba_id, description = map(tidy, (written, unit, iba_id, description))
     name, bracketed = split_unit(written)
     if not is_unit(bracketed):
         name, bracketed = written, ""
     iba_id = iba_id if _IBA_ID.fullmatch(iba_id) else ""
-    return Heading(name or iba_id, unit.strip("[]()") or bracketed, iba_id, numeric and not iba_id.endswith("_text"))
+    numeric &= not iba_id.endswith("_text")
+    return Heading(name or iba_id, unit.strip("[]()") or bracketed, iba_id, numeric, description)
 
 
 def _filled(row: Row) -> int:

@@ -1,6 +1,8 @@
 """What a mapping file holds: which files are what, and each column's name and unit."""
 
-from fnmatch import fnmatchcase
+import re
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
@@ -12,9 +14,11 @@ from millbench.records.validation import read_toml, validated
 
 _Lowered = BeforeValidator(lambda value: tidy(value).lower() if isinstance(value, str) else value)
 _Listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+COIL_IN_NAME = "{coil}"
 Positive = Annotated[float, Field(gt=0)]
 Kind = Literal["signals", "coils", "ledger"]
-Cut = Literal["coil", "force", "table", "file"]
+Cut = Literal["coil", "force", "table", "file", "restart"]
+FORMS = ("sum", "mean", "difference", "first", "choice")
 Tolerance = Literal["thickness_um", "thickness_share", "fdt_k", "crown_um", "flatness_iu"]
 
 
@@ -22,17 +26,57 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-class ColumnRule(_Section):
-    name: Annotated[str, _Lowered]  # empty leaves the column out
+class Rule(_Section):
+    """How a column, or each part of a derived one, is converted."""
+
     unit: str = ""
     scale: float = 1.0
     missing: Annotated[tuple[float, ...], _Listed] | None = None
     file_unit_is_wrong: bool = False
+    valid: Annotated[tuple[str, ...], _Listed] = ()  # columns that are 0 where this one is no reading
+    within: tuple[float, float] | None = None
+    plus: Annotated[str, _Lowered] = ""  # the target from which it is a deviation
+
+
+class ColumnRule(Rule):
+    name: Annotated[str, _Lowered] = ""  # empty leaves the column out
+    input: bool = False  # keeps it under its heading, even if it looks like a label
 
     @model_validator(mode="before")
     @classmethod
     def _name_alone(cls, given: object) -> object:
         return {"name": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if "name" not in self.model_fields_set and self.model_fields_set != {"input"}:
+            raise ValueError('needs a name. name = "" leaves the column out, and input = true alone keeps it as it is')
+        return self
+
+
+class DerivedRule(Rule):
+    sum: tuple[str, ...] = ()
+    mean: tuple[str, ...] = ()
+    difference: tuple[str, str] | tuple[()] = ()
+    first: tuple[str, ...] = ()  # the first that has a reading
+    choice: dict[int, str] = {}  # for each value of the column ``by``
+    by: str = ""
+
+    @property
+    def form(self) -> str:
+        return next(form for form in FORMS if getattr(self, form))
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return tuple(self.choice.values()) or tuple(getattr(self, self.form))
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if len([form for form in FORMS if getattr(self, form)]) != 1 or bool(self.choice) != bool(self.by):
+            raise ValueError("needs just one of sum, mean, difference, first, or choice with by")
+        if len(self.valid) not in (0, 1, len(self.parts)):
+            raise ValueError("valid should name one column, or one for each part")
+        return self
 
 
 class Source(_Section):
@@ -41,6 +85,9 @@ class Source(_Section):
     kind: Annotated[Kind, _Lowered]
     files: Annotated[tuple[str, ...], _Listed] = ("*",)
     columns: dict[str, ColumnRule] = {}
+    tags: dict[str, ColumnRule] = {}
+    derived: dict[Annotated[str, _Lowered], DerivedRule] = {}
+    unlisted: Annotated[Literal["keep", "leave"], _Lowered] = "keep"
     missing: Annotated[tuple[float, ...], _Listed] | None = None
     encoding: str | None = None
     separator: Annotated[str, Field(pattern=r"^[ -~\t]$")] | None = None
@@ -53,6 +100,11 @@ class Source(_Section):
     within_s: Positive = 30.0
     sound: Annotated[tuple[str, ...], _Listed] | None = None
     others_are_sound: bool = False
+    fault_from_s: Annotated[float, Field(ge=0)] = 0.0
+    good: Annotated[tuple[str, ...], _Listed] | None = None
+    hold_s: Positive | None = None
+    skip: Annotated[tuple[str, ...], _Listed] | None = None
+    pieces: Annotated[Literal["first", "last", "number"], _Lowered] | None = None
 
     @field_validator("time_zone")
     @classmethod
@@ -61,14 +113,48 @@ class Source(_Section):
             raise ValueError('should be a name such as "Asia/Shanghai" or "UTC"')
         return zone
 
-    def takes(self, table_name: str) -> bool:
-        name = tidy(table_name).casefold()
-        return any(name == each or fnmatchcase(name, each) for each in map(str.casefold, map(tidy, self.files)))
+    @property
+    def words(self) -> tuple[str, ...]:
+        """What the mapping expects its files to hold."""
+        parts = (part for rule in self.derived.values() for part in rule.parts)
+        return (*self.columns, *self.tags, *parts, *(self.sound or ()), *(self.good or ()), *(self.skip or ()))
+
+    @field_validator("sound", "good", "skip")
+    @classmethod
+    def _answered(cls, values: tuple[str, ...]) -> tuple[str, ...]:
+        if values == ("?",):
+            raise ValueError('replace the "?" with those of the values that the draft shows beside it')
+        return values
+
+    @property
+    def is_long(self) -> bool:
+        """Whether its files have a row for each tag and time."""
+        return self.kind == "signals" and any(rule.name == "tag" for rule in self.columns.values())
+
+    def takes(self, table_path: str) -> bool:
+        return any(_pattern(each).search(table_path) for each in self.files)
+
+    def coil_in(self, table_path: str) -> str | None:
+        """What stands for ``{coil}`` in the pattern that fits."""
+        found = next(filter(None, (_pattern(each).search(table_path) for each in self.files)), None)
+        return found and found.groupdict().get("coil")
+
+
+@cache
+def _pattern(files: str) -> re.Pattern[str]:
+    """For the end of a path: its last name, or as many names as the pattern has."""
+    written = tidy(files).replace("\\", "/")
+    before, named, after = written.partition(COIL_IN_NAME)
+    before, after = (translate(each).removesuffix(r"\Z") for each in (before, after))
+    fitting = f"{before}{'(?P<coil>[^/]+?)' * bool(named)}{after}"
+    names = f"(?<![^/])(?=(?:[^/]*/){{{written.count('/')}}}[^/]*\\Z)"
+    return re.compile(rf"{names}(?:{fitting}|{re.escape(written)})\Z", re.IGNORECASE)
 
 
 class LineFacts(_Section):
     name: str = "imported"
     stand_count: Annotated[int, Field(ge=0, le=9)] | None = None
+    sample_period_s: Positive | None = None
     stand_spacing_m: Positive | None = None
     exit_gauge_m: Positive | None = None
     quality_channel: str = "thickness_mm"

@@ -32,10 +32,11 @@ TIMES = ("time", "date", "start", "end")
 TRUTHS = ("label", "symptom", "causes")  # no method may see them
 
 KNOWN = {
-    "signals": ("coil", "time", "date", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS, ORDERED_THICKNESS),
+    "signals": ("coil", "time", "date", "label", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS, ORDERED_THICKNESS),
     "coils": ("coil", "start", "end", "date", *TRUTHS, "stand", *TEXT_FACTS, *CHANNELS, *NUMBER_FACTS),
     "ledger": ("coil", "symptom", "causes"),
 }
+LONG_ROLES = ("tag", "value", "quality", "unit")  # of the columns of a file with a row for each tag and time
 TEXTS = ("coil", "stand", *TRUTHS, *TEXT_FACTS)
 
 REMEMBERED_NAMES = 2**14  # file after file has the same headings

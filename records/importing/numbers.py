@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 from millbench.records.importing.names import tidy
 
 EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1.234 is just over one, or over a thousand
@@ -60,6 +60,12 @@ def parse_numbers(cells: pa.Array, mark: str | None, unit: str = "") -> Floats:
         read.append(_number(text, mark or "."))
     values[odd] = np.array(read)[codes]
     return values
+
+
+def is_empty(cells: pa.Array) -> Flags:
+    if pa.types.is_string(cells.type):
+        return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))
+    return np.asarray(cells.is_null(nan_is_null=True))
 
 
 def _number(text: str, mark: str) -> float:

@@ -1,43 +1,48 @@
 """Reading one table into millbench's names and units, and reporting each cell that will not go."""
 
 import io
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
-from millbench.records.importing.columns import Column
-from millbench.records.importing.layout import UNNAMED_INDEX
+from millbench.records.importing.columns import Column, Plan
+from millbench.records.importing.contents import long_form_error
 from millbench.records.importing.mapping import Source
-from millbench.records.importing.names import TIMES, generic, is_fact, tidy
-from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
+from millbench.records.importing.names import TIMES, tidy
+from millbench.records.importing.numbers import AmbiguousCellError, is_empty, parse_numbers
+from millbench.records.importing.readings import Readings
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, Table
 from millbench.records.importing.times import DAY_S, EARLIEST_S, Clock
 
 ROW = " row"  # no heading starts with a space
-_LARGEST = 1e30  # recorders mark a lost reading with the largest number that they have
-_MARKERS = {-99_999, -32_768, -32_767, -9_999, -999, 9_999, 32_767, 65_535, 99_999}  # or with one of these
-# Below these, the mark between thousands was taken for a decimal one, or the unit is wrong.
-_LEAST = {"width_mm": 10, "furnace_exit_c": 10, "fn_setup_temperature_c": 10, "fn_setup_force_kn": 100}
 _NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
+_NO_NUMBERS = "an unmapped column without numbers"
 
 
 class Reader:
     """Times come as seconds, numbers as floats with NaN, and text tidied, with nulls."""
 
-    def __init__(self, table: Table, columns: list[Column], source: Source, report: ImportReport) -> None:
-        self.table, self.columns, self.source, self._report = table, columns, source, report
-        timed = [column for column in self.columns if column.mapped and column.name in TIMES]
-        self._clocks = {column.name: Clock(source, column.unit, table.decimal) for column in timed}
+    is_held = False  # whether a reading stands until the next, however late that comes
+
+    def __init__(self, table: Table, plan: Plan, source: Source, report: ImportReport, coil: str | None = None) -> None:
+        """``coil`` is the id in the file's name, if the mapping finds one there."""
+        self.table, self.plan, self.source, self.coil, self._report = table, plan, source, coil, report
+        self._timed = [column for column in plan.columns if column.mapped and column.name in TIMES]
+        self._clocks = {column.name: Clock(source, column.unit, table.decimal) for column in self._timed}
         self._read: set[str] = set()
+        self._rows = 0
 
     def has(self, name: str) -> bool:
-        return any(column.mapped and column.name == name for column in self.columns)
+        return name in self.plan.names or (name == "coil" and self.coil is not None)
 
     @property
     def zoned(self) -> bool | None:
@@ -45,188 +50,182 @@ class Reader:
 
     def first_moment_s(self) -> float:
         """When a recording starts. 0 if its times are not moments."""
-        columns, quiet = [each for each in self.columns if each.name in ("time", "date")], ImportReport(io.StringIO())
-        places = [column.place for column in columns if column.place is not None]
-        if not places or (block := self.table.first_block(places, quiet)) is None:
+        places = [column.place for column in self._timed if column.place is not None]
+        if not places or (block := self.table.first_rows(places)) is None:
             return 0.0
-        seconds = self._converted(block, columns, quiet)["time"].to_numpy()
+        seconds = self._times(block, ImportReport(io.StringIO()), None)["time"]
         for clock in self._clocks.values():
             clock.rewind()
         return float(next((each for each in seconds if each > EARLIEST_S), 0.0))
 
     def blocks(self) -> Iterator[pa.Table]:
         """Each has the rows' numbers in ``ROW``."""
-        rows = 0
-        for number, text in self.table.layout.comments:
-            self._report.not_used(self.table.name, number, "a comment", value=text)
-        for block in self._raw_blocks():
+        rows, name, plan, unread = 0, self.table.name, self.plan, Counter[int]()
+        for number, reason, text in self.table.layout.passed_over:
+            self._report.not_used(name, number, reason, value=text)
+        for block in self.table.blocks(*_places(plan, self.source.kind), self._report):
             if len((block := self._without_padding(block)).rows):
-                if not rows:
-                    self._settle_unmapped(block)
+                plan = plan if rows else self._settled(block)
+                for place in {column.place for column in self.plan.columns} - {column.place for column in plan.columns}:
+                    unread[place or 0] += int((~is_empty(block.cells[place or 0])).sum())
                 rows += len(block.rows)
-                yield self._converted(block, self.columns, self._report)
-        for column in self.columns:
-            if column.mapped and column.name in TIMES and column.name not in self._read and rows:
+                yield self._converted(block, plan)
+        for column in self._timed:
+            if column.name not in self._read and rows:
                 raise InputError(
                     f"{self.table.path}, column {column.heading.name!r}: holds no time that can be read. "
                     "Write times like 2026-03-12 15:49:15.73, or as seconds."
                 )
-        self._report.tables.append(f"{self.table.name}: {rows:,} rows of {self.source.kind} ({self.table.form})")
+        headings, self._rows = self.table.layout.headings, rows
+        left_out = [(place, _NO_NUMBERS, count) for place, count in unread.items() if count]
+        for place, reason, count in (*left_out, *((place, reason, rows) for place, _, reason in plan.left_out)):
+            self.table.leave_out(place, reason, count, self._report)
+        for place, _, _ in left_out:
+            self._report.note(
+                f"Column {headings[place].name!r} of the {self.source.kind} is unmapped, and is left out."
+            )
+        self._report.tables.append(f"{name}: {rows:,} rows of {self.source.kind} ({self.table.form})")
 
-    def _raw_blocks(self) -> Iterator[Block]:
-        placed = {column.place: column for column in self.columns if column.place is not None}
-        # Whether an unmapped column of a coil table holds numbers or codes is judged on its text.
-        numbers = [
-            at for at, each in placed.items() if each.is_number and (each.mapped or self.source.kind == "signals")
-        ]
-        return self.table.blocks(list(placed), numbers, self._report)
+    def leave_out(self, name: str, reason: str) -> None:
+        """A column that has been read."""
+        for column in self.plan.columns:
+            if column.name == name and column.place is not None:
+                self.table.leave_out(column.place, reason, self._rows, self._report)
 
     def _without_padding(self, block: Block) -> Block:
         """Without empty rows, and without the header where it comes again."""
+        if block.finished:
+            return block
         empty, header = np.ones(len(block.rows), bool), np.full(len(block.rows), bool(self.table.layout.header))
         for place, cells in block.cells.items():
-            is_text = pa.types.is_string(cells.type)
             if empty.any():
-                empty &= _is_empty(cells)
+                empty &= is_empty(cells)
             if header.any():
-                header &= is_text and _flags(pc.equal(cells.fill_null(""), self.table.layout.header[place]))
+                is_text = pa.types.is_string(cells.type)
+                header &= is_text and np.asarray(pc.equal(cells.fill_null(""), self.table.layout.header[place]))
             elif not empty.any():
                 return block
         self._report.not_used(self.table.name, block.rows[header], "the header again")
+        self._report.used(self.table.name, block.rows[empty])
         if (kept := ~(empty | header)).all():
             return block
         return Block(block.rows[kept], {place: cells.filter(kept) for place, cells in block.cells.items()})
 
-    def _settle_unmapped(self, block: Block) -> None:
-        """An unmapped column holds numbers if most of its values are. Only a coil table keeps the others."""
-        columns = []
-        for column in self.columns:
-            if not column.mapped and column.place is not None:
-                numeric = _holds_numbers(block.cells[column.place], self.source.kind == "coils")
-                column = replace(column, heading=replace(column.heading, numeric=numeric))
-            kept = column.mapped or self.source.kind == "coils" or (self.source.kind == "signals" and column.is_number)
-            kept &= column.mapped or not column.heading.name.startswith(UNNAMED_INDEX)  # it may only count rows
-            columns += [column] * kept
-            fate = column.fate if kept else f"{column.name!r} is left out"
-            self._report.columns[f"{self.source.kind}: {fate}"] = None
-            if not kept:
-                self._report.note(f"Column {column.name!r} of the {self.source.kind} is unmapped, and is left out.")
-        self.columns = columns
+    def _settled(self, block: Block) -> Plan:
+        """Which unmapped columns hold numbers is judged on the first block."""
+        in_table = self.source.kind == "coils"
+        numeric = tuple(
+            _holds_numbers(block.cells[column.place or 0], in_table, bool(column.heading.name))
+            for column in self.plan.columns
+            if not column.mapped
+        )
+        plan, fates = _with_numeric(self.plan, self.source.kind, numeric)
+        self._report.columns |= fates
+        return plan
 
-    def _converted(self, block: Block, columns: list[Column], report: ImportReport) -> pa.Table:
-        made: dict[str, Floats | pa.Array] = {}
-        is_recording = self.source.kind == "signals"
-        for column in columns:
-            constant = column.place is None
-            cells = pa.repeat(column.heading.value, len(block.rows)) if constant else block.cells[column.place or 0]
-            if column.is_number or column.name in self._clocks:
-                values = self._numbers(block, column, cells, report)
-                # Instruments resolve less than single precision, but an unmapped column may be a counter.
-                single = is_recording and column.mapped and column.is_number and not is_fact(column.name)
-                made[column.name] = values.astype(np.float32) if single else values
-            elif column.name in made:
-                made[column.name] = pc.binary_join_element_wise(
-                    made[column.name], _texts(cells), ";", null_handling="replace"
-                )
-            else:
-                made[column.name] = _texts(cells, is_id=column.name == "coil")
-        if (dates := made.pop("date", None)) is not None:
-            made = self._with_dates(made, dates)
-        return pa.table({ROW: block.rows, **made})
+    def _converted(self, block: Block, plan: Plan) -> pa.Table:
+        readings = Readings.of(plan, self.source.kind)
+        made: dict[str, Any] = {ROW: pa.array(block.rows), **block.finished}
+        for column in readings.others:
+            cells, name = block.cells_of(column.place, column.heading.value), column.name
+            if column.is_role and name == "value":
+                made[name] = pc.coalesce(made[name], cells) if name in made else cells
+            elif name in made:
+                joined = (made[name], texts(cells), ";" if name == "causes" else ".")
+                made[name] = pc.binary_join_element_wise(*joined, null_handling="replace")
+            elif name not in self._clocks:
+                made[name] = cells if column.is_role and name != "tag" else texts(cells, is_id=name == "coil")
+        times = self._times(block, self._report, made.get("tag") if self.source.is_long else None)
+        if self.source.kind == "signals" and "time" in times and (error := long_form_error(self, block, times["time"])):
+            raise error
+        made |= {name: pa.array(seconds) for name, seconds in times.items()}
+        made |= readings.read(self.table, block, self._report)
+        if self.coil is not None and "coil" not in made:
+            made["coil"] = pa.repeat(self.coil, len(block.rows))
+        names = [name for name in dict.fromkeys((ROW, *readings.order, *made)) if name in made]
+        return pa.Table.from_arrays([made[name] for name in names], names)
 
-    def _with_dates(self, made: dict[str, Floats | pa.Array], dates_s: Floats) -> dict[str, Floats | pa.Array]:
-        """A date beside a time of day. Alone, it is the time."""
-        timed = [name for name in ("time", "start", "end") if name in made]
-        if not timed:
-            return made | {"time" if self.source.kind == "signals" else "start": dates_s}
-        for name in timed:
-            made[name] = np.where(made[name] > EARLIEST_S, made[name], dates_s + made[name] % DAY_S)
+    def _times(self, block: Block, report: ImportReport, tags: pa.Array | None) -> dict[str, Floats]:
+        made = {column.name: self._seconds(block, column, report, tags) for column in self._timed}
+        if (dates_s := made.pop("date", None)) is None:
+            return made
+        # A date beside a time of day. Alone, it is the time.
+        if not made:
+            return {"time" if self.source.kind == "signals" else "start": dates_s}
+        for name, seconds in made.items():
+            made[name] = self._clocks["date"].on_dates(dates_s, seconds, tags)
         if "start" in made and "end" in made:
             made["end"] = made["end"] + DAY_S * (made["end"] < made["start"])
         return made
 
-    def _numbers(self, block: Block, column: Column, cells: pa.Array, report: ImportReport) -> Floats:
-        clock, heading = self._clocks.get(column.name), column.heading.name
+    def _seconds(self, block: Block, column: Column, report: ImportReport, tags: pa.Array | None) -> Floats:
+        cells, heading = block.cells_of(column.place, column.heading.value), column.heading.name
         try:
-            values = clock.seconds(cells) if clock else parse_numbers(cells, self.table.decimal, column.unit)
+            seconds = self._clocks[column.name].seconds(cells, tags) * column.conversion.factor
         except AmbiguousCellError as error:
             raise InputError(f"{self.table.path}, row {block.rows[error.index]}, column {heading!r}: {error}") from None
-
-        if clock or column.missing or not _are_ordinary(values):
-            values = self._screened(values, block, column, cells, report)
-        factor, offset = column.conversion
-        values = values if (factor, offset) == (1, 0) else values * factor + offset
-        least = _LEAST.get(generic(column.name))
-        if least and len(small := np.flatnonzero((values > 1) & (values < least) & (values % 1 > 0))):
-            other = "." if self.table.decimal == "," else ","
-            raise InputError(
-                f"{self.table.path}, row {block.rows[small[0]]}, column {heading!r}: {values[small[0]]:g} is too small "
-                f'for {column.name}. If its mark parts thousands, set decimal = "{other}" '
-                "for this source in the mapping. Otherwise correct its unit, or list it in missing."
-            )
-        return values
-
-    def _screened(self, values: Floats, block: Block, column: Column, cells: pa.Array, report: ImportReport) -> Floats:
-        """With NaN for whatever is no reading."""
-        clock, heading = self._clocks.get(column.name), column.heading.name
-
-        def refuse(flags: Flags, reason: str) -> None:
-            at = np.flatnonzero(flags)
-            report.not_used(self.table.name, block.rows[at], reason, heading, lambda each: cells[at[each]].as_py())
-
-        if not (usable := np.abs(values) < _LARGEST).all():
-            empty = _is_empty(cells)
-            if empty.any():
+        if not (usable := np.isfinite(seconds)).all():
+            if (empty := is_empty(cells)).any():
                 report.empty_cells[heading] += int(empty.sum())
-            refuse(~usable & ~empty, "not a time" if clock else "overflow, or not a number")
-            values = np.where(usable, values, np.nan)
-        if clock and usable.any():
+            at = np.flatnonzero(~usable & ~empty)
+            report.not_used(
+                self.table.name, block.rows[at], "not a time", heading, lambda each: cells[at[each]].as_py()
+            )
+        if usable.any():
             self._read.add(column.name)
-        if column.missing and not clock:
-            refuse(unmeasured := np.isin(values, column.missing), "stands for not measured")
-            values = np.where(unmeasured, np.nan, values)
-        if not clock:
-            for marker in (each for each in (np.fmin.reduce(values), np.fmax.reduce(values)) if each in _MARKERS):
-                report.note(
-                    f"Column {heading!r} holds {marker:g}, which is kept as a reading. If it stands for not measured, "
-                    f"set missing = [{marker:g}] in the mapping."
-                )
-        return values
+        return seconds
 
 
-def _are_ordinary(values: Floats) -> bool:
-    """Whether all are there, and neither extreme may stand for a lost reading."""
-    extremes = float(values[values.argmin()]), float(values[values.argmax()])  # a third of the time of min and max
-    return all(abs(each) < _LARGEST and each not in _MARKERS for each in extremes)
+@lru_cache(64)
+def _places(plan: Plan, kind: str) -> tuple[list[int], frozenset[int]]:
+    """Those to read, and those of them that hold numbers. An unmapped column of a coil table may hold codes."""
+    placed = [(each.place, each) for each in plan.columns if each.place is not None]
+    numbers = {at for at, each in placed if (each.is_number and (each.mapped or kind == "signals"))}
+    numbers |= {at for at, each in placed if each.is_role and each.name == "value"}
+    return list(dict(placed)), frozenset(numbers)
 
 
-def _flags(flags: pa.Array) -> np.ndarray:
-    return np.asarray(flags.fill_null(True).to_numpy(zero_copy_only=False))
+@lru_cache(64)
+def _with_numeric(plan: Plan, kind: str, numeric: tuple[bool | None, ...]) -> tuple[Plan, dict[str, None]]:
+    """Also what became of each column. Only a coil table keeps unmapped text."""
+    columns, fates, verdicts = [], [], iter(numeric)
+    for column in plan.columns:
+        holds = None if column.mapped else next(verdicts)
+        column = column if column.mapped else replace(column, heading=replace(column.heading, numeric=bool(holds)))
+        kept = column.mapped or (kind == "coils" and holds is not None) or (kind == "signals" and bool(holds))
+        columns += [column] * kept
+        fates.append(column.fate if kept else f"{column.name!r} is left out")
+    fates += [f"{heading!r} is not read ({reason})" for _, heading, reason in plan.left_out]
+    return replace(plan, columns=tuple(columns)), dict.fromkeys(f"{kind}: {fate}" for fate in fates)
 
 
-def _is_empty(cells: pa.Array) -> np.ndarray:
-    if pa.types.is_string(cells.type):
-        return _flags(pc.equal(pc.utf8_trim_whitespace(cells), ""))
-    return _flags(cells.is_null(nan_is_null=True))
+def _holds_numbers(cells: pa.Array, in_table: bool, is_named: bool) -> bool | None:
+    """None for what is no column: it has neither a name nor a cell.
 
-
-def _holds_numbers(cells: pa.Array, may_hold_codes: bool) -> bool:
+    A historian fills a tag with words while it has no reading, so in a recording one number is enough.
+    """
+    if not is_named and is_empty(cells).all():
+        return None
     if not pa.types.is_string(cells.type):
         return not pa.types.is_temporal(cells.type)
-    some = cells.drop_null()[:1000]
+    some = cells.drop_null()[:1000] if in_table else cells.drop_null().unique()[:10_000]
     given = some.filter(pc.invert(pc.match_substring_regex(some, _NO_VALUE, ignore_case=True)))
-    if may_hold_codes and pc.any(pc.match_substring_regex(given, r"^\s*0\d+\s*$")).as_py():
+    if in_table and pc.any(pc.match_substring_regex(given, r"^\s*0\d+\s*$")).as_py():
         return False
-    return bool(2 * np.isfinite(parse_numbers(given, ".")).sum() >= len(given))
+    numbers = int(np.isfinite(parse_numbers(given, ".")).sum())
+    return 2 * numbers >= len(given) or (numbers > 0 and not in_table)
 
 
-def _texts(cells: pa.Array, is_id: bool = False) -> pa.Array:
+def texts(cells: pa.Array, is_id: bool = False) -> pa.Array:
     """An id that went through a spreadsheet or a recorder may have gained a decimal zero."""
     distinct = cells.dictionary_encode()
-    texts = [tidy(str(value)) for value in distinct.dictionary.to_pylist()]
-    if is_id:
-        texts = [_whole(text) for text in texts]
-    return pa.array([text or None for text in texts], pa.string()).take(distinct.indices)
+    written = distinct.dictionary.to_pylist()
+    tidied = [(_whole(tidy(str(value))) if is_id else tidy(str(value))) or None for value in written]
+    return (
+        cells
+        if tidied == written and pa.types.is_string(cells.type)
+        else pa.array(tidied, pa.string()).take(distinct.indices)
+    )
 
 
 def _whole(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, groupby, islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, count, groupby, islice
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,27 @@ import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
+from millbench.records.importing.assembly import Assembly, Columns, recorded_columns
+from millbench.records.importing.clocks import SAME_TIME_S, regular_clock, usual_step_s
 from millbench.records.importing.coil_table import CoilTable, id_key
-from millbench.records.importing.cutting import TABLE, Cutter
+from millbench.records.importing.cutting import MOST_COIL_VALUES, SHOWS_STRIP, Cut, Cutter
 from millbench.records.importing.names import ORDERED_THICKNESS, is_fact
-from millbench.records.importing.reader import ROW
-from millbench.records.importing.recording import Recording, SideRecording, held
+from millbench.records.importing.ranges import possible_range
+from millbench.records.importing.readings import impossible
+from millbench.records.importing.recording import STAMP, TABLE, Recording, value_names
 from millbench.records.importing.report import ImportReport
+from millbench.records.importing.stations import Bar, Passage, SideSource
+from millbench.records.importing.suspects import Suspect
+from millbench.records.views.alignment import LOADED_KN
 from millbench.records.writing import CoilWriter
 
+LabelRuns = list[tuple[str, float, float]]  # a label, and the times of its first and last sample
 _CUTS = {
     "coil": "where the coil id changes",
     "force": "by the first stand's force",
     "table": "at the coil table's times",
     "file": "a file to a coil",
+    "restart": "where the time starts again",
 }
 
 
@@ -34,55 +42,184 @@ class RecordedCoil:
     table_rows: list[int | None]  # in each coil table
     period_s: float
     samples: int
+    labels: LabelRuns
 
 
 @dataclass
 class SignalImport:
     main: Recording
-    sides: Sequence[SideRecording]
+    sides: Sequence[SideSource]
     tables: Sequence[CoilTable]
     report: ImportReport
+    period_s: float | None = None  # of a regular clock for every coil
     coils: dict[str, RecordedCoil] = field(default_factory=dict)  # by the id's key
-    channels: list[str] = field(default_factory=list)
+    units: dict[str, str | None] = field(default_factory=dict)  # by channel: its file's, unless it is mapped
+    suspects: dict[str, Suspect] = field(default_factory=dict)
+    _bite_before_s: float = -np.inf
+    _thickest_mm: float = 0.0
 
     def write(self, writer: CoilWriter) -> None:
-        forces = [name for stand in range(1, 10) if self.main.readers[0].has(name := f"f{stand}_force_kn")]
-        cutter = Cutter(self.main.table_names, forces, self.report)
-        for name, rows in self._named(self._cut(cutter)):
-            if len(rows) < 2:
-                cutter.drop(rows, "a coil of one sample")
-                continue
-            time_s = rows["time"].to_numpy()
-            coil_id, table_rows = self._identified(name, rows, time_s[0] if self.main.has_moments else None)
-            if id_key(coil_id) in self.coils:
-                raise InputError(
-                    f"{cutter.place(rows)}: coil {coil_id!r} comes a second time. Sort the rows by coil and time, and "
-                    "give each coil once, under an id or file name of its own."
-                )
-            columns = self._columns(coil_id, rows, time_s)
-            facts = {"coil": coil_id} | ({"start": time_s[0]} if self.main.has_moments else {})
-            for fact in [name for name in columns if is_fact(name)]:
-                facts["thickness_mm" if fact == ORDERED_THICKNESS else fact] = _usual(columns.pop(fact))
-            self.channels = list(columns)
-            writer.add(coil_id, pa.table({"time_s": np.round(time_s - time_s[0], 6), **columns}))
-            period_s = float(np.median(np.diff(time_s)))
-            self.coils[id_key(coil_id)] = RecordedCoil(facts, table_rows, period_s, len(rows))
-        if not self.coils or not self.channels:
+        cutter = Cutter(self.main, self.main.forces, self.report, bool(self.sides))
+        for name, cut in self._named(self._cut(cutter)):
+            if cut.end < 2:
+                self.main.drop(cut.rows, "a coil of one sample")
+            else:
+                self._write_coil(name, cut, writer)
+        for side in self.sides:
+            side.close()
+        if not self.coils or not self.units:
             lacking = "channel of numbers" if self.coils else "whole coil"
             remedy = "Check the columns' names and units, and the source's kind and cut, in the mapping."
             raise InputError(
                 "\n".join(
-                    [
-                        f"{self.main.table_names[0]}: has no {lacking}. {remedy}",
-                        *self.report.notes,
-                        *self.report.problems(),
-                    ]
+                    [f"{self.main.name}: has no {lacking}. {remedy}", *self.report.notes, *self.report.problems()]
                 )
             )
+        if 0 < self._thickest_mm < SHOWS_STRIP["thickness_mm"]:
+            raise InputError(
+                f"{self.main.name}: thickness_mm is never above {self._thickest_mm:.3g} mm, which is no strip. Correct "
+                'its unit in the mapping; or, if it is a deviation from the order, add plus = "thickness_mm".'
+            )
 
-    def _cut(self, cutter: Cutter) -> Iterator[pa.Table]:
+    def _write_coil(self, name: str, cut: Cut, writer: CoilWriter) -> None:
+        start_s = cut.rows[STAMP][0].as_py()
+        coil_id, table_rows = self._identified(name, cut.rows[: cut.end], start_s if self.main.has_moments else None)
+        if (own_id := self._piece(coil_id, cut)) is None:
+            return
+        passages, clock_s, bar = self._passages(coil_id, cut, start_s)
+        recorded = [(passage, recorded_columns(passage, self.report)) for passage in passages]
+        facts = {"coil": own_id} | ({"start": start_s} if self.main.has_moments else {})
+        for _, columns in recorded:
+            for fact in [name for name in columns if is_fact(name)]:
+                facts["thickness_mm" if fact == ORDERED_THICKNESS else fact] = _usual(columns.pop(fact))
+        for passage, columns in recorded:
+            self._add_targets(passage, columns, facts, table_rows)
+        placed = dict(
+            zip((each.recording for each in passages), Assembly(clock_s, bar, recorded).on_clock(), strict=True)
+        )
+        columns, time_s = self._merged(placed, len(clock_s)), np.round(clock_s - clock_s[0], 6)
+        labels = _label_runs(columns.pop("label"), time_s) if "label" in columns else []
+        for channel, suspect in self.suspects.items():
+            suspect.watch(columns[channel])
+        if "thickness_mm" in columns:
+            self._thickest_mm = np.fmax.reduce(np.abs(columns["thickness_mm"]), initial=self._thickest_mm)
+        writer.add(own_id, _table(time_s, columns))
+        self.coils[id_key(own_id)] = RecordedCoil(facts, table_rows, usual_step_s(time_s), len(time_s), labels)
+
+    def _piece(self, coil_id: str, cut: Cut) -> str | None:
+        """The id under which to write these rows, if any."""
+        pieces = self.main.source.pieces
+        if id_key(coil_id) not in self.coils:
+            return coil_id
+        if pieces == "number":
+            return next(each for piece in count(2) if id_key(each := f"{coil_id}-{piece}") not in self.coils)
+        if pieces == "first":
+            self.main.drop(cut.rows, "a later piece of its coil")
+            return None
+        raise InputError(
+            f"{self.main.place(cut.rows)}: coil {coil_id!r} comes a second time. If it was rolled in pieces, set "
+            'pieces = "number" or "first" in the mapping. Otherwise sort the rows by coil and time, and give each '
+            "coil once, under an id or file name of its own."
+        )
+
+    def _passages(self, coil_id: str, cut: Cut, start_s: float) -> tuple[list[Passage], Floats, Bar]:
+        """The coil lasts until the last source has lost the strip."""
+        added_s = cut.rows["time"][0].as_py() - start_s
+        time_s = cut.rows["time"].to_numpy() - added_s
+        force_kn = cut.rows[self.main.forces[0]].to_numpy()[: cut.end] if self.main.forces else np.zeros(0)
+        loaded = np.flatnonzero(force_kn > LOADED_KN)
+        end_s = time_s[cut.end - 1]
+        tail_s = time_s[loaded[-1]] if len(loaded) else end_s
+        bar = Bar(coil_id, start_s, tail_s, end_s, self._bite_before_s, bool(len(loaded)))
+        self._bite_before_s = start_s if self.main.has_moments else -np.inf
+        others = []
+        for side in self.sides:
+            if (passage := side.passage(bar)) is None:
+                self.report.note(f"{side.recording.name}: has no readings for coil {coil_id!r}.")
+            else:
+                others.append(passage)
+        end_s = max([end_s, *(passage.end_s for passage in others)])
+        time_s = time_s[: time_s.searchsorted(end_s + SAME_TIME_S)]
+        is_station = bool(others) and bar.is_rolled and len(time_s) == len(cut.rows) and end_s > time_s[-1]
+        own = Passage(self.main, cut.rows[: len(time_s)], time_s, end_s, is_station, False, cut.with_lead, added_s)
+        if self.period_s is None and self.main.is_named_by_coil and self.sides:
+            self.period_s = _finest_period_s([each for each in (own, *others) if not each.is_upstream])
+        if self.period_s:
+            if (end_s - start_s) / self.period_s * max(len(self.units), cut.rows.num_columns) > MOST_COIL_VALUES:
+                raise InputError(
+                    f"{self.main.place(cut.rows)}: at {self.period_s:g} s, the coil that starts here has more than "
+                    f"{MOST_COIL_VALUES:,} values. Give [line] a longer sample_period_s in the mapping."
+                )
+            return [own, *others], regular_clock(start_s, end_s, self.period_s), bar
+        if is_station:
+            return [own, *others], np.append(time_s, regular_clock(time_s[-1], end_s, usual_step_s(time_s))[1:]), bar
+        return [own, *others], time_s, bar
+
+    def _add_targets(
+        self, passage: Passage, columns: Columns, facts: dict[str, Any], table_rows: list[int | None]
+    ) -> None:
+        """A coil table's target comes before the recording's own."""
+        for column in (each for each in passage.recording.deviations if each.name in columns):
+            fact = "thickness_mm" if column.plus == ORDERED_THICKNESS else column.plus
+            tabled = [
+                (table.rows[fact], row)
+                for table, row in zip(self.tables, table_rows, strict=True)
+                if fact in table.rows
+            ]
+            channel = [columns[fact]] if fact in columns and fact != column.name else []
+            if not (tabled or channel or fact in facts):
+                raise InputError(
+                    f"{passage.recording.name}, column {column.heading.name!r}: is a deviation from {column.plus}, "
+                    "which nothing gives. Import a table of coils that has it, or map a column to it."
+                )
+            targets = (*(values[row] for values, row in tabled if row is not None), facts.get(fact), *channel)
+            target = next((each for each in targets if each is not None and not np.isnan(each).all()), np.nan)
+            if np.isnan(target).all():
+                self.report.note(f"Coil {facts['coil']!r} has no {fact}, so its {column.name} is left empty.")
+                passage.recording.drop(passage.rows, "a deviation whose target is not known", column.heading.name)
+            columns[column.name] = values = (columns[column.name] + target).astype(np.float32)
+            lowest, highest = possible = possible_range(column.name, with_strip=True)
+            if ((values < lowest) | (values > highest)).mean() > 0.25:
+                at = int(((values < lowest) | (values > highest)).argmax())
+                raise impossible(
+                    passage.recording.place(passage.rows, at), replace(column, possible=possible), values[at]
+                )
+
+    def _merged(self, placed: dict[Recording, Columns], samples: int) -> Columns:
+        """Every coil gets every channel. Stations may each have an unmapped column of one name."""
+        merged = Columns()
+        for recording in (self.main, *(side.recording for side in self.sides)):
+            if recording not in placed:
+                schema = next(side.schema for side in self.sides if side.recording is recording) or pa.schema([])
+                empty = schema.empty_table()
+                names = [name for name in value_names(empty) if not is_fact(name)]
+                placed[recording] = {name: pa.nulls(samples, empty[name].type) for name in names}
+                placed[recording] |= {
+                    name: np.asarray(cells) for name, cells in placed[recording].items() if name != "label"
+                }
+            for name, values in placed[recording].items():
+                column = recording.columns.get(name)
+                if name in merged and (column is None or column.mapped):
+                    raise InputError(
+                        f"{recording.name}: {name!r} is in two sources of signals. Leave it out of one; or, if the "
+                        "files hold other coils, list them in one source."
+                    )
+                name = (
+                    name
+                    if name not in merged
+                    else next(each for n in count(2) if (each := f"{name} ({n})") not in merged)
+                )
+                merged[name] = values
+                if name not in self.units and name != "label":
+                    self.units[name] = None if column is None or column.mapped else column.unit
+                    if column is not None and column.may_be_truth:
+                        self.suspects[name] = Suspect(is_recording=True)
+        return merged
+
+    def _cut(self, cutter: Cutter) -> Iterator[Cut]:
+        blocks = self.main.blocks()
         timed = next((table.timed for table in self.tables if len(table.timed) and self.main.has_moments), None)
-        possible = {"coil": self.main.readers[0].has("coil"), "force": cutter.forces, "table": timed is not None}
+        possible = {"coil": self.main.has_ids, "force": cutter.forces, "table": timed is not None}
         cut: str = self.main.source.cut or next((name for name, can in possible.items() if can), "file")
         if not possible.get(cut, True):
             needs = {
@@ -90,22 +227,22 @@ class SignalImport:
                 "force": "a stand's force",
                 "table": "dates, and a coil table with start times",
             }
-            raise InputError(
-                f'{self.main.table_names[0]}: cut = "{cut}" needs {needs[cut]}. Map it, or choose another cut.'
-            )
+            raise InputError(f'{self.main.name}: cut = "{cut}" needs {needs[cut]}. Map it, or choose another cut.')
         self.report.note(f"The signals are cut {_CUTS[cut]}.")
         if cut == "force":
-            return cutter.by_force(self.main.blocks())
+            return cutter.by_force(blocks)
+        if cut == "restart":
+            return cutter.by_restart(blocks)
         if cut == "table" and timed is not None:
-            return cutter.by_times(self.main.blocks(), timed["start"].to_numpy(), timed["end"].to_numpy())
-        return cutter.by_column(self.main.blocks(), "coil" if cut == "coil" else TABLE)
+            return cutter.by_times(blocks, timed["start"].to_numpy(), timed["end"].to_numpy())
+        return cutter.by_column(blocks, "coil" if cut == "coil" else TABLE)
 
-    def _named(self, coils: Iterator[pa.Table]) -> Iterator[tuple[str, pa.Table]]:
+    def _named(self, coils: Iterator[Cut]) -> Iterator[tuple[str, Cut]]:
         """After the file that it starts in, and numbered if that holds more than one."""
-        for table, own in groupby(coils, key=lambda rows: rows[TABLE][0].as_py()):
+        for table, own in groupby(coils, key=lambda cut: cut.rows[TABLE][0].as_py()):
             stem, first = self.main.readers[table].table.stem, list(islice(own, 2))
-            for number, rows in enumerate(chain(first, own), start=1):
-                yield stem if len(first) == 1 else f"{stem}-{number:03}", rows
+            for number, cut in enumerate(chain(first, own), start=1):
+                yield stem if len(first) == 1 else f"{stem}-{number:03}", cut
 
     def _identified(self, name: str, rows: pa.Table, bite_s: float | None) -> tuple[str, list[int | None]]:
         """The id in the recording comes first, then that of a coil table, then the file's name."""
@@ -118,35 +255,33 @@ class SignalImport:
             found.append(row)
         return coil_id or name, found
 
-    def _columns(self, coil_id: str, rows: pa.Table, time_s: Floats) -> dict[str, pa.ChunkedArray | pa.Array]:
-        named = zip(rows.column_names, rows.columns, strict=True)
-        columns = {name: cells for name, cells in named if name not in (ROW, TABLE, "time", "coil")}
-        for name, cells in columns.items():
-            if pa.types.is_floating(cells.type) and _is_slower(values := cells.to_numpy()):
-                columns[name] = pa.array(held(time_s, values, time_s))
-                self.report.note(f"{name!r} is recorded at a slower rate, so each reading is held until the next.")
-        for side in self.sides:
-            if (found := side.at(coil_id, time_s)) is None:
-                self.report.note(f"{side.name}: has no readings for coil {coil_id!r}.")
-            for each in side.fields:
-                if each.name in columns:
-                    raise InputError(
-                        f"{side.name}: {each.name!r} is in two sources of signals. Leave it out of one; or, if the "
-                        "files hold other coils, list them in one source."
-                    )
-                columns[each.name] = pa.array(found[each.name] if found else np.full(len(rows), np.nan), each.type)
-        return columns
+
+def _finest_period_s(passages: Sequence[Passage]) -> float:
+    """Short enough for nearly every reading of the fastest station."""
+    steps_s = [np.diff(passage.time_s) for passage in passages]
+    return float(f"{min(np.quantile(each[each > 0], 0.02) for each in steps_s if (each > 0).any()):.2g}")
 
 
-def _is_slower(values: Floats) -> bool:
-    """An export leaves a slower channel's cells empty between its readings."""
-    if not 0 < np.count_nonzero(lost := np.isnan(values)) <= len(values) - 3:
-        return False
-    return bool(np.median(np.diff(np.flatnonzero(~lost))) > 1)
+def _table(time_s: Floats, columns: Columns) -> pa.Table:
+    """Slices of one long array are made much faster than an array for each channel."""
+    arrays, samples = dict[str, pa.Array](), len(time_s)
+    for kind in (np.float32, np.float64):
+        if names := [name for name, values in columns.items() if values.dtype == kind]:
+            flat = pa.array(np.concatenate([columns[name] for name in names]))
+            arrays |= {name: flat.slice(at * samples, samples) for at, name in enumerate(names)}
+    return pa.Table.from_arrays([pa.array(time_s), *map(arrays.__getitem__, columns)], ["time_s", *columns])
 
 
-def _usual(cells: pa.ChunkedArray | pa.Array) -> Any:
+def _label_runs(labels: pa.Array, time_s: Floats) -> LabelRuns:
+    runs = pc.run_end_encode(labels)
+    ends = runs.run_ends.to_pylist()
+    found = zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)
+    return [(label, float(time_s[start]), float(time_s[end - 1])) for label, start, end in found if label is not None]
+
+
+def _usual(values: Floats | pa.ChunkedArray | pa.Array) -> Any:
     """The most common value, as the last coil's may linger at the start."""
+    cells = pa.array(values) if isinstance(values, np.ndarray) else values
     given = cells.filter(pc.invert(cells.is_null(nan_is_null=True)))
     counts = Counter({each["values"]: each["counts"] for each in given.value_counts().to_pylist()})
     return counts.most_common(1)[0][0] if counts else None

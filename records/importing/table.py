@@ -1,8 +1,9 @@
 """What every kind of file offers: one table, with a layout, to be read a block at a time."""
 
+import io
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import compress, zip_longest
 from pathlib import Path
 
@@ -21,6 +22,15 @@ SAMPLE_ROWS = 2_000  # in which the data must start
 class Block:
     rows: NDArray[np.int64]  # counted from 1, as a spreadsheet shows them
     cells: dict[int, pa.Array]  # by place in the row: text, or values where the file had nothing else
+    finished: dict[str, pa.Array] = field(default_factory=dict)  # columns that need no reading, by name
+    own_rows: Callable[[int], NDArray[np.int64]] | None = None  # of a column whose cells each have a row of their own
+
+    def cells_of(self, place: int | None, key_value: str | None) -> pa.Array:
+        """A key row has no place, and one value for every row."""
+        return pa.repeat(key_value, len(self.rows)) if place is None else self.cells[place]
+
+    def rows_of(self, place: int | None) -> NDArray[np.int64]:
+        return self.own_rows(place) if self.own_rows and place is not None else self.rows
 
 
 class Table(ABC):
@@ -34,14 +44,22 @@ class Table(ABC):
     @property
     def stem(self) -> str:
         """The id of its coil, if it holds just one."""
-        return self.name.removeprefix(f"{self.path.name}:") if self.name != self.path.name else self.path.stem
+        folders, _, sheet = self.name.partition(self.path.name)
+        return folders + (sheet[1:] or self.path.stem)
 
     @abstractmethod
     def blocks(self, places: Sequence[int], numbers: Collection[int], report: ImportReport) -> Iterator[Block]:
         """These columns. ``numbers`` are those of them that should hold nothing else."""
 
-    def first_block(self, places: Sequence[int], report: ImportReport) -> Block | None:
-        return next(self.blocks(places, (), report), None)
+    def leave_out(self, place: int, reason: str, count: int, report: ImportReport) -> None:
+        report.left_out(self.name, self.layout.headings[place].name or f"column_{place + 1}", reason, count)
+
+    def first_rows(self, places: Sequence[int]) -> Block | None:
+        """A few at least. No account is kept of them."""
+        return self.first_block(places)
+
+    def first_block(self, places: Sequence[int]) -> Block | None:
+        return next(self.blocks(places, (), ImportReport(io.StringIO())), None)
 
     def _shown_mark(self, sample: Sequence[Row]) -> str | None:
         numeric = [heading.numeric for heading in self.layout.headings]
@@ -52,9 +70,10 @@ class Table(ABC):
         """Passes over empty rows, and over those that would put a value in the wrong column."""
         headings, kept = self.layout.headings, {}
         for number, row in rows:
+            report.read(self.name, number, number)
             if not any(map(str.strip, row)):
-                continue
-            if is_comment(row):
+                report.used(self.name, number)
+            elif is_comment(row):
                 report.not_used(self.name, number, "a comment", value=" ".join(row))
             elif any(map(str.strip, row[len(headings) :])):
                 report.not_used(self.name, number, "more cells than the header", value=" ".join(row))

@@ -1,5 +1,6 @@
 """Text files: CSV, and the exports of ibaAnalyzer and ibaPDA."""
 
+import _csv
 import csv
 import io
 import re
@@ -9,38 +10,35 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import chardet
 import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from millbench.records.errors import InputError
-from millbench.records.importing.layout import Row, find_layout, is_comment
+from millbench.records.importing.layout import find_layout, is_comment
 from millbench.records.importing.mapping import Source
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import SAMPLE_ROWS, Block, Table
+from millbench.records.importing.text_encoding import encoding_of
 
 LONGEST_LINE = 1_000_000  # characters
-BLOCK_CHARACTERS = 16_000_000
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252")
-_ENCODING_BYTES = 200_000
+BLOCK_CHARACTERS = 8_000_000
 _SAMPLE_CHARACTERS, _LEAST_SAMPLE_LINES = 60_000, 40
 _SNIFFED_LINES = 6
 _MOST_QUOTED_LINES = 100
 _PARTING_COMMA = re.compile(r",((?<=\D,)|\D)")  # not between digits; a pattern that starts with it is found fastest
+_TWO_MARKS = re.compile(r",(\d+,|(\d{1,2}|\d{4,})\.)|\.\d{1,2},")  # as no one number has them
 _SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ": "spaces"}
 
 
 class TextTable(Table):
-    def __init__(self, path: Path, source: Source | None) -> None:
-        super().__init__(path, path.name)
-        with path.open("rb") as file:
-            found = chardet.detect(file.read(_ENCODING_BYTES), include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-        encoding = (source and source.encoding) or found["encoding"]
+    def __init__(self, path: Path, name: str, source: Source | None) -> None:
+        super().__init__(path, name)
+        encoding = (source and source.encoding) or encoding_of(path, source.words if source else ())
         if encoding is None:
             raise InputError(f"{path}: is not text, a workbook or Parquet. Export it as text; iba's .dat is not read.")
-        self._encoding = "utf-8" if encoding == "ascii" else encoding  # a later row may have an accent
+        self.encoding = encoding
         with self._opened() as file:
             lines, size = [], 0
             while line := self._line(file):
@@ -57,11 +55,11 @@ class TextTable(Table):
         stated = source and source.decimal
         self.decimal = stated or self._shown_mark(self._sample) or ("." if self._separator == "," else None)
         marks = ", decimal commas" if self.decimal == "," else ""
-        self.form = f"{self._encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
+        self.form = f"{self.encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
         self._sample = self._sample[self.layout.skipped_rows :][:_SNIFFED_LINES]
 
-    def first_block(self, places: Sequence[int], report: ImportReport) -> Block:
-        return self._block(enumerate(self._sample, self.layout.skipped_rows + 1), places, report)
+    def first_rows(self, places: Sequence[int]) -> Block:
+        return self._block(enumerate(self._sample, self.layout.skipped_rows + 1), places, ImportReport(io.StringIO()))
 
     def blocks(self, places: Sequence[int], numbers: Collection[int], report: ImportReport) -> Iterator[Block]:
         """Each block is read the fastest way that it allows: as numbers, as cells of text, or row by row."""
@@ -77,12 +75,23 @@ class TextTable(Table):
                 else:
                     cells = {place: table[str(place)].chunk(0) for place in places}
                     count, block = len(table), Block(np.arange(first, first + len(table)), cells)
-                if '"' in text and text.count('"') % 2 and text.rstrip("\n").count("\n") >= count:
-                    raise InputError(
-                        f"{self.path}: a quotation mark near row {first + count - 1} is never closed. Close it."
-                    )
+                if '"' in text and text.count("\n", 0, -1) >= count:
+                    self._check_quotes(text, first)
+                report.read(self.name, first, first + count - 1)
                 first += count
                 yield block
+
+    def _check_quotes(self, text: str, first: int) -> None:
+        """A cell may have several lines. If one of them is a whole row, a stray quotation mark has swallowed it."""
+        lines, rows, start = text.split("\n"), self._rows(text), 0
+        for number, _ in enumerate(rows, first):
+            own, start = lines[start : rows.line_num], rows.line_num
+            is_open = len(own) > 1 and sum(line.count('"') for line in own) % 2
+            if is_open or any(line.count(self._separator) >= len(self.layout.headings) - 1 for line in own[1:]):
+                raise InputError(
+                    f"{self.path}: a quotation mark in row {number} is never closed in that row, and swallows the "
+                    "rows below. Close it, or take it out."
+                )
 
     def _parsed(self, text: str, places: Sequence[int], numbers: Collection[int]) -> pa.Table | None:
         """These columns, each in one chunk. None if rows differ in length."""
@@ -105,7 +114,7 @@ class TextTable(Table):
                 return arrow_csv.read_csv(content, reading, parsing, converting).combine_chunks()
         return None
 
-    def _rows(self, text: str) -> Iterator[Row]:
+    def _rows(self, text: str) -> "_csv.Reader":
         return csv.reader(io.StringIO(self._spaced(text)), delimiter=self._separator, skipinitialspace=True)
 
     def _spaced(self, text: str) -> str:
@@ -128,11 +137,11 @@ class TextTable(Table):
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
         try:
-            with self.path.open(encoding=self._encoding) as file:
+            with self.path.open(encoding=self.encoding) as file:
                 yield file
         except (UnicodeError, LookupError):
             raise InputError(
-                f"{self.path}: is not {self._encoding} text throughout. Save it as UTF-8, or set its encoding in the "
+                f"{self.path}: is not {self.encoding} text throughout. Save it as UTF-8, or set its encoding in the "
                 'mapping, such as encoding = "gb18030" or "cp1252".'
             ) from None
         except csv.Error as error:
@@ -143,6 +152,8 @@ def _separator(lines: Sequence[str]) -> str:
     """Judged on the last lines, which are past any title. Spaces are in names too, so they are the last resort."""
     tail = [line for line in lines if line.strip() and not is_comment([line])][-_SNIFFED_LINES:]
     shown = [each for each in _SEPARATORS if 2 * sum(each in line for line in tail) > len(tail)]
+    if shown == [",", " "] and _TWO_MARKS.search(tail[-1]):
+        return ","
     if "," in shown and not any(_PARTING_COMMA.search(line) for line in lines if not is_comment([line])):
         shown = [each for each in shown if each != ","] or shown  # every comma may be a decimal one
     others = [each for each in shown if each != " "]

@@ -23,6 +23,7 @@ _ZONED = r":\d\d(?:\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 _SHORT_YEAR = r"^(\d{1,2})([-./ ]\w{1,9}[-./ ])(\d{1,2})($|[T ])"
 _CLOCK = r"^\d+:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$"
 _HOUR_S = 3_600.0
+_LATE_ROW_S = 60.0  # a smaller step back is not the end of summer time
 
 
 class Clock:
@@ -32,10 +33,13 @@ class Clock:
         self._source, self._unit, self._decimal = source, unit, decimal
         self._order: str | None = None if source.date_order == "ymd" else source.date_order
         self._latest_clock_s: float | None = None
+        self._tags: pa.Array | None = None
+        self._repeated_hours: dict[object, tuple[float, bool]] = {}  # by tag: its latest time, and if in the second
         self.zoned: bool | None = None  # whether its moments are in UTC; None until it has read one
 
-    def seconds(self, cells: pa.Array) -> Floats:
-        """NaN where a cell is no time."""
+    def seconds(self, cells: pa.Array, tags: pa.Array | None = None) -> Floats:
+        """NaN where a cell is no time. In a long file, each of the ``tags`` has a clock of its own."""
+        self._tags = tags
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return self._stamped(cells)
         if pa.types.is_duration(cells.type):
@@ -44,6 +48,7 @@ class Clock:
             return self._counted(parse_numbers(cells, None))
         for zone in ("UTC", None):
             with suppress(pa.ArrowInvalid):
+                cells[:1].cast(pa.timestamp("ns", zone))  # a cast that fails still tries every cell
                 return self._stamped(cells.cast(pa.timestamp("ns", zone)))
         text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")).fill_null("")
         for pattern, replacement in (("[年月]", "-"), ("日", ""), (r"(:\d\d),", r"\1.")):
@@ -55,9 +60,18 @@ class Clock:
             return self._of_day(text.to_pandas().where(clocked))
         return self._counted(parse_numbers(cells, self._decimal, self._unit))
 
+    def on_dates(self, dates_s: Floats, seconds: Floats, tags: pa.Array | None) -> Floats:
+        """Times of day on the dates that this clock has read. A day need not have 24 hours."""
+        moments_s = dates_s + seconds % DAY_S
+        if self._source.time_zone:
+            days = pd.Series(pd.to_datetime(dates_s, unit="s", utc=True)).dt.tz_convert(self._source.time_zone)
+            self._tags = tags
+            moments_s = self._moments(days.dt.tz_localize(None) + pd.to_timedelta(seconds % DAY_S, "s").round("us"))
+        return np.where(seconds > EARLIEST_S, seconds, moments_s)
+
     def rewind(self) -> None:
         """Before the same rows are read again."""
-        self._latest_clock_s = None
+        self._latest_clock_s, self._repeated_hours = None, {}
 
     def _counted(self, counts: Floats) -> Floats:
         known = np.flatnonzero(np.isfinite(counts))
@@ -158,7 +172,40 @@ class Clock:
 
     def _moments(self, moments: pd.Series) -> Floats:
         if moments.dt.tz is None and self._source.time_zone:
-            moments = moments.dt.tz_localize(self._source.time_zone, ambiguous="NaT", nonexistent="NaT")
+            self.zoned = True if moments.notna().any() else self.zoned
+            summer, winter = (
+                _since_1970(
+                    moments.dt.tz_localize(self._source.time_zone, np.full(len(moments), each), nonexistent="NaT")
+                )
+                for each in (True, False)
+            )
+            return self._in_row_order(np.minimum(summer, winter), np.maximum(summer, winter))
         if moments.notna().any():
             self.zoned = moments.dt.tz is not None
-        return np.asarray((moments - pd.Timestamp(0, tz=moments.dt.tz and "UTC")) / pd.Timedelta(seconds=1))
+        return _since_1970(moments)
+
+    def _in_row_order(self, first_s: Floats, second_s: Floats) -> Floats:
+        """An hour comes twice when summer time ends. The second starts where the clock steps back."""
+        if not (second_s > first_s).any():
+            return first_s
+        tags = None if self._tags is None else self._tags.to_numpy(zero_copy_only=False)
+        seconds, known = first_s.copy(), np.flatnonzero(np.isfinite(first_s))
+        for tag, rows in pd.Series(known).groupby(np.zeros(len(known)) if tags is None else tags[known]):
+            steps_s = np.diff(first_s[own := rows.to_numpy()])
+            own = own[::-1] if (steps_s < 0).sum() > (steps_s > 0).sum() else own
+            twice = second_s[own] > first_s[own]
+            starts_within = twice[0] and not twice.all() and tag not in self._repeated_hours
+            latest_s, is_second = self._repeated_hours.get(tag, (-np.inf, False))
+            if starts_within and (np.diff(first_s[own[: twice.argmin()]]) >= 0).all():
+                latest_s, is_second = first_s[own[0]], True  # it runs on into winter time with no step back
+            is_hourly = np.abs(steps_s).sum() >= _HOUR_S / 2 * len(steps_s)
+            for row in own[twice].tolist():
+                step_s = first_s[row] - latest_s
+                is_second = abs(step_s) < DAY_S and (is_second or step_s < -_LATE_ROW_S or (is_hourly and step_s == 0))
+                seconds[row], latest_s = (second_s if is_second else first_s)[row], first_s[row]
+            self._repeated_hours[tag] = latest_s, is_second
+        return seconds
+
+
+def _since_1970(moments: pd.Series) -> Floats:
+    return np.asarray((moments - pd.Timestamp(0, tz=moments.dt.tz and "UTC")) / pd.Timedelta(seconds=1))

@@ -92,8 +92,8 @@ def _text(cell: object, as_number: bool = False) -> str:
 class ParquetTable(Table):
     form = "Parquet"
 
-    def __init__(self, path: Path, source: Source | None) -> None:
-        super().__init__(path, path.name)
+    def __init__(self, path: Path, name: str, source: Source | None) -> None:
+        super().__init__(path, name)
         self.decimal = source.decimal if source else None
         with self._opened() as file:
             self._fields = list(file.schema_arrow)
@@ -108,6 +108,7 @@ class ParquetTable(Table):
         with self._opened() as file:
             for batch in file.iter_batches(_BLOCK_CELLS // len(places), columns=names.values(), use_threads=False):
                 cells = {place: _plain(batch[name]) for place, name in names.items()}
+                report.read(self.name, first, first + len(batch) - 1)
                 yield Block(np.arange(first, first + len(batch)), cells)
                 first += len(batch)
 

@@ -21,21 +21,28 @@ _SPELLINGS = {
     "mm": "mm 毫米",
     "um": "um μm micron microns 微米",
     "inch": "in inch",
+    "thou": "mil mils thou",
     "m/s": "m/s mps m/sec",
     "m/min": "m/min mpm",
     "ft/min": "ft/min fpm",
     "m/s**2": "m/s2 mps2",
     "MPa": "mpa n/mm2",
+    "kgf/mm**2": "kgf/mm2",
     "bar": "bar",
-    "m**3/h": "m3/h m3h m3/hr",
+    "m**3/h": "m3/h m3h m3/hr m3/hour",
+    "m**3/min": "m3/min",
+    "m**3/s": "m3/s m3/sec",
+    "gallon/min": "gpm",  # US gallons
     "l/min": "l/min lpm",
-    "degC": "c °c degc oc",
+    "degC": "c °c degc oc gradc",
     "degF": "f °f degf",
     "K": "k",
-    "deg": "deg °",
+    "deg": "deg ° grad",
     "i_unit": "iu i i-unit i-units iunit iunits",
     "percent": "% pct wt%",
     "ms": "ms msec",
+    "us": "us μs",
+    "ns": "ns",
     "s": "s sec secs 秒",
     "min": "min",
     "h": "h hr",
@@ -44,6 +51,7 @@ _SPELLINGS = {
 _PINT_NAMES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _WEIGHTS = ("t", "ton", "tons", "tonne", "tonnes", "tonf", "kg", "吨")  # tons differ by 10 % from country to country
 _PLAIN_UNIT = re.compile(r"[A-Za-z_]{1,30}(\^[23])?([*/][A-Za-z_]{1,30}(\^[23])?){0,3}")
+_POWER = re.compile(r"(?<=[A-Za-z])([23])(?=$|[*/])")
 
 
 class Conversion(NamedTuple):
@@ -70,7 +78,7 @@ def conversion(unit: str, wanted: str) -> Conversion:
     """Raises ``ValueError``, with the remedy, unless the first unit is sure to mean an amount of the second."""
     if _key(unit) in _WEIGHTS:
         raise ValueError(f'{unit!r} is not a sure unit of force. Write "tf" for metric tonnes-force, or "kgf" or "kip"')
-    name, wanted_name = _PINT_NAMES.get(_key(unit), tidy(unit)), _PINT_NAMES[_key(wanted)]
+    name, wanted_name = _PINT_NAMES.get(_key(unit), _POWER.sub(r"^\1", tidy(unit))), _PINT_NAMES[_key(wanted)]
     if name == wanted_name:
         return Conversion()
     import pint

@@ -122,8 +122,9 @@ def test_a_monitor_has_a_row_for_each_of_its_functions(monkeypatch):
 
 
 @pytest.mark.parametrize("file_per_bar", [False, True])
-def test_an_export_is_imported_as_pandas_reads_it(file_per_bar):
-    assert importing.compare(1.5, 200, file_per_bar).accurate
+@pytest.mark.parametrize("layout", ["wide", "long", "stations"])
+def test_an_export_is_imported_as_pandas_reads_it(layout, file_per_bar):
+    assert importing.compare(layout, 1.5, 500, file_per_bar).accurate
 
 
 def test_a_fit_counts_with_its_tracks(tmp_path):

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from millbench.records.data_set import DataSet
-from millbench.records.importing.exports import import_exports
+from millbench.records.importing.exports import MappingNeededError, import_exports
 from millbench.records.importing.report import ImportReport
 from millbench.records.truth import Truth
 
@@ -39,5 +39,21 @@ def imported(tmp_path):
             (folder / "map.toml").write_text(f"format = 1\n{mapping}", encoding="utf-8")
         report = import_exports([folder / name for name in files], folder / "out", mapping and folder / "map.toml")
         return Imported(DataSet(folder / "out"), report)
+
+    return run
+
+
+@pytest.fixture
+def drafted(tmp_path):
+    """The draft that these files get when they are imported without a mapping, without its format."""
+    runs = count()
+
+    def run(files):
+        (folder := tmp_path / f"draft{next(runs)}").mkdir()
+        for name, content in files.items():
+            (folder / name).write_text(content, encoding="utf-8")
+        with pytest.raises(MappingNeededError):
+            import_exports([folder], folder / "out")
+        return (folder / "out" / "mapping.toml").read_text(encoding="utf-8").replace("format = 1", "")
 
     return run

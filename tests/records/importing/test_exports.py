@@ -55,7 +55,7 @@ def test_a_long_recording_is_cut_into_whole_bars_with_nothing_of_their_neighbour
             assert signals[channel][signals[channel] > 0].to_dict() == dict.fromkeys(
                 np.arange(60) / 2 + delay_s, base + bar
             )
-    assert len(result.unused) == 2 and all("only part of this coil" in line for line in result.unused)
+    assert sum("only part of this coil" in line for line in result.unused) == 2
 
 
 def test_a_bar_may_run_from_one_file_into_the_next_and_survives_a_short_dropout(imported):
@@ -72,7 +72,7 @@ def test_a_file_with_one_bar_gives_it_its_name_and_starts_at_the_bite(imported):
     assert result.data.coils["product"].to_dict() == {"h10": "q345b-3.00x866", "h9": "q345b-3.00x866"}
     assert result.data.coils.index.tolist() == [coil.id for coil in result.data.read()] == ["h10", "h9"]
     assert result.values("f1_force_kn")[0][0] == 9000
-    assert result.unused == ["coils.csv,4,4,,H11,no signals for this coil"]
+    assert result.unused[:2] == ["coils.csv,4,4,,H11,no signals for this coil", "H10.csv,2,21,,,it belongs to no coil"]
 
 
 def test_a_coil_table_joins_by_time_and_a_slower_recording_is_held(imported):

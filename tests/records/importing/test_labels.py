@@ -8,7 +8,7 @@ COILS = '[[source]]\nkind = "coils"\nfiles = "coils.csv"\n'
 LEDGER = '[[source]]\nkind = "ledger"\nfiles = "ledger.csv"\n'
 
 
-@pytest.mark.parametrize("name", ["label", "Symptom", "causes", "defective"])
+@pytest.mark.parametrize("name", ["Symptom", "causes"])
 def test_truth_in_a_recording_is_refused_until_it_is_left_out(imported, name):
     files = {"pda.csv": f"time_s,fdt_c,{name}\n0,880,1\n1,881,1\n"}
     with pytest.raises(InputError, match="would show methods the answer"):

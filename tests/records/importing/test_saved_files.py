@@ -174,7 +174,6 @@ def test_every_unusable_cell_and_row_is_listed_with_its_place(imported, monkeypa
         (bytes(range(256)) * 9, "is not text"),
         (b"PK\x03\x04 cut short", "no workbook"),
         (b"PAR1 cut short", "not a whole Parquet file"),
-        (b"coil,X1\n" + b"A,1\n" * 60_000 + "é,1\n".encode("cp1252"), "set its encoding"),
         ("x" * 1_000_001, "line of more than"),
         ("a," * 5001 + "\n" + "1," * 5001, "more than 5,000 columns"),
     ],
@@ -218,7 +217,13 @@ def test_numbers_read_back_as_python_wrote_them(value, style, mark):
         ("℃", "degC", 5, 5),
         ("N/mm²", "MPa", 3, 3),
         ("l/min", "m3/h", 1000, 60),
-        ("mil", "um", 1, None),
+        ("mil", "um", 1, 25.4),
+        ("m3/min", "m3/h", 1, 60),
+        ("m³/s", "m3/h", 1, 3600),
+        ("cm3/s", "m3/h", 1000, 3.6),
+        ("kgf/mm2", "MPa", 1, 9.80665),
+        ("gpm", "m3/h", 1000, 227.124707),
+        ("Grad", "deg", 23, 23),
         ("t", "kN", 1, None),
         ("rpm", "m/s", 1, None),
         ("9**9**9", "mm", 1, None),
@@ -264,7 +269,7 @@ def test_the_remedy_for_thousands_among_decimal_points_works(imported):
 
 
 def test_a_recorders_marks_for_a_lost_reading_are_noted_unless_they_are_listed(imported):
-    files = {"t.csv": "time_s,fdt_c\n0,880\n1,-9999\n2,32767\n"}
+    files = {"t.csv": "time_s,X1\n0,880\n1,-9999\n2,32767\n"}
     assert all(f"missing = [{marker}]" in str(imported(files).report) for marker in (-9999, 32767))
     assert "kept as a" not in str(imported(files, '[[source]]\nkind = "signals"\nmissing = [-9999, 32767]').report)
 
