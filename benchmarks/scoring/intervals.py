@@ -35,7 +35,7 @@ def interval(scale: Scale, value: float, error: float, cases: int, freedom: int,
     variance = (reach / float(stdtrit(cases - 1, 1 - tail))) ** 2
     match scale:
         case "hits":
-            low, high = _clopper_pearson(value, min(_trials(value, variance), cases), tail)
+            low, high = _beta(value, min(_trials(value, variance), cases), tail, 1.0)
         case "share":
             low, high = _share(value, variance, cases, tail)
         case "correlation" | "excess":  # a miss among the faulty cases is half a miss among those of both kinds
@@ -54,19 +54,20 @@ def _trials(share: float, variance: float) -> float:
     return share * (1 - share) / variance if variance and 0 < share < 1 else inf
 
 
-def _clopper_pearson(share: float, trials: float, tail: float) -> tuple[float, float]:
+def _beta(share: float, trials: float, tail: float, prior: float) -> tuple[float, float]:
+    """With a prior of 1, Clopper and Pearson's interval for whole hits. With a half, Jeffreys' for any share."""
     if trials == inf:
         return share, share
     hits, misses = share * trials, (1 - share) * trials
     return (
-        float(betaincinv(hits, misses + 1, tail)) if hits > 0 else 0.0,
-        float(betaincinv(hits + 1, misses, 1 - tail)) if misses > 0 else 1.0,
+        float(betaincinv(hits + 1 - prior, misses + prior, tail)) if hits > 0 else 0.0,
+        float(betaincinv(hits + prior, misses + 1 - prior, 1 - tail)) if misses > 0 else 1.0,
     )
 
 
 def _share(share: float, variance: float, cases: int, tail: float) -> tuple[float, float]:
     """Samples give many trials, but no end comes nearer to 0 or 1 than if every case had been perfect."""
-    low, high = _clopper_pearson(share, _trials(share, variance), tail)
+    low, high = _beta(share, _trials(share, variance), tail, 0.5)
     perfect = float(tail ** (1 / cases))
     return min(low, perfect), max(high, 1 - perfect)
 
