@@ -15,7 +15,7 @@ test: $(INSTALLED)
 lint: $(INSTALLED) build/typing/millbench
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PYTHONHASHSEED=0 $(BIN)/mypy $(PACKAGES:%=-p millbench.%)
+	PYTHONHASHSEED=0 $(BIN)/mypy -p millbench
 	PYTHONPATH=build/typing $(BIN)/lint-imports
 
 # Fails if any method is clearly worse on quick than in results/, or if results/ is from another simulator or suite.
@@ -35,4 +35,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 # mypy and import-linter need a real folder named millbench.
 build/typing/millbench:
 	mkdir -p $@
+	ln -s ../../../api/__init__.py $@
 	for package in $(PACKAGES); do ln -s ../../../$$package $@/$$package; done

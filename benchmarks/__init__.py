@@ -1,6 +1,7 @@
-"""Tracks, metrics, the runner, the scorecard and reports.
+"""Scoring methods, and the commands that are built on that. From the bottom up:
 
-The modules here are entry points: ``run``, ``cases`` and ``listing``. Every other command has a folder. A run rolls the
-data of its ``subjects``, has the ``runner`` put it to methods, lets ``tracks`` and ``scoring`` judge the answers, and
-writes ``reports``, ``plots`` and a ``webpage``.
+``scoring`` turns a table of cases into figures with intervals, and ``output`` writes pages and folders.
+``tracks`` has a folder for each family of tracks, with its data, truth and file forms.
+``runner`` puts those to methods, in processes and through the cache.
+``reports`` writes the scorecard. ``run`` joins them, and every other command has a module or folder of its own.
 """

@@ -9,12 +9,12 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.runner.cache import working_cache
-from millbench.benchmarks.runner.keys import derived_seed
-from millbench.benchmarks.runner.method_class import as_method, construct, teach
+from millbench.benchmarks.runner.method_class import as_method, construct, fit_method
 from millbench.benchmarks.runner.preparation import check_data_options, gather_sources, known_tracks, prepare
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import Case
 from millbench.records.data_set import DataSet
+from millbench.records.digests import derived_seed
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
@@ -29,18 +29,18 @@ class LoadedCase:
     line: Line = field(repr=False)
     data: DataSet = field(repr=False)
     seed: int = field(repr=False)
-    learning: bytes = field(repr=False)  # pickled, so that no fit can spoil it for the next
+    training_data: bytes = field(repr=False)  # pickled, so that no fit can spoil it for the next
 
     @property
     def lessons(self) -> list[Any]:
         """What the fit is given after the line."""
-        return list(pickle.loads(self.learning)[1:])
+        return list(pickle.loads(self.training_data)[1:])
 
     def fit(self, method_class: type, /, **parameters: Any) -> Any:
         """A method, seeded and fitted as in a run where it goes by the name of its class."""
         method = construct(as_method(method_class), parameters, derived_seed(self.seed, method_class.__name__))
         with threadpool_limits(1):
-            teach(method, TRACKS[self.track].fit, self.line, self.lessons)
+            fit_method(method, TRACKS[self.track].fit, self.line, self.lessons)
         return method
 
     def ask(self, method: object) -> Any:
@@ -69,14 +69,14 @@ def load_cases(
             holders = [pair for pair in sources if pair[1].data.coils.index.isin(coils).any()]
             prepared, _ = prepare(holders or sources, suite, seed, tracks)
         for each in prepared:
-            for write in (write for tracks, write in each.material.exams.items() if track in tracks):
+            for write in (write for tracks, write in each.track_data.eval_sets.items() if track in tracks):
                 with threadpool_limits(1):
-                    exam = write(scratch / "exam")
+                    eval_set = write(scratch / "cases")
                 cases = [
-                    case for case in exam.cases if TRACKS[track].takes(case) and case.coil in (coils or [case.coil])
+                    case for case in eval_set.cases if TRACKS[track].takes(case) and case.coil in (coils or [case.coil])
                 ]
-                shared = each.source.data.line, each.source.data, seed, exam.learning()
-                for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
+                shared = each.source.data.line, each.source.data, seed, eval_set.training_data()
+                for case, (question, truth) in zip(cases, eval_set.questions(cases), strict=True):
                     yield LoadedCase(track, case, pickle.loads(question), truth, *shared)
 
 

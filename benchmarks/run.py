@@ -10,12 +10,12 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.reports.building import build_scorecard, join_cases
 from millbench.benchmarks.reports.files import REPORT_FILES, write_reports
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.runner.cache import working_cache
-from millbench.benchmarks.runner.entrants import enter
+from millbench.benchmarks.runner.method_specs import Methods, method_specs
 from millbench.benchmarks.runner.preparation import (
     OnProgress,
     check_data_options,
@@ -27,8 +27,9 @@ from millbench.benchmarks.runner.preparation import (
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.schedule import gather_results
-from millbench.benchmarks.runner.sources import Prepared
+from millbench.benchmarks.runner.sources import PreparedData
 from millbench.records.errors import InputError
+from millbench.records.validation import as_list
 from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
 
 
@@ -45,10 +46,10 @@ def run(
     *,
     seed: int = 0,
     split: SuiteSplit | None = None,
-    tracks: Sequence[str] = (),
-    methods: Sequence[str] = (),
+    tracks: str | Sequence[str] = (),
+    methods: Methods = (),
     parameters: Mapping[str, Mapping[str, Any]] | None = None,
-    mills: Sequence[str] = (),
+    mills: str | Sequence[str] = (),
     data: str | Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -58,6 +59,8 @@ def run(
 ) -> Run:
     """Scores methods on a suite's simulated mills, or on the data set folder ``data``, and writes the reports.
 
+    A method is a name, ``module:Class``, ``file.py:Class``, a class or an object. ``methods`` is one of them, a list,
+    or a dict from the names that they are to have. An object is copied, and yours stays unfitted.
     ``split``, ``tracks``, ``methods`` and ``mills`` replace the suite's, and ``parameters`` override its own. Each
     track's baselines and oracle always take part. With ``scheduler``, a Dask cluster works in place of ``jobs``, and
     gets the files in ``send`` beside the methods' code.
@@ -65,11 +68,12 @@ def run(
     """
     start_s = perf_counter()
     suite = load_suite(suite, split)
+    tracks, mills = as_list(tracks), as_list(mills)
     check_data_options(suite, mills, data)
     out, tracks = Path(out), known_tracks(tracks or suite.tracks, suite)
     check_out_folder(out, REPORT_FILES)
-    entrants = enter(methods, suite, tracks, parameters or {}, send)
-    tracks = [track for track in tracks if any(track in entrant.tracks for entrant in entrants)]
+    specs = method_specs(methods, suite, tracks, parameters or {}, send)
+    tracks = [track for track in tracks if any(track in spec.tracks for spec in specs)]
 
     with working_cache(cache) as (store, scratch), workers(jobs, scheduler) as executor, threadpool_limits(1):
         if scheduler is not None and executor is not None:
@@ -79,14 +83,14 @@ def run(
         prepared, unusable = prepare(sources, suite, seed, tracks)
         data_s = perf_counter() - start_s
         scoring = partial(on_progress, "Scoring methods")
-        results = gather_results(prepared, entrants, suite, seed, store, scratch, executor, scoring)
+        results = gather_results(prepared, specs, suite, seed, store, scratch, executor, scoring)
         timings = {"jobs": jobs, "data_s": data_s, "methods_s": perf_counter() - start_s - data_s}
 
         if not (cases := join_cases(results)):
             raise InputError(
                 f"{data or suite.name}: its truth has nothing for {', '.join(tracks)}. Choose another track."
             )
-        scorecard = build_scorecard(suite, seed, tracks, prepared, unusable, entrants, results, cases)
+        scorecard = build_scorecard(suite, seed, tracks, prepared, unusable, specs, results, cases)
         return publish(out, scorecard, cases, results, prepared, timings)
 
 
@@ -95,7 +99,7 @@ def publish(
     scorecard: Scorecard,
     cases: Mapping[str, pd.DataFrame],
     results: list[Result],
-    prepared: Sequence[Prepared],
+    prepared: Sequence[PreparedData],
     timings: Mapping[str, float],
 ) -> Run:
     with staged_out_folder(out, REPORT_FILES) as staged:

@@ -14,6 +14,7 @@ from millbench.cli.check import check
 from millbench.cli.compare import compare
 from millbench.cli.diagnose import diagnose
 from millbench.cli.examples import examples
+from millbench.cli.export import export
 from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
 from millbench.cli.listing import list_things
@@ -37,6 +38,7 @@ _METHODS, _PLANT, _MILL, _OTHER = "Score methods", "Use a plant's data", "Look a
 app.command("run", cls=Command, rich_help_panel=_METHODS)(run)
 app.command("check", cls=Command, rich_help_panel=_METHODS)(check)
 app.command("compare", cls=Command, rich_help_panel=_METHODS)(compare)
+app.command("export", cls=Command, rich_help_panel=_METHODS)(export)
 app.add_typer(blind, name="blind", rich_help_panel=_METHODS)
 app.command("import", cls=Command, rich_help_panel=_PLANT)(import_files)
 app.command("calibrate", cls=Command, rich_help_panel=_PLANT)(calibrate)

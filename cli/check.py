@@ -17,17 +17,18 @@ def check(
     """Check that your method keeps the rules of its tracks."""
     from millbench.benchmarks.conformance import checks_for
     from millbench.benchmarks.conformance.rules import gives_valid_answers
-    from millbench.benchmarks.runner.entrants import merged
     from millbench.benchmarks.runner.method_class import as_method, check_parameters
-    from millbench.benchmarks.runner.own_code import class_in, import_own, locate
+    from millbench.benchmarks.runner.method_specs import merged
+    from millbench.benchmarks.runner.user_code import load_user_code, locate
     from millbench.methods.catalogue import METHODS
 
     parameters = merged(method, parameter_tables(param).values())
     if method in METHODS:
         raise InputError(f"{method}: is built in. Give your own class, as file.py:Class or module:Class.")
-    name, own = locate(method)
+    name, code = locate(method)
     try:
-        method_class = class_in(import_own(own), name)
+        method_class = load_user_code(code, name)
+        assert isinstance(method_class, type)
         check_parameters(as_method(method_class), parameters)
     except Exception as error:
         raise InputError(f"{method}: cannot be loaded: {type(error).__name__}: {error}") from None

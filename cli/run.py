@@ -75,14 +75,14 @@ def finish(done: "Run", out: Path) -> None:
 
 def _show(scorecard: "Scorecard") -> None:
     """A table for each track, with as many of its metrics as the terminal has room for."""
-    from millbench.benchmarks.reports.wording import figure, headline_metrics, omissions
+    from millbench.benchmarks.reports.wording import formatted, headline_metrics, omissions
 
     for track in scorecard.tracks():
         methods, metrics = scorecard.ranking(track), headline_metrics(scorecard, track)
         columns = [["method", *methods]]
         for metric in metrics:
             rows = [scorecard.row(track, method, "all", metric.name) for method in methods]
-            columns.append([metric.title, *(figure(row, metric, interval=metric is metrics[0]) for row in rows)])
+            columns.append([metric.title, *(formatted(row, metric, interval=metric is metrics[0]) for row in rows)])
         widths = [max(map(len, [*title.split(), *cells])) for title, *cells in columns]
         while len(columns) > 2 and sum(widths[: len(columns)]) + 2 * (len(columns) - 1) > console().width:
             columns.pop()

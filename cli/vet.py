@@ -41,13 +41,13 @@ def vet(
         )
     for number, criterion in enumerate(found.criteria.criteria, start=1):
         say(f"{number}. {criterion.name} ({criterion.rule})" if criterion.name else f"{number}. {criterion.rule}")
-        own = (each for each in found.verdicts if each.criterion == number)
-        rows = [(each.method, each.condition, report.measured(each, criterion), each.reason) for each in own]
+        verdicts = (each for each in found.verdicts if each.criterion == number)
+        rows = [(each.method, each.condition, report.measured(each, criterion), each.reason) for each in verdicts]
         show_table(("method", "condition", "figure (95 % interval)", "verdict"), rows)
         say("")
     rankings = map(report.ranking_sentence, found.rankings)
-    for trouble in report.troubles(found):
-        complain(trouble)
+    for error in report.errors(found):
+        complain(error)
     for sentence in (*rankings, *map(found.sentence, found.methods), *report.remedies(found)):
         say(sentence)
     say(f"Wrote to {out}: {', '.join(report.FILES)}")

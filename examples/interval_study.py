@@ -2,7 +2,7 @@
 
 python examples/interval_study.py
 
-Many test campaigns stand for the whole mill. Each trial draws as many of them as the quick suite has on one mill.
+Many test campaigns stand for the whole mill. Each trial draws three times 20 of them, as the quick suite has.
 """
 
 from dataclasses import dataclass, replace
@@ -14,16 +14,17 @@ from millbench.benchmarks.cases import load_cases
 from millbench.benchmarks.comparison.judging import Contest, judge
 from millbench.benchmarks.scoring.estimates import total_estimate
 from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS, Estimate
-from millbench.benchmarks.tracks.detect import DETECT
-from millbench.benchmarks.tracks.track import Case, Timeline
+from millbench.benchmarks.tracks.monitoring.detect import DETECT
+from millbench.benchmarks.tracks.monitoring.timeline import Timeline
+from millbench.benchmarks.tracks.track import Case
 from millbench.methods.answers import Detection
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.scenarios.suite import load_suite
 
-DRAWN = 20
+MILLS, DRAWN = 3, 20
 METRICS = ("missed_rate", "detection_rate", "coils_caught", "false_alarm_rate")
-LOSSES = (0.0, 0.05, 0.1, 0.2)  # of missed_rate
+LOSSES = (0.0, 0.05, 0.1)  # of missed_rate
 SCATTER = 0.2  # of the logarithm of a coil's scores, which gives each copy of a detector errors of its own
 
 
@@ -58,10 +59,15 @@ def answered(campaigns: int) -> dict[str, Campaigns]:
     return {name: list(by_campaign.values()) for name, by_campaign in found.items()}
 
 
-def scored(campaigns: Campaigns) -> pd.DataFrame:
+def scored(mills: list[Campaigns]) -> pd.DataFrame:
+    """Each mill has a threshold of its own."""
+    return pd.concat([on_one_mill(each).assign(mill=place) for place, each in enumerate(mills)], ignore_index=True)
+
+
+def on_one_mill(campaigns: Campaigns) -> pd.DataFrame:
     cases = [replace(coil.case, block=place % MOST_BLOCKS) for place, coils in enumerate(campaigns) for coil in coils]
     rows = DETECT.score(cases, [(coil.truth, coil.answer) for coils in campaigns for coil in coils])
-    shared = {"mill": "m", "blocks": min(len(campaigns), MOST_BLOCKS)}
+    shared = {"blocks": min(len(campaigns), MOST_BLOCKS)}
     return pd.DataFrame([vars(case) | row | shared for case, row in zip(cases, rows, strict=True)])
 
 
@@ -82,25 +88,25 @@ def copy_of(campaigns: Campaigns, blind_share: float, rng: np.random.Generator) 
 
 
 def study(mill: Campaigns, trials: int, rng: np.random.Generator) -> dict[str, float]:
-    whole = scored(mill)
+    whole = scored([mill])
     truths = {metric: figure(whole, metric).value for metric in METRICS}
-    detected = 1 - figure(scored(copy_of(mill, 0, rng)), "missed_rate").value
+    detected = 1 - figure(scored([copy_of(mill, 0, rng)]), "missed_rate").value
     outcomes = []
     for _ in range(trials):
-        drawn = [mill[place] for place in rng.integers(len(mill), size=DRAWN)]
-        cases, base, outcome = scored(drawn), scored(copy_of(drawn, 0, rng)), {}
+        drawn = [[mill[place] for place in places] for places in rng.integers(len(mill), size=(MILLS, DRAWN))]
+        cases, base, outcome = scored(drawn), scored([copy_of(each, 0, rng) for each in drawn]), {}
         for metric, truth in truths.items():
             low, high = figure(cases, metric).interval(DETECT.metric(metric).scale)
             outcome[metric] = low is not None and high is not None and low <= truth <= high
         for loss in LOSSES:
-            new = scored(copy_of(drawn, loss / detected, rng))
+            new = scored([copy_of(each, loss / detected, rng) for each in drawn])
             [gate] = judge([Contest("detect", "", "", "all", DETECT.headline, base, new, np.ones(len(new), bool), 0)])
             outcome[f"fails at {loss:g}"] = gate.verdict == "worse"
         outcomes.append(outcome)
     return dict(pd.DataFrame(outcomes).mean())
 
 
-def main(campaigns: int = 400, trials: int = 400) -> None:
+def main(campaigns: int = 400, trials: int = 300) -> None:
     rng = np.random.default_rng(0)
     table = {name: study(mill, trials, rng) for name, mill in sorted(answered(campaigns).items())}
     print(pd.DataFrame(table).T.to_string(float_format="{:.1%}".format))

@@ -13,7 +13,7 @@ import pandas as pd
 
 from millbench.benchmarks.plots.causes import plot_ledgers
 from millbench.benchmarks.run import run
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.records.errors import InputError
 from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.suite import Suite, load_suite

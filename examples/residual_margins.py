@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from millbench.benchmarks.comparison.saved_run import SavedRun
-from millbench.benchmarks.reports.markup import table
+from millbench.benchmarks.output.markup import table
 from millbench.benchmarks.scoring.estimates import estimates
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS

@@ -11,8 +11,8 @@ import pandas as pd
 
 from millbench.benchmarks.plots.advice import plot_fits
 from millbench.benchmarks.plots.attributions import plot_summaries, plot_waterfalls
-from millbench.benchmarks.shape.defective_coils import defective_coils
-from millbench.benchmarks.shape.tables import shape_tables
+from millbench.benchmarks.tracks.shape.defective_coils import defective_coils
+from millbench.benchmarks.tracks.shape.tables import shape_tables
 from millbench.methods.advice.advisers import PiecewiseAdvice
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.shape_study import ShapeStudy, simulate_shape_study

@@ -7,8 +7,8 @@ import sys
 from tempfile import TemporaryDirectory
 
 from millbench.benchmarks.plots.stand_graphs import plot_stand_graphs
-from millbench.benchmarks.shape.distances import graph_scores, sortability
-from millbench.benchmarks.shape.true_graph import scored_pairs, true_graph
+from millbench.benchmarks.tracks.shape.distances import graph_scores, sortability
+from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
 from millbench.methods.graph.baselines import CRITERIA
 from millbench.methods.graph.hybrid import HybridNotears
 from millbench.records.views.shape import feature_stages, segment_table

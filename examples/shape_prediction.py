@@ -10,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
 from millbench.benchmarks.scoring.classification import classification_scores
-from millbench.benchmarks.shape.tables import shape_tables
+from millbench.benchmarks.tracks.shape.tables import shape_tables
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.shape_study import simulate_shape_study
 from millbench.scenarios.suite import load_suite

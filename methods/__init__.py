@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from millbench.records.lazy import lazy_getattr
+from millbench.records.lazy import lazy_names
 
 if TYPE_CHECKING:
     from millbench.methods.explanation import CausalShapley as CausalShapley
@@ -18,22 +18,4 @@ if TYPE_CHECKING:
     from millbench.methods.temperature.lcss import lcss_risk as lcss_risk
 
 # A family loads on first use, because the libraries behind each take seconds to import.
-_FAMILY_OF = {
-    "CausalShapley": "explanation",
-    "causal_shapley": "explanation",
-    "KPLSMonitor": "monitoring",
-    "NotearsMLP": "graph.notears",
-    "PCAMonitor": "monitoring",
-    "PLSMonitor": "monitoring",
-    "ResidualMonitor": "monitoring",
-    "TPLSMonitor": "monitoring",
-    "WKPLSMonitor": "monitoring",
-    "KGBayes": "temperature.kg_bayes",
-    "lcss_risk": "temperature.lcss",
-}
-__all__ = list(_FAMILY_OF)
-__getattr__ = lazy_getattr(__name__, _FAMILY_OF)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_FAMILY_OF})
+__all__, __getattr__, __dir__ = lazy_names(__name__)

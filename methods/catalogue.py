@@ -25,7 +25,8 @@ class MethodEntry:
 _MONITORING = ("detect", "isolate")
 _GRAPH, _PREDICTION = "millbench.methods.graph", "millbench.methods.prediction"
 _EXPLANATION, _ADVICE = "millbench.methods.explanation", "millbench.methods.advice"
-_TRUE_GRAPH_SHAP = "millbench.benchmarks.shape.informed:TrueGraphShap"  # it is told truth, so it is kept with the bench
+# It is told truth, so it is kept with its track.
+_TRUE_GRAPH_SHAP = "millbench.benchmarks.tracks.shape.informed:TrueGraphShap"
 _TEMPERATURE = "millbench.methods.temperature"
 _RESIDUAL = "millbench.methods.residual"
 _RANDOM = {

@@ -8,12 +8,16 @@ from millbench.records.coil import Coil
 
 @dataclass(frozen=True)
 class PastCase:
+    """A coil that went wrong, and the causes that were written down for it."""
+
     coil: Coil
     causes: tuple[str, ...]  # as the plant's staff wrote them down, which may be wrong
 
 
 @dataclass(frozen=True)
 class Ledger:
+    """The past cases that a method learns from, and every cause that it may name."""
+
     cases: Sequence[PastCase]
     causes: tuple[str, ...]  # all that may be named, whether or not a case has them
     name: str = "the ledger"  # for messages

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -74,3 +75,8 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
     if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def as_list(given: str | Path | Iterable[str | Path]) -> list[str]:
+    """One name or several. A text would otherwise be taken letter by letter."""
+    return [str(given)] if isinstance(given, str | Path) else [str(each) for each in given]

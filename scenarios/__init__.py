@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from millbench.records.lazy import lazy_getattr
+from millbench.records.lazy import lazy_names
 
 if TYPE_CHECKING:
     from millbench.scenarios.rerolling import reroll as reroll
@@ -12,12 +12,4 @@ if TYPE_CHECKING:
     from millbench.scenarios.simulation import simulate_study as simulate_study
 
 # Loaded on first use, so that listing mills does not wait for the kernel and for pandas.
-_MODULE_OF = {
-    "Scenario": "scenario",
-    "reroll": "rerolling",
-    "simulate": "simulation",
-    "simulate_study": "simulation",
-    "twin_signals": "rerolling",
-}
-__all__ = list(_MODULE_OF)
-__getattr__ = lazy_getattr(__name__, _MODULE_OF)
+__all__, __getattr__, __dir__ = lazy_names(__name__)

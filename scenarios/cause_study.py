@@ -133,7 +133,7 @@ def _with_off_spec_coils(recording: Recording, double_share: float, job: Campaig
     line, programme = describe_line(mill, (), recording.sample_period_s), job.programme(mill, recording.products)
     state, faults = programme.start, []
     for index, slab in enumerate(programme.slabs):
-        trial, twin = _Trial(mill, line, state, slab, rng), roll_coil(mill, state, slab)
+        trial, twin = _Attempt(mill, line, state, slab, rng), roll_coil(mill, state, slab)
         chosen = [] if twin.cobble or trial.is_off_spec(twin) else trial.faults(1 + (rng.random() < double_share))
         faults.append(dict(enumerate(chosen, start=2 * index)))
         state = twin.next_state
@@ -141,7 +141,7 @@ def _with_off_spec_coils(recording: Recording, double_share: float, job: Campaig
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Attempt:
     """One slab, on which faults are tried."""
 
     mill: Mill

@@ -47,7 +47,7 @@ def shipped(folder):
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
-    for package in PACKAGES:
+    for package in (*PACKAGES, "api"):
         shutil.copytree(CHECKOUT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(CHECKOUT / name, folder)
@@ -102,7 +102,11 @@ def test_a_wheel_installs_every_file_and_runs_beside_a_users_own_methods_folder(
     (project / "tiny.toml").write_text(TINY_SUITE)
     environment = os.environ | {"MILLBENCH_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": str(project)}
     where = call(
-        scripts / "python", "-c", "import millbench.methods as m; print(m.__file__)", cwd=project, env=environment
+        scripts / "python",
+        "-c",
+        "import millbench; print(millbench.run.__code__.co_filename)",
+        cwd=project,
+        env=environment,
     )
     assert Path(where.strip()).is_relative_to(libraries)
     call(scripts / "millbench", "run", "tiny.toml", "--jobs", 1, cwd=project, env=environment)

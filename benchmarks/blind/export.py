@@ -2,18 +2,17 @@
 
 import secrets
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.blind.forms import FORMS
 from millbench.benchmarks.blind.key import KEY_FILE, SEED_BYTES, KeptData, Key
-from millbench.benchmarks.blind.papers import Paper, set_papers
-from millbench.benchmarks.blind.tasks import write_paper
+from millbench.benchmarks.blind.task_folders import TaskFolder, task_folders
+from millbench.benchmarks.blind.writing import write_task_folder
+from millbench.benchmarks.output.folder import new_folder
 from millbench.benchmarks.runner.preparation import (
     OnProgress,
     check_data_options,
@@ -21,13 +20,15 @@ from millbench.benchmarks.runner.preparation import (
     prepare,
     quietly,
     studies_of,
-    subjects_of,
+    tables_of,
 )
 from millbench.benchmarks.runner.processes import workers
 from millbench.benchmarks.runner.sources import given_source
-from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.monitoring import MONITORING_TRACKS
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import Suite, load_suite
+from millbench.scenarios.suite_tables import simulate_table
 
 
 def export(
@@ -53,60 +54,46 @@ def export(
         raise InputError(f"{key}: the key and the tasks must be apart, with neither folder inside the other.")
     secret = secrets.token_hex(SEED_BYTES)
     seed = int(secret, 16)
-    with _new_folder(out) as tasks, _new_folder(key) as kept, workers(jobs) as executor, threadpool_limits(1):
+    with new_folder(out) as staged, new_folder(key) as kept, workers(jobs) as executor, threadpool_limits(1):
         kept.chmod(0o700)
-        folders = [] if data is None else [(subject, Path(data).resolve()) for subject in subjects_of(tracks)]
-        for subject, study, mill in studies_of(suite, tracks, mills) if data is None else ():
-            folders.append((subject, Path(f"data-{len(folders) + 1}")))
-            rolling = partial(on_progress, f"Rolling coils on {mill.name} for [{subject.table}]")
-            subject.simulate(study, mill, kept / folders[-1][1], seed, executor, rolling)
-        sources = [(subject, given_source(kept / folder)) for subject, folder in folders]
+        folders = [] if data is None else [(table, Path(data).resolve()) for table in tables_of(tracks)]
+        for table, study, mill in studies_of(suite, tracks, mills) if data is None else ():
+            folders.append((table, Path(f"data-{len(folders) + 1}")))
+            rolling = partial(on_progress, f"Rolling coils on {mill.name} for [{table}]")
+            simulate_table(study, mill, kept / folders[-1][1], seed, executor, rolling)
+        sources = [(table, given_source(kept / folder)) for table, folder in folders]
         with tempfile.TemporaryDirectory(dir=kept) as scratch:
-            papers = set_papers(prepare(sources, suite, seed, tracks)[0], tracks, seed, Path(scratch))
-            if missing := [track for track in tracks if not any(track in paper.tracks for paper in papers)]:
+            tasks = task_folders(prepare(sources, suite, seed, tracks)[0], tracks, seed, Path(scratch))
+            if missing := [track for track in tracks if not any(track in task.tracks for task in tasks)]:
                 raise InputError(f"{data or suite.name}: has no case of {missing[0]}. Choose another track.")
-            for done, paper in enumerate(papers, 1):
-                write_paper(paper, tasks / paper.name)
-                on_progress("Writing tasks", done, len(papers))
-        (tasks / "README.md").write_text(_instructions(papers, tracks), encoding="utf-8")
+            for done, task in enumerate(tasks, 1):
+                write_task_folder(task, staged / task.name)
+                on_progress("Writing tasks", done, len(tasks))
+        (staged / "README.md").write_text(_instructions(tasks, tracks), encoding="utf-8")
         content = Key(
             millbench=version("millbench"),
             seed=secret,
             suite=suite,
             tracks=tracks,
             data_sets=[
-                KeptData(table=subject.table, folder=str(folder), digest=source.key)
-                for (subject, folder), (_, source) in zip(folders, sources, strict=True)
+                KeptData(table=table, folder=str(folder), digest=source.key)
+                for (table, folder), (_, source) in zip(folders, sources, strict=True)
             ],
-            papers={paper.name: paper.fingerprint() for paper in papers},
+            papers={task.name: task.fingerprint() for task in tasks},
         )
-        (kept / KEY_FILE).write_text(content.model_dump_json(indent=1), encoding="utf-8")
-    return [out / paper.name for paper in papers]
+        (kept / KEY_FILE).write_text(content.model_dump_json(indent=1, by_alias=True), encoding="utf-8")
+    return [out / task.name for task in tasks]
 
 
 def _check_no_track_answers_another(tracks: Sequence[str], one_data_set: bool) -> None:
-    if "predict" in tracks and {"explain", "prescribe"} & set(tracks):
-        raise InputError("explain and prescribe show which segments are defective, so export predict apart from them.")
+    for track in tracks:
+        for other in set(TRACKS[track].reveals) & set(tracks):
+            raise InputError(f"The tasks of {track} give away the answers of {other}, so export {other} apart.")
     if one_data_set and len(tracks) > 1 and set(tracks) != set(MONITORING_TRACKS):
         raise InputError("With --data, one track's tasks would give away another's answers. Export a single track.")
 
 
-@contextmanager
-def _new_folder(path: Path) -> Iterator[Path]:
-    """It appears whole or not at all."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path}: is not empty, and an export replaces nothing. Choose a new folder.")
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".millbench-", dir=path.parent) as scratch:
-        (staged := Path(scratch, path.name)).mkdir()
-        yield staged
-        if path.exists():
-            path.rmdir()
-        staged.rename(path)
-
-
-def _instructions(papers: Sequence[Paper], tracks: Sequence[str]) -> str:
+def _instructions(tasks: Sequence[TaskFolder], tracks: Sequence[str]) -> str:
     blocks = [
         "# Tasks from millbench, format 1",
         "Each folder is one task on one mill. Its `line.json` lists the channels with their units. A folder of coils "
@@ -116,7 +103,7 @@ def _instructions(papers: Sequence[Paper], tracks: Sequence[str]) -> str:
         "a case that has no answer gets the worst score.",
     ]
     for track in tracks:
-        form, folders = FORMS[track], ", ".join(f"`{paper.name}`" for paper in papers if track in paper.tracks)
+        form, folders = TRACKS[track].form, ", ".join(f"`{task.name}`" for task in tasks if track in task.tracks)
         columns = (f"`{name}` ({kind}{', optional' * (name in form.optional)})" for name, kind in form.columns.items())
         blocks += [f"## {track}.csv", f"Folders: {folders}.", form.instruction, f"Columns: {', '.join(columns)}."]
     return "\n\n".join(blocks) + "\n"

@@ -5,9 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from millbench.benchmarks.runner.sources import Source, given_source
-from millbench.benchmarks.runner.subject import Subject
-from millbench.benchmarks.subjects import SUBJECTS
+from millbench.benchmarks.runner.sources import DataSource, given_source
 from millbench.records.errors import InputError
 from millbench.records.validation import read_json, validated
 from millbench.scenarios.suite import Suite
@@ -31,7 +29,8 @@ class Key(BaseModel):
     suite: Suite
     tracks: list[str]
     data_sets: list[KeptData]
-    papers: dict[str, str] = {}  # by folder of the tasks, a digest of the cases that were sent out
+    # By folder of the tasks, a digest of the cases that were sent out.
+    fingerprints: dict[str, str] = Field({}, alias="papers")
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -39,10 +38,10 @@ class Key(BaseModel):
             raise InputError(f"{folder}: has no {KEY_FILE}. Give the folder that `blind export` wrote as --key.")
         return validated(cls, read_json(folder / KEY_FILE), folder / KEY_FILE)
 
-    def sources(self, folder: Path) -> list[tuple[Subject, Source]]:
-        subjects, sources = {subject.table: subject for subject in SUBJECTS}, []
+    def sources(self, folder: Path) -> list[tuple[str, DataSource]]:
+        sources = []
         for kept in self.data_sets:
             if (source := given_source(folder / kept.folder)).key != kept.digest:
                 raise InputError(f"{source.data.folder}: has changed since the export. Restore it, or export again.")
-            sources.append((subjects[kept.table], source))
+            sources.append((kept.table, source))
         return sources

@@ -7,21 +7,22 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.blind.forms import FORMS
+from millbench.benchmarks.blind.answers import score_answers
 from millbench.benchmarks.blind.key import Key
-from millbench.benchmarks.blind.marking import mark
-from millbench.benchmarks.blind.papers import Paper, set_papers
 from millbench.benchmarks.blind.sheets import read_sheet
+from millbench.benchmarks.blind.task_folders import TaskFolder, task_folders
+from millbench.benchmarks.output.folder import check_out_folder
 from millbench.benchmarks.reports.building import build_scorecard, join_cases
 from millbench.benchmarks.reports.files import REPORT_FILES
-from millbench.benchmarks.reports.folder import check_out_folder
-from millbench.benchmarks.reports.scorecard import Skip
 from millbench.benchmarks.run import Run, publish
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.entrants import enter
+from millbench.benchmarks.runner.method_specs import method_specs
 from millbench.benchmarks.runner.preparation import OnProgress, prepare, quietly
 from millbench.benchmarks.runner.processes import workers
+from millbench.benchmarks.runner.result import Skip
 from millbench.benchmarks.runner.schedule import gather_results
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.records.errors import InputError
 
 _SUFFIXES = (".csv", ".parquet")
@@ -46,27 +47,25 @@ def score(
     suite, seed, files = secret.suite, int(secret.seed, 16), _files(Path(answers), secret.tracks)
     tracks = list(files)
     check_out_folder(out, REPORT_FILES)
-    entrants = enter([*methods, "random"], suite, tracks, {})
-    if not name.strip() or name in [entrant.name for entrant in entrants]:
+    specs = method_specs([*methods, ORACLE], suite, tracks, {})
+    if not name.strip() or name in [spec.name for spec in specs]:
         raise InputError(f"--name {name!r}: is empty, or is the name of another method of this run. Choose another.")
     with tempfile.TemporaryDirectory(prefix="millbench-") as scratch, workers(jobs) as executor, threadpool_limits(1):
         prepared, skips = prepare(secret.sources(key), suite, seed, secret.tracks)
-        papers = set_papers(prepared, secret.tracks, seed, Path(scratch))
-        if {paper.name: paper.fingerprint() for paper in papers} != secret.papers:
+        tasks = task_folders(prepared, secret.tracks, seed, Path(scratch))
+        if {task.name: task.fingerprint() for task in tasks} != secret.fingerprints:
             raise InputError(
                 f"{key}: this millbench sets other tasks from it than {secret.millbench} did. Score with that version."
             )
-        sheets = {track: read_sheet(path, FORMS[track], _aliases(papers, track)) for track, path in files.items()}
-        results = [result for paper in papers if (result := mark(paper, sheets, name)).cases]
+        sheets = {track: read_sheet(path, TRACKS[track].form, _aliases(tasks, track)) for track, path in files.items()}
+        results = [result for task in tasks if (result := score_answers(task, sheets, name)).cases]
         scoring = partial(on_progress, "Scoring the baselines")
-        results += gather_results(
-            prepared, entrants, suite, seed, Cache(Path(scratch)), Path(scratch), executor, scoring
-        )
+        results += gather_results(prepared, specs, suite, seed, Cache(Path(scratch)), Path(scratch), executor, scoring)
         skips += [
             Skip(track=track, reason="there is no file of answers") for track in secret.tracks if track not in files
         ]
         cases = join_cases(results)
-        scorecard = build_scorecard(suite, "secret", tracks, prepared, skips, entrants, results, cases)
+        scorecard = build_scorecard(suite, "secret", tracks, prepared, skips, specs, results, cases)
         return publish(out, scorecard, cases, results, prepared, {"jobs": jobs})
 
 
@@ -86,5 +85,5 @@ def _files(answers: Path, tracks: Sequence[str]) -> dict[str, Path]:
     return {track: paths[0] for track, paths in found.items() if paths}
 
 
-def _aliases(papers: Sequence[Paper], track: str) -> set[str]:
-    return {alias for paper in papers if track in paper.tracks for alias in paper.aliases()}
+def _aliases(tasks: Sequence[TaskFolder], track: str) -> set[str]:
+    return {alias for task in tasks if track in task.tracks for alias in task.aliases()}

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import pandas as pd
 
-from millbench.benchmarks.blind.forms import Form, Kind
+from millbench.benchmarks.tracks.track import AnswerForm, Kind
 from millbench.records.data_set import read_table
 from millbench.records.errors import InputError
 
@@ -16,7 +16,7 @@ _FLAGS = {"true": 1.0, "1": 1.0, "1.0": 1.0, "yes": 1.0, "false": 0.0, "0": 0.0,
 _WANTED = {"number": "a number such as 1234.5", "flag": "true, false, 1 or 0"}
 
 
-def read_sheet(path: Path, form: Form, cases: Collection[str]) -> pd.DataFrame:
+def read_sheet(path: Path, form: AnswerForm, cases: Collection[str]) -> pd.DataFrame:
     """The form's columns. Numbers and flags are floats, and an empty cell is NaN."""
     if path.stat().st_size > LARGEST_BYTES:
         raise InputError(f"{path}: a file of answers may hold at most {LARGEST_BYTES:,} bytes. Save it as Parquet.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from millbench.benchmarks.reports.blocks import Marked, Tone
+from millbench.benchmarks.output.blocks import Marked, Tone
 from millbench.scenarios.plant.calibration import Calibration
 
 _HEADLINES: dict[str, tuple[str, Tone]] = {

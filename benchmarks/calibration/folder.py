@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.calibration.findings import Calibrated, error_sizes
 from millbench.benchmarks.calibration.report import report_blocks
-from millbench.benchmarks.reports.blocks import page
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.blocks import page
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.records.errors import InputError
 from millbench.scenarios.plant.calibration import calibrate
 from millbench.scenarios.plant.mill_file import mill_file_text

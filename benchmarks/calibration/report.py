@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from millbench.benchmarks.calibration.findings import Calibrated, error_sizes
-from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Plot, Table
+from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table
 from millbench.scenarios.plant.calibration import FOLDS, Calibration
 from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
 

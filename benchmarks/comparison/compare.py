@@ -11,9 +11,10 @@ from millbench.benchmarks.comparison.matching import check_match, shared_cases
 from millbench.benchmarks.comparison.outcome import Comparison, Lapse
 from millbench.benchmarks.comparison.pages import write_comparison
 from millbench.benchmarks.comparison.saved_run import SavedRun
-from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.records.errors import InputError, did_you_mean
+from millbench.records.validation import as_list
 
 _Pair = tuple[str, str, str]  # track, the method in the base run, the method in the new one
 
@@ -22,11 +23,11 @@ def compare(
     base: str | Path,
     new: str | Path | None = None,
     *,
-    methods: Sequence[str] = (),
+    methods: str | Sequence[str] = (),
     against: str | None = None,
-    tracks: Sequence[str] = (),
-    metrics: Sequence[str] | Mapping[str, float | None] = (),
-    groups: Sequence[str] = (),
+    tracks: str | Sequence[str] = (),
+    metrics: str | Sequence[str] | Mapping[str, float | None] = (),
+    groups: str | Sequence[str] = (),
     margin: float = DEFAULT_MARGIN,
     strict: bool = False,
     out: str | Path | None = None,
@@ -37,7 +38,8 @@ def compare(
     first gives each metric a margin in its own unit. ``out`` is a folder for the comparison as JSON, Markdown and JUnit
     XML. Runs that did not meet the same cases raise ``InputError``. A regression does not: see ``passed``.
     """
-    gating = Gating(margin, metrics if isinstance(metrics, Mapping) else dict.fromkeys(metrics), groups)
+    methods, tracks, groups = map(as_list, (methods, tracks, groups))
+    gating = Gating(margin, metrics if isinstance(metrics, Mapping) else dict.fromkeys(as_list(metrics)), groups)
     if against is None and new is None:
         raise InputError(f"{base}: needs something to be compared with. Give a second run, or --method A --against B.")
     if against is not None and not methods:

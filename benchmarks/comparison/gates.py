@@ -28,10 +28,10 @@ class Gating:
         if not 0 <= self.margin < 1:
             raise InputError(f"--margin {self.margin:g}: must be from 0 to below 1. It is a fraction: 2 % is 0.02.")
         for metric in (metric for track in TRACKS.values() for metric in track.metrics):
-            own = self.margins.get(metric.name) or 0
-            if not (isfinite(own) and own >= 0 and (own < 1 or not metric.is_fraction)):
+            margin = self.margins.get(metric.name) or 0
+            if not (isfinite(margin) and margin >= 0 and (margin < 1 or not metric.is_fraction)):
                 limit = "from 0 to below 1. It is a fraction: 2 % is 0.02" if metric.is_fraction else "0 or more"
-                raise InputError(f"--metric {metric.name}={own:g}: the margin must be {limit}.")
+                raise InputError(f"--metric {metric.name}={margin:g}: the margin must be {limit}.")
 
     def metrics(self, track: str) -> list[Metric]:
         metrics = TRACKS[track].metrics
@@ -41,8 +41,8 @@ class Gating:
 
     def margin_of(self, metric: Metric) -> tuple[float, bool]:
         """And whether it is a share of the base figure."""
-        own = self.margins.get(metric.name)
-        return (self.margin, not metric.is_fraction) if own is None else (own, False)
+        margin = self.margins.get(metric.name)
+        return (self.margin, not metric.is_fraction) if margin is None else (margin, False)
 
     def groupings(self, track: str, cases: pd.DataFrame) -> Iterator[Grouping]:
         """By default ``all``, and any group that stands wholly apart from it, as nothing else would watch that."""

@@ -6,7 +6,7 @@ from shlex import quote
 import pandas as pd
 
 from millbench.benchmarks.comparison.saved_run import SavedRun
-from millbench.benchmarks.reports.scorecard import Census
+from millbench.benchmarks.reports.scorecard import DataSetSummary
 from millbench.records.errors import InputError
 
 # Rounding can move a coil across a tolerance, and so into or out of a track that asks only about bad coils.
@@ -50,17 +50,17 @@ def _differences(base: SavedRun, new: SavedRun, tracks: Sequence[str]) -> Iterat
         before, after = _data_sets(base, track), _data_sets(new, track)
         if before.keys() != after.keys():
             yield f"it scored {track} on {', '.join(before)}, and the new run on {', '.join(after)}"
-        for mill, census in before.items():
-            if census.definition != after[mill].definition:
+        for mill, summary in before.items():
+            if summary.definition != after[mill].definition:
                 suites = "" if was.suite == now.suite else f" ({was.suite} and {now.suite})"
                 yield f"the suite{suites}, the mill or the data set behind {track} on {mill} differs"
             simulators = was.versions.get("simulator"), now.versions.get("simulator")
-            if census.origin == "simulated" and simulators[0] != simulators[1]:
+            if summary.origin == "simulated" and simulators[0] != simulators[1]:
                 yield f"its simulator is {simulators[0]}, and the new run's is {simulators[1]}"
 
 
-def _data_sets(run: SavedRun, track: str) -> dict[str, Census]:
-    return {census.mill: census for census in run.scorecard.data_sets if track in census.tracks}
+def _data_sets(run: SavedRun, track: str) -> dict[str, DataSetSummary]:
+    return {summary.mill: summary for summary in run.scorecard.data_sets if track in summary.tracks}
 
 
 def _refusal(base: SavedRun, new: SavedRun, difference: str) -> InputError:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from millbench.benchmarks.comparison.outcome import Change, Comparison, Gate
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.reports.junit import Check, junit_xml
-from millbench.benchmarks.reports.markup import fitted, plain, table
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.junit import JunitCase, junit_xml
+from millbench.benchmarks.output.markup import fitted, plain, table
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
 from millbench.benchmarks.tracks import TRACKS
 
@@ -117,12 +117,12 @@ def _markdown(comparison: Comparison) -> str:
     return fitted([*blocks, *map(plain, small_print(comparison))], "comparison.json")
 
 
-def _checks(comparison: Comparison) -> Iterator[Check]:
+def _checks(comparison: Comparison) -> Iterator[JunitCase]:
     for lapse in comparison.lapses:
-        yield Check(lapse.track, f"{lapse.method}: {lapse.kind}", failure=f"{lapse.method} {lapse.reason}.")
+        yield JunitCase(lapse.track, f"{lapse.method}: {lapse.kind}", failure=f"{lapse.method} {lapse.reason}.")
     for gate in comparison.gates:
         failed = comparison.is_failed(gate)
-        yield Check(
+        yield JunitCase(
             gate.track,
             f"{_who(gate)}: {_what(gate)}",
             failure=_explanation(gate) if failed else None,

@@ -31,7 +31,7 @@ class SavedRun:
         for column in ("track", "method", "failed", "harmful", *CASE_KEY, *CASE_LABELS):
             if column not in cases:
                 raise InputError(f"{self._cases_path}: has no column {column!r}. {_REMEDY}")
-        self._cases = {track: own.set_index(CASE_KEY, drop=False) for track, own in cases.groupby("track")}
+        self._cases = {track: rows.set_index(CASE_KEY, drop=False) for track, rows in cases.groupby("track")}
         self.entries = list(dict.fromkeys((row.track, row.method) for row in self.scorecard.rows))
         if set(self.entries) - set(zip(cases["track"], cases["method"], strict=True)):
             raise self._mismatch()
@@ -43,11 +43,11 @@ class SavedRun:
 
     def cases(self, track: str, method: str) -> pd.DataFrame:
         """Indexed by mill and coil."""
-        own = self._cases[track][self._cases[track]["method"] == method]
+        rows = self._cases[track][self._cases[track]["method"] == method]
         # All tracks share the file's columns, so one track's replicates show as empty in another with the same metric.
-        own = own.drop(columns=[name for name in own if name.endswith("_without") and own[name].isna().all()])
-        self._check_against_scorecard(track, method, own)
-        return own
+        rows = rows.drop(columns=[name for name in rows if name.endswith("_without") and rows[name].isna().all()])
+        self._check_against_scorecard(track, method, rows)
+        return rows
 
     def _check_against_scorecard(self, track: str, method: str, cases: pd.DataFrame) -> None:
         headline = TRACKS[track].headline

@@ -69,7 +69,7 @@ def check_method(method_class: type, parameters: Mapping[str, Any] | None = None
 
 @cache
 def _cases(suite: str | Path, track: str) -> list[LoadedCase]:
-    """Of one exam, so that one fit serves them all."""
+    """Of one evaluation set, so that one fit serves them all."""
     if not (cases := list(islice(load_cases(suite, track), MOST_CASES))):
         raise InputError(f"{suite}: has no case of {track}. Give it more test campaigns.")
-    return [case for case in cases if case.learning is cases[0].learning]
+    return [case for case in cases if case.training_data is cases[0].training_data]

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from millbench.benchmarks.cases import LoadedCase
 from millbench.benchmarks.runner.method_class import as_method
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.look_ahead import CUT_SHARES, looks_ahead
+from millbench.benchmarks.tracks.monitoring.look_ahead import CUT_SHARES, check_look_ahead
 
 Fit = Callable[[type], Any]
 
@@ -53,7 +53,7 @@ def leaves_inputs_alone(fit: Fit, method_class: type, cases: Sequence[LoadedCase
 def never_looks_ahead(fit: Fit, method_class: type, cases: Sequence[LoadedCase]) -> None:
     method = fit(method_class)
     for case in cases:
-        if found := looks_ahead(method, case.line, case.question, CUT_SHARES):
+        if found := check_look_ahead(method, case.line, case.question, CUT_SHARES):
             raise AssertionError(found)
 
 

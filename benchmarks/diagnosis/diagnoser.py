@@ -17,8 +17,8 @@ from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
 from millbench.benchmarks.diagnosis.thickness import ThicknessPart
 from millbench.benchmarks.diagnosis.watching import most_held, watched_line
-from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Table, page
-from millbench.benchmarks.reports.markup import legal
+from millbench.benchmarks.output.blocks import Block, Heading, Marked, Table, page
+from millbench.benchmarks.output.markup import legal
 from millbench.methods.catalogue import METHODS
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.residual.monitor import RelationMonitor

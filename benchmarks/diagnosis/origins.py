@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.benchmarks.output.blocks import Block, Plot, Table
 from millbench.methods.answers import Detection
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.line_monitoring.diagnosis import Diagnosis

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from millbench.benchmarks.reports.blocks import Block, Tone
+from millbench.benchmarks.output.blocks import Block, Tone
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError

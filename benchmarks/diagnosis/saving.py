@@ -13,8 +13,8 @@ from pathlib import Path
 
 from platformdirs import user_config_path
 
+from millbench.benchmarks.code_version import code_digest
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
-from millbench.benchmarks.runner.keys import code_digest
 from millbench.records.data_set import LINE_FILE
 from millbench.records.errors import InputError
 

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 
 from millbench.benchmarks.diagnosis.part import roll_forces
 from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel
-from millbench.benchmarks.tracks.episodes import episode_starts
+from millbench.benchmarks.tracks.monitoring.episodes import episode_starts
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.residual import products
 from millbench.methods.residual.laws import EVERY_FAMILY, Laws

@@ -7,9 +7,9 @@ from sklearn.metrics import roc_auc_score
 
 from millbench.benchmarks.diagnosis.gauge_segments import gauge_segments
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, recorded, require
+from millbench.benchmarks.output.blocks import Block, Plot, Table
 from millbench.benchmarks.plots.attributions import plot_waterfalls
-from millbench.benchmarks.reports.blocks import Block, Plot, Table
-from millbench.benchmarks.shape.tables import balanced_segments
+from millbench.benchmarks.tracks.shape.tables import balanced_segments
 from millbench.methods.explanation.explainers import CausalShap
 from millbench.methods.explanation.usual import Usual
 from millbench.methods.plot_style import BLUE, RED, titled

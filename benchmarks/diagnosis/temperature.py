@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, named, recorded, require
-from millbench.benchmarks.reports.blocks import Block, Plot, Table
+from millbench.benchmarks.output.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
 from millbench.methods.causes import Ledger, PastCase
 from millbench.methods.residual.causes import ResidualCauses, Verdict

@@ -8,8 +8,8 @@ from millbench.benchmarks.diagnosis.coverage import ProcessCoverage
 from millbench.benchmarks.diagnosis.origins import origins_for
 from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
 from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel, most_held, watched_line
-from millbench.benchmarks.reports.blocks import Block, Plot, Tone
-from millbench.benchmarks.tracks.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
+from millbench.benchmarks.output.blocks import Block, Plot, Tone
+from millbench.benchmarks.tracks.monitoring.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
 from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor

@@ -9,9 +9,9 @@ import pandas as pd
 from PIL import Image
 
 from millbench.benchmarks.gallery.exhibits import BUILD_UP_COILS, START_S, Exhibit, Gallery
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.markup import plain
 from millbench.benchmarks.plots.twin import plot_twin
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.reports.markup import plain
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.truth import QUALITIES
 from millbench.scenarios.mills import load_mill

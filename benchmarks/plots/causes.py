@@ -11,12 +11,12 @@ from millbench.methods.plot_style import as_plain_text, titled
 
 def plot_confusion(cases: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel per method, from its coils with one cause: the true ``fault`` against the one ``named`` first."""
-    side_in = min(5.5, 1.5 + 0.3 * max((own["fault"].nunique() for own in cases.values()), default=0))
+    side_in = min(5.5, 1.5 + 0.3 * max((answers["fault"].nunique() for answers in cases.values()), default=0))
     figure = Figure(figsize=(2 + side_in * len(cases), 1.5 + side_in), layout="constrained")
-    for place, (method, own) in enumerate(cases.items(), start=1):
-        true = sorted(set(own["fault"]))
-        named = own["named"].where(own["named"].isin(true), "any other")
-        counts = pd.crosstab(own["fault"], named).reindex(index=true, columns=[*true, "any other"], fill_value=0)
+    for place, (method, answers) in enumerate(cases.items(), start=1):
+        true = sorted(set(answers["fault"]))
+        named = answers["named"].where(answers["named"].isin(true), "any other")
+        counts = pd.crosstab(answers["fault"], named).reindex(index=true, columns=[*true, "any other"], fill_value=0)
         shares = counts.div(counts.sum(axis=1), axis=0).to_numpy()
         axes = figure.add_subplot(1, len(cases), place)
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
@@ -37,9 +37,11 @@ def plot_ledgers(table: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(2 + 4 * len(shares), 4.5), layout="constrained")
     panels = figure.subplots(1, len(shares), sharey=True, squeeze=False)[0]
     for axes, share in zip(panels, shares, strict=True):
-        for _, own in table[table["wrong_share"] == share].groupby("method"):
-            (line,) = axes.semilogx(own["cases"], own["value"], marker="o", markersize=4)
-            axes.fill_between(own["cases"], *own[["low", "high"]].to_numpy(float).T, color=line.get_color(), alpha=0.12)
+        for _, answers in table[table["wrong_share"] == share].groupby("method"):
+            (line,) = axes.semilogx(answers["cases"], answers["value"], marker="o", markersize=4)
+            axes.fill_between(
+                answers["cases"], *answers[["low", "high"]].to_numpy(float).T, color=line.get_color(), alpha=0.12
+            )
         axes.set_xticks(sizes, map(str, sizes))
         axes.minorticks_off()
         axes.set(ylim=(0, 1), xlabel="cases in the ledger")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
-from millbench.benchmarks.shape.true_graph import scored_pairs, true_graph
+from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
 from millbench.methods.graph.line_order import INVARIANTS, stage_features
 from millbench.methods.plot_style import BLUE, RED
 from millbench.records.line import Line

@@ -8,10 +8,18 @@ from typing import Any
 
 import pandas as pd
 
-from millbench.benchmarks.reports.scorecard import Census, Difference, ListedFailure, Row, RowKey, Scorecard, Seed, Skip
-from millbench.benchmarks.runner.entrants import Entrant
-from millbench.benchmarks.runner.result import Result
-from millbench.benchmarks.runner.sources import Prepared
+from millbench.benchmarks.reports.scorecard import (
+    DataSetSummary,
+    Difference,
+    ListedFailure,
+    Row,
+    RowKey,
+    Scorecard,
+    Seed,
+)
+from millbench.benchmarks.runner.method_specs import MethodSpec
+from millbench.benchmarks.runner.result import Result, Skip
+from millbench.benchmarks.runner.sources import PreparedData
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.intervals import Scale
 from millbench.benchmarks.scoring.jackknife import Estimate
@@ -55,9 +63,9 @@ def build_scorecard(
     suite: Suite,
     seed: Seed,
     tracks: Sequence[str],
-    prepared: Sequence[Prepared],
+    prepared: Sequence[PreparedData],
     unusable: Sequence[Skip],
-    entrants: Sequence[Entrant],
+    specs: Sequence[MethodSpec],
     results: Sequence[Result],
     cases: dict[str, pd.DataFrame],
 ) -> Scorecard:
@@ -72,24 +80,24 @@ def build_scorecard(
         | {"python": platform.python_version(), "simulator": SIMULATOR_VERSION},
         show_gauges=suite.show_gauges,
         data_sets=[
-            Census(
+            DataSetSummary(
                 mill=each.source.data.line.name,
                 origin=each.source.data.line.origin,
                 definition=each.source.definition,
-                tracks=[track for track in each.subject.tracks if track in tracks],
-                **each.material.census,
+                tracks=[track for track in each.family.tracks if track in tracks],
+                **each.track_data.summary,
             )
             for each in prepared
         ],
-        parameters={entrant.name: entrant.parameters for entrant in entrants},
+        parameters={spec.name: spec.parameters for spec in specs},
         failures=[
             ListedFailure(
                 track=failure.track,
                 method=result.method,
                 mill=result.mill,
                 during=failure.during,
-                kind=failure.trouble.kind,
-                reason=failure.trouble.reason,
+                kind=failure.error.kind,
+                reason=failure.error.reason,
                 coils=failure.coils,
             )
             for result in results
@@ -109,9 +117,9 @@ def build_scorecard(
 
 def _estimates(cases: dict[str, pd.DataFrame]) -> Iterator[tuple[RowKey, Estimate, Scale]]:
     for track, table in cases.items():
-        for method, own in table.groupby("method"):
-            parts = list(TRACKS[track].groupings(own))
-            parts += [(part, {name: groups_of(part)["all"]}) for name, part in TRACKS[track].breakdown(own)]
+        for method, rows in table.groupby("method"):
+            parts = list(TRACKS[track].groupings(rows))
+            parts += [(part, {name: groups_of(part)["all"]}) for name, part in TRACKS[track].breakdown(rows)]
             for (part, groups), metric in product(parts, TRACKS[track].metrics):
                 if metric.name in part:
                     for group, estimate in estimates(part, metric, groups).items():

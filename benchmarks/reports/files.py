@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from millbench.benchmarks.reports.markdown import scorecard_page
+from millbench.benchmarks.reports.page import report_page
 from millbench.benchmarks.reports.publishing import badge, run_junit, summary_page
 from millbench.benchmarks.reports.scorecard import Scorecard
+from millbench.benchmarks.reports.studies import PICTURES, STUDIES
 from millbench.benchmarks.runner.result import Result
-from millbench.benchmarks.runner.sources import Prepared
-from millbench.benchmarks.subjects import PICTURES
-from millbench.benchmarks.webpage.page import report_page
+from millbench.benchmarks.runner.sources import PreparedData
 
 REPORT_FILES = (
     "scorecard.json",
@@ -33,20 +33,23 @@ def write_reports(
     scorecard: Scorecard,
     cases: Mapping[str, pd.DataFrame],
     results: Sequence[Result],
-    prepared: Sequence[Prepared],
+    prepared: Sequence[PreparedData],
     timings: Mapping[str, float],
 ) -> None:
-    for first in {each.subject.table: each for each in reversed(prepared)}.values():
-        for name, picture in first.subject.pictures.items():
-            if (figure := picture.draw(cases, first.material)) is not None:
+    pictures = []
+    for study in STUDIES:
+        first = next((each.track_data for each in prepared if each.family == study.family), None)
+        for name, picture in study.pictures.items():
+            if first and (figure := picture.draw(cases, first)) is not None:
                 figure.savefig(folder / name, dpi=100)
+                pictures.append(folder / name)
+    (folder / "report.html").write_bytes(report_page(scorecard, cases, prepared, pictures))
     every_case = pd.concat(cases, names=["track", None]).reset_index("track")
     every_case.to_parquet(folder / "cases.parquet", index=False)
     tasks = [{"method": e.method, "mill": e.mill, "cached": e.cached, "seconds": e.seconds} for e in results]
     texts = {
         "scorecard.json": scorecard.model_dump_json(indent=1) + "\n",
-        "scorecard.md": scorecard_page(scorecard, [path.name for path in folder.iterdir()]),
-        "report.html": report_page(scorecard, cases, prepared, folder),
+        "scorecard.md": scorecard_page(scorecard, pictures),
         "summary.md": summary_page(scorecard),
         "junit.xml": run_junit(scorecard),
         "badge.svg": badge(scorecard),
@@ -64,4 +67,4 @@ def failure_notes(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
         for failure in result.failures:
             where = "in fit" if failure.during == "fit" else f"first on coil {failure.first_coil}"
             what = f"{result.method} failed {failure.track} on {failure.coils} coils of {result.mill}, {where}"
-            yield f"{what}: {failure.trouble.summary}", failure.trouble.trace
+            yield f"{what}: {failure.error.summary}", failure.error.trace

@@ -1,31 +1,26 @@
 """The scorecard as a Markdown page."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from millbench.benchmarks.reports.markup import plain, table
+from millbench.benchmarks.output.blocks import Block, Heading, Table, markdown
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.wording import figure, headline_metrics, omissions
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.reports.studies import study_blocks
+from millbench.benchmarks.reports.wording import formatted, headline_metrics, omissions
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.subjects import PICTURES, SUBJECTS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.methods.catalogue import METHODS
 
 _MOST_COLUMNS = 8
 
 
-def scorecard_page(scorecard: Scorecard, files: Collection[str] = ()) -> str:
-    """``files`` are those beside the page; it shows the pictures among them."""
-    blocks = list(opening(scorecard))
-    for track in scorecard.tracks():
-        blocks += _track(scorecard, track)
-    blocks += [block for subject in SUBJECTS for section in subject.sections for block in section(scorecard)]
-    blocks += [f"## {each.title}\n\n![{each.title}]({name})" for name, each in PICTURES.items() if name in files]
-    return "\n\n".join(blocks) + "\n"
+def scorecard_page(scorecard: Scorecard, pictures: Sequence[Path] = ()) -> str:
+    tracks = (block for track in scorecard.tracks() for block in _track(scorecard, track))
+    return markdown(f"Scorecard: {scorecard.suite}", [*opening(scorecard), *tracks, *study_blocks(scorecard, pictures)])
 
 
-def opening(scorecard: Scorecard) -> Iterator[str]:
-    yield f"# Scorecard: {plain(scorecard.suite)}"
+def opening(scorecard: Scorecard) -> Iterator[Block]:
     yield (
         f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}, {scorecard.split} split. "
         "Test coils are shown "
@@ -35,7 +30,7 @@ def opening(scorecard: Scorecard) -> Iterator[str]:
         "campaign repeats. The oracle is told the truth, and bounds what any method can score. "
         "On prescribe it is a search of limited length, which a method can beat."
     )
-    yield table(
+    yield Table(
         (
             "data set",
             "tracks",
@@ -50,30 +45,29 @@ def opening(scorecard: Scorecard) -> Iterator[str]:
             for e in scorecard.data_sets
         ],
     )
-    if notes := [f"- {plain(note)}" for note in omissions(scorecard)]:
-        yield "\n".join(notes)
+    yield from omissions(scorecard)
     yield from _failures(scorecard)
 
 
-def _failures(scorecard: Scorecard) -> Iterator[str]:
+def _failures(scorecard: Scorecard) -> Iterator[Block]:
     if scorecard.failures:
-        yield "## Failures"
-        yield "These coils count as the worst possible answer. `failures.txt` has the tracebacks."
-        yield table(
+        yield Heading("Failures")
+        yield "These coils count as the worst possible answer. failures.txt has the tracebacks."
+        yield Table(
             ("method", "track", "data set", "in", "what happened", "coils"),
             [(e.method, e.track, e.mill, e.during, e.reason, e.coils) for e in scorecard.failures],
         )
 
 
-def _track(scorecard: Scorecard, track: str) -> Iterator[str]:
+def _track(scorecard: Scorecard, track: str) -> Iterator[Block]:
     methods, metrics = scorecard.ranking(track), headline_metrics(scorecard, track)
     headline = metrics[0]
 
     def cell(method: str, group: str, metric: Metric = headline) -> str:
-        return figure(scorecard.row(track, method, group, metric.name), metric)
+        return formatted(scorecard.row(track, method, group, metric.name), metric)
 
-    yield f"## {track.capitalize()}"
-    yield table(
+    yield Heading(f"{track.capitalize()}")
+    yield Table(
         ("method", *(metric.title for metric in metrics)),
         [(method, *(cell(method, "all", metric) for metric in metrics)) for method in methods],
     )
@@ -84,8 +78,8 @@ def _track(scorecard: Scorecard, track: str) -> Iterator[str]:
     }
     for title, kinds in (("severity", ("severity:", "harmful")), ("mill", ("mill:",))):
         if len(groups := [group for group in coils if group.startswith(kinds)]) > 1:
-            yield f"### By {title}: {headline.title}"
-            yield table(
+            yield Heading(f"By {title}: {headline.title}", 3)
+            yield Table(
                 ("method", *(group.removeprefix("mill:").replace("severity:", "severity ") for group in groups)),
                 [(method, *(cell(method, group) for group in groups)) for method in methods],
             )
@@ -94,8 +88,8 @@ def _track(scorecard: Scorecard, track: str) -> Iterator[str]:
     # Users' methods first, then each family's plain form, then the variants.
     contenders = [method for method in methods if method not in ("random", ORACLE)]
     shown = sorted(contenders, key=lambda name: (name in METHODS, name in METHODS and "-" in name))[:_MOST_COLUMNS]
-    yield f"### By fault: {headline.title}"
-    yield table(
+    yield Heading(f"By fault: {headline.title}", 3)
+    yield Table(
         ("fault", "coils", *shown),
         [
             (group.removeprefix("fault:"), count, *(cell(method, group) for method in shown))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from html import escape
 
-from millbench.benchmarks.reports.junit import Check, junit_xml
-from millbench.benchmarks.reports.markup import fitted, legal, plain, table
+from millbench.benchmarks.output.junit import JunitCase, junit_xml
+from millbench.benchmarks.output.markup import fitted, legal, plain, table
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.wording import featured, figure, headline_metrics, is_own
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.reports.wording import featured, formatted, headline_metrics, is_users
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 
 _CHARACTER_PX, _PADDING_PX = 6.4, 6
 
@@ -28,9 +28,9 @@ def summary_page(scorecard: Scorecard) -> str:
                     track,
                     f"{metric.title} {'↑' if metric.higher_is_better else '↓'}",
                     method,
-                    figure(totals[method], metric),
+                    formatted(totals[method], metric),
                     f"{ahead + 1} of {len(values)}",
-                    f"{baseline} {figure(totals[baseline], metric, interval=False)}" if baseline else "-",
+                    f"{baseline} {formatted(totals[baseline], metric, interval=False)}" if baseline else "-",
                 )
             )
     failures = [
@@ -50,30 +50,32 @@ def run_junit(scorecard: Scorecard) -> str:
     return junit_xml(f"millbench {scorecard.suite}", _checks(scorecard))
 
 
-def _checks(scorecard: Scorecard) -> Iterator[Check]:
+def _checks(scorecard: Scorecard) -> Iterator[JunitCase]:
     """A method passes a track by answering it. Whether it answered well enough is for ``compare`` to say."""
     for track in scorecard.tracks():
         metrics = headline_metrics(scorecard, track)
         for method in (method for method in scorecard.ranking(track) if method != ORACLE):
             failures = [e for e in scorecard.failures if (e.track, e.method) == (track, method)]
             figures = [(metric, scorecard.row(track, method, "all", metric.name)) for metric in metrics]
-            yield Check(
+            yield JunitCase(
                 track,
                 method,
                 failure="\n".join(f"{e.coils} cases of {e.mill}, in {e.during}: {e.reason}" for e in failures) or None,
-                output="\n".join(f"{metric.name}: {figure(row, metric)}" for metric, row in figures if row),
+                output="\n".join(f"{metric.name}: {formatted(row, metric)}" for metric, row in figures if row),
             )
     for skip in scorecard.skips:
         name = " on ".join(filter(None, (skip.method or "every method", skip.mill)))
-        yield Check(skip.track or "skipped", name, skipped=skip.reason)
+        yield JunitCase(skip.track or "skipped", name, skipped=skip.reason)
 
 
 def badge(scorecard: Scorecard) -> str:
     """The headline of your own best method on its first track, or else of the best built-in one. Red on a failure."""
     entries = [(track, method) for track in scorecard.tracks() for method in featured(scorecard, track)]
-    track, method = min(entries, key=lambda entry: not is_own(entry[1]))
+    track, method = min(entries, key=lambda entry: not is_users(entry[1]))
     metric = TRACKS[track].headline
-    score = f"{method} {metric.name} {figure(scorecard.row(track, method, 'all', metric.name), metric, interval=False)}"
+    score = (
+        f"{method} {metric.name} {formatted(scorecard.row(track, method, 'all', metric.name), metric, interval=False)}"
+    )
     failed = sorted({failure.method for failure in scorecard.failures})
     halves = [
         (f"millbench {scorecard.suite}", "#555"),

@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.runner.result import Skip
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.scenarios.suite import SuiteSplit
 from millbench.simulator.version import as_version
 
@@ -41,14 +42,7 @@ class ListedFailure(BaseModel):
     coils: int
 
 
-class Skip(BaseModel):
-    method: str | None = None  # null if a whole track is skipped
-    track: str | None = None
-    mill: str | None = None
-    reason: str
-
-
-class Census(BaseModel):
+class DataSetSummary(BaseModel):
     mill: str
     origin: str
     definition: str
@@ -66,7 +60,7 @@ class Scorecard(BaseModel):
     seed: Seed
     versions: dict[str, str]
     show_gauges: bool
-    data_sets: list[Census]
+    data_sets: list[DataSetSummary]
     parameters: dict[str, dict[str, Any]]  # by method
     failures: list[ListedFailure]
     skips: list[Skip]

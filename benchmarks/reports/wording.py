@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from millbench.benchmarks.reports.scorecard import Difference, Row, Scorecard
-from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.methods.catalogue import METHODS
 
 
-def figure(row: Row | None, metric: Metric, interval: bool = True) -> str:
+def formatted(row: Row | None, metric: Metric, interval: bool = True) -> str:
     if row is None:
         return "-"
     style = ".3f" if metric.is_fraction else ".1f"
@@ -30,7 +30,7 @@ def headline_metrics(scorecard: Scorecard, track: str) -> list[Metric]:
     return [metric for metric in TRACKS[track].metrics if metric.headline and metric.name in measured]
 
 
-def is_own(method: str) -> bool:
+def is_users(method: str) -> bool:
     """Whether the user brought it."""
     return method not in METHODS and method != ORACLE
 
@@ -39,16 +39,16 @@ def featured(scorecard: Scorecard, track: str) -> list[str]:
     """The user's methods, best first. Without any, the best one that is no baseline, if there is such a one."""
     ranking = scorecard.ranking(track)
     best = min(ranking, key=lambda method: (method == ORACLE, method in TRACKS[track].baselines))
-    return [method for method in ranking if is_own(method)] or [best]
+    return [method for method in ranking if is_users(method)] or [best]
 
 
 def omissions(scorecard: Scorecard) -> Iterator[str]:
     """A sentence for each thing that was not scored."""
-    for census in scorecard.data_sets:
-        for reason, coils in census.left_out.items():
-            yield f"Left out on {census.mill}: coils that {reason} ({coils})."
-        if "detect" in census.tracks and census.faulty_test_coils == census.coils["test"]:
-            yield f"{census.mill} has no healthy test coil, so false alarms and the missed rate are unknown there."
+    for summary in scorecard.data_sets:
+        for reason, coils in summary.left_out.items():
+            yield f"Left out on {summary.mill}: coils that {reason} ({coils})."
+        if "detect" in summary.tracks and summary.faulty_test_coils == summary.coils["test"]:
+            yield f"{summary.mill} has no healthy test coil, so false alarms and the missed rate are unknown there."
     for skip in scorecard.skips:
         where = f" on {skip.mill}" if skip.mill else ""
         yield f"Skipped {skip.track or skip.method}{where}: {skip.reason.rstrip('.')}."

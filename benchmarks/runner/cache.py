@@ -12,7 +12,8 @@ from typing import Self
 
 from platformdirs import user_cache_path
 
-from millbench.benchmarks.runner.keys import code_was_edited, content_digest
+from millbench.benchmarks.code_version import code_was_edited
+from millbench.records.digests import content_digest
 from millbench.records.errors import InputError
 
 CACHE_VARIABLE = "MILLBENCH_CACHE_DIR"

@@ -1,19 +1,20 @@
 """A Dask cluster as an ordinary executor."""
 
 import logging
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pebble
 from distributed import Client, KilledWorker, get_worker
 from distributed.client import FutureCancelledError
 
-from millbench.benchmarks.runner.parcel import Parcel, Place, caller_path, carry_out, pack, unpack, worker_root
 from millbench.benchmarks.runner.processes import WORKERS
+from millbench.benchmarks.runner.remote import RemoteCall, caller_path, carry_out, remote_call, write_file
 from millbench.records.errors import InputError
 
 MOST_TASKS_AT_ONCE = 256
@@ -33,11 +34,11 @@ class Cluster(ThreadPoolExecutor):
             raise InputError(
                 f"--scheduler {address}: {error}. Give the address that `dask scheduler` printed, as tcp://HOST:PORT."
             ) from None
-        self._pieces: dict[Place, list[object]] = {}
+        self._pieces: dict[PurePosixPath, list[object]] = {}
         self._sending = threading.Lock()
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
-        return super().submit(self._call, pack(partial(function, **options), arguments))
+        return super().submit(self._call, remote_call(partial(function, **options), arguments))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         super().shutdown(wait=False, cancel_futures=cancel_futures)
@@ -47,14 +48,17 @@ class Cluster(ThreadPoolExecutor):
         log.disabled = was_disabled
         super().shutdown(wait)
 
-    def _call(self, parcel: Parcel) -> Any:
-        contents = [self._sent(place) for place in parcel.files]
+    def _call(self, call: RemoteCall) -> Any:
+        contents = [self._sent(place) for place in call.files]
         try:
-            return unpack(*self._client.submit(_on_worker, parcel, contents, pure=False).result())
+            result, written = self._client.submit(_on_worker, call, contents, pure=False).result()
         except (KilledWorker, FutureCancelledError, pebble.ProcessExpired) as error:
             raise BrokenExecutor(f"The cluster lost a task: {error}\nRun again to resume.") from None
+        for place, content in written.items():
+            write_file(caller_path(place), [content])
+        return result
 
-    def _sent(self, place: Place) -> list[object]:
+    def _sent(self, place: PurePosixPath) -> list[object]:
         """As tasks, which the scheduler keeps. Scattered data would be lost with the worker that held it."""
         with self._sending:
             if place not in self._pieces:
@@ -64,9 +68,11 @@ class Cluster(ThreadPoolExecutor):
             return self._pieces[place]
 
 
-def _on_worker(parcel: Parcel, contents: list[list[bytes]]) -> Any:
+def _on_worker(call: RemoteCall, contents: list[list[bytes]]) -> Any:
     """Each of the worker's threads has a process like those of ``--jobs``, so its own settings play no part."""
     if not hasattr(_of_this_thread, "pool"):
         _of_this_thread.pool = pebble.ProcessPool(1, context=WORKERS)
-    with worker_root(parcel, contents, get_worker().local_directory) as root:
-        return _of_this_thread.pool.schedule(carry_out, (parcel, Path(root))).result()
+    with tempfile.TemporaryDirectory(prefix="millbench-", dir=Path(get_worker().local_directory).resolve()) as root:
+        for place, pieces in zip(call.files, contents, strict=True):
+            write_file(Path(root, place), pieces)
+        return _of_this_thread.pool.schedule(carry_out, (call, Path(root))).result()

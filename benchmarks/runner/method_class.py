@@ -6,23 +6,19 @@ from typing import Any
 
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.seeding import seed_global_generators
-from millbench.methods.line_monitoring.outliers import adapted
+from millbench.methods.line_monitoring.outliers import OutlierDetector, adapted
 from millbench.records.line import Line
 
 
-def as_method(found: type) -> type:
-    """A scikit-learn outlier detector gets the adapter."""
-    if not hasattr(found, "score_samples"):
-        return found
-    return adapted(found)
+def as_method(given: Any) -> Any:
+    """A class or an object. A scikit-learn outlier detector gets the adapter."""
+    if isinstance(given, type):
+        return adapted(given)
+    return given if adapted(type(given)) is type(given) else OutlierDetector(given)
 
 
-def offered_tracks(method_class: type) -> list[str]:
-    return [
-        name
-        for name, track in TRACKS.items()
-        if hasattr(method_class, name) and hasattr(method_class, track.fit or name)
-    ]
+def offered_tracks(method: object) -> list[str]:
+    return [name for name, track in TRACKS.items() if hasattr(method, name) and hasattr(method, track.fit or name)]
 
 
 def needed_functions(tracks: Iterable[str]) -> str:
@@ -30,19 +26,22 @@ def needed_functions(tracks: Iterable[str]) -> str:
     return f"It needs a function {needs}."
 
 
-def check_parameters(method_class: type, parameters: dict[str, Any]) -> None:
+def check_parameters(method: object, parameters: dict[str, Any]) -> None:
     """Raises ``TypeError`` unless the constructor takes them."""
-    inspect.signature(method_class).bind(**_arguments(method_class, parameters, 0))
+    if isinstance(method, type):
+        inspect.signature(method).bind(**_arguments(method, parameters, 0))
+    elif parameters:
+        raise TypeError(f"an object is built already, and takes no {next(iter(parameters))!r}. Give its class")
 
 
-def construct(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> Any:
+def construct(method: object, parameters: dict[str, Any], random_state: int) -> Any:
     seed_global_generators(random_state)
-    return method_class(**_arguments(method_class, parameters, random_state))
+    return method(**_arguments(method, parameters, random_state)) if isinstance(method, type) else method
 
 
-def teach(method: object, function: str | None, line: Line, lessons: Sequence[object]) -> None:
+def fit_method(method: object, function: str | None, line: Line, training_data: Sequence[object]) -> None:
     if function is not None:
-        getattr(method, function)(line.model_copy(deep=True), *lessons)
+        getattr(method, function)(line.model_copy(deep=True), *training_data)
 
 
 def _arguments(method_class: Callable[..., Any], parameters: dict[str, Any], random_state: int) -> dict[str, Any]:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from millbench.benchmarks.reports.scorecard import Skip
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.sources import Prepared, Source, given_source, simulated_source
-from millbench.benchmarks.runner.subject import Subject
-from millbench.benchmarks.subjects import SUBJECTS
-from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.runner.result import Skip
+from millbench.benchmarks.runner.sources import DataSource, PreparedData, given_source, simulated_source
+from millbench.benchmarks.tracks import FAMILIES, TRACKS
+from millbench.benchmarks.tracks.track import Family
 from millbench.records.errors import InputError, did_you_mean
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.suite import Suite
@@ -28,7 +27,7 @@ def quietly(stage: str, done: int, total: int) -> None:
 
 def known_tracks(names: Sequence[str], suite: Suite) -> list[str]:
     """With no names, every track that the suite has a table for."""
-    tables = {track: subject.table for subject in SUBJECTS for track in subject.tracks}
+    tables = {track: family.table for family in FAMILIES for track in family.tracks}
     for name in names:
         if name not in TRACKS:
             raise InputError(f"{name}: is not a track. {did_you_mean(name, TRACKS)}")
@@ -44,16 +43,20 @@ def check_data_options(suite: Suite, mills: Sequence[str], data: str | Path | No
         raise InputError("--data scores a finished data set, which has no held-out split. Keep a second data set.")
 
 
-def subjects_of(tracks: Sequence[str]) -> list[Subject]:
-    return [subject for subject in SUBJECTS if set(subject.tracks) & set(tracks)]
+def families_of(tracks: Sequence[str]) -> list[Family]:
+    return [family for family in FAMILIES if set(family.tracks) & set(tracks)]
 
 
-def studies_of(suite: Suite, tracks: Sequence[str], mills: Sequence[str]) -> list[tuple[Subject, BaseModel, MillSpec]]:
-    """What to roll: one data set each."""
+def tables_of(tracks: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(family.table for family in families_of(tracks)))
+
+
+def studies_of(suite: Suite, tracks: Sequence[str], mills: Sequence[str]) -> list[tuple[str, BaseModel, MillSpec]]:
+    """What to roll: a data set for each table of the suite and each of its mills."""
     return [
-        (subject, study, mill)
-        for subject in subjects_of(tracks)
-        for study in [getattr(suite, subject.table)]
+        (table, study, mill)
+        for table in tables_of(tracks)
+        for study in [getattr(suite, table)]
         for mill in _distinct_mills(mills or getattr(study, "mills", ()) or suite.mills)
     ]
 
@@ -67,30 +70,32 @@ def gather_sources(
     cache: Cache,
     executor: Executor | None = None,
     on_progress: OnProgress = quietly,
-) -> list[tuple[Subject, Source]]:
+) -> list[tuple[str, DataSource]]:
+    """Each with the table of the suite that it stands for."""
     if data is not None:
-        return list(product(subjects_of(tracks), [given_source(data)]))
+        return list(product(tables_of(tracks), [given_source(data)]))
     sources, seed = [], suite.rolling_seed(seed)
-    for subject, study, mill in studies_of(suite, tracks, mills):
-        served = ", ".join(track for track in subject.tracks if track in tracks)
+    for table, study, mill in studies_of(suite, tracks, mills):
+        served = ", ".join(track for track in tracks if tables_of([track]) == [table])
         rolling = partial(on_progress, f"Rolling coils on {mill.name} for {served}")
-        sources.append((subject, simulated_source(subject, study, mill, seed, cache, executor, rolling)))
+        sources.append((table, simulated_source(study, mill, seed, cache, executor, rolling)))
     return sources
 
 
 def prepare(
-    sources: Sequence[tuple[Subject, Source]], suite: Suite, seed: int, tracks: Sequence[str]
-) -> tuple[list[Prepared], list[Skip]]:
-    """A data set that does not serve one subject may serve another. If none serves any, the first error stands."""
+    sources: Sequence[tuple[str, DataSource]], suite: Suite, seed: int, tracks: Sequence[str]
+) -> tuple[list[PreparedData], list[Skip]]:
+    """A data set that does not serve one family may serve another. If none serves any, the first error stands."""
     prepared, skips, errors = [], [], []
-    for subject, source in sources:
-        try:
-            prepared.append(Prepared(subject, source, subject.prepare(source.data, suite, seed)))
-        except InputError as error:
-            errors.append(error)
-            reason = str(error).removeprefix(str(source.data.folder)).lstrip(":/\\ ")  # a scorecard holds no paths
-            mill = source.data.line.name
-            skips += [Skip(track=track, mill=mill, reason=reason) for track in subject.tracks if track in tracks]
+    for family in families_of(tracks):
+        for source in (source for table, source in sources if table == family.table):
+            try:
+                prepared.append(PreparedData(family, source, family.prepare(source.data, suite, seed)))
+            except InputError as error:
+                errors.append(error)
+                reason = str(error).removeprefix(str(source.data.folder)).lstrip(":/\\ ")  # a scorecard holds no paths
+                mill = source.data.line.name
+                skips += [Skip(track=track, mill=mill, reason=reason) for track in family.tracks if track in tracks]
     if not prepared:
         raise errors[0]
     return prepared, skips

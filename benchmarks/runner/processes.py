@@ -18,7 +18,7 @@ from millbench.records.errors import InputError
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 MOST_JOBS = 256
 # Imported once by the fork server, so that a child starts in milliseconds.
-PRELOADED = ["millbench.benchmarks.runner.child", "millbench.methods.line_monitoring"]
+PRELOADED = ["millbench.benchmarks.runner.method_host"]
 _starting = threading.Lock()
 
 

@@ -4,19 +4,27 @@ import json
 from dataclasses import dataclass, field
 
 import pandas as pd
+from pydantic import BaseModel
 
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.child import Trouble
+from millbench.benchmarks.runner.method_host import MethodError
 from millbench.records.data_set import read_table
+
+
+class Skip(BaseModel):
+    method: str | None = None  # null if a whole track is skipped
+    track: str | None = None
+    mill: str | None = None
+    reason: str
 
 
 @dataclass
 class Failure:
-    """One kind of trouble on one track, and the coils that it cost."""
+    """One kind of error on one track, and the coils that it cost."""
 
     track: str
     during: str  # fit, or the track's function
-    trouble: Trouble
+    error: MethodError
     first_coil: str
     coils: int = 0
 

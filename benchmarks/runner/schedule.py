@@ -6,17 +6,17 @@ from concurrent.futures import Executor, Future, as_completed
 from pathlib import Path
 
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.entrants import Entrant
+from millbench.benchmarks.runner.method_specs import MethodSpec
 from millbench.benchmarks.runner.processes import Environment
 from millbench.benchmarks.runner.result import Result, recall, store
-from millbench.benchmarks.runner.sources import Prepared
+from millbench.benchmarks.runner.sources import PreparedData
 from millbench.benchmarks.runner.task import Task, perform
 from millbench.scenarios.suite import Suite
 
 
 def gather_results(
-    prepared: Sequence[Prepared],
-    entrants: Sequence[Entrant],
+    prepared: Sequence[PreparedData],
+    specs: Sequence[MethodSpec],
     suite: Suite,
     seed: int,
     cache: Cache,
@@ -24,31 +24,32 @@ def gather_results(
     executor: Executor | None,
     on_progress: Callable[[int, int], None],
 ) -> list[Result]:
-    """In order of method, mill and exam, whichever finished first."""
+    """In order of method, mill and evaluation set, whichever finished first."""
     environment = Environment(os.environ)
     options = seed, suite.show_gauges, suite.fit_timeout_s, suite.coil_timeout_s, suite.memory_gb
-    sittings = []
+    batches = []  # of the tasks that share an evaluation set
     for each in prepared:
-        for tracks, write in each.material.exams.items():
-            settings = f"{tracks} {getattr(suite, each.subject.table).model_dump_json()}"
-            sitting = (entrant.on(tracks) for entrant in entrants)
-            shared = each.source.key, settings, *options
-            sittings.append((write, [Task(one, *shared) for one in sitting if one.tracks]))
-    total = sum(len(tasks) for _, tasks in sittings)
+        for tracks, write in each.track_data.eval_sets.items():
+            settings = f"{tracks} {getattr(suite, each.family.table).model_dump_json()}"
+            narrowed = (spec.on(tracks) for spec in specs)
+            batches.append(
+                (write, [Task(spec, each.source.key, settings, *options) for spec in narrowed if spec.tracks])
+            )
+    total = sum(len(tasks) for _, tasks in batches)
 
     def finished() -> Iterator[tuple[Task, Result]]:
         running: dict[Future[Result], Task] = {}
-        for number, (write, tasks) in enumerate(sittings):
-            exam = None
+        for number, (write, tasks) in enumerate(batches):
+            eval_set = None
             for task in tasks:
                 if task.key and (result := recall(cache, task.key)):
                     yield task, result
                     continue
-                exam = exam or write(scratch / f"{number}.exam")
+                eval_set = eval_set or write(scratch / f"{number}.cases")
                 if executor is None:
-                    yield task, perform(task, exam, environment)
+                    yield task, perform(task, eval_set, environment)
                 else:
-                    running[executor.submit(perform, task, exam, environment)] = task
+                    running[executor.submit(perform, task, eval_set, environment)] = task
         for future in as_completed(running):
             yield running[future], future.result()
 

@@ -9,11 +9,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from millbench.benchmarks.code_version import rolling_digest
 from millbench.benchmarks.runner.cache import Cache
-from millbench.benchmarks.runner.keys import digest, file_digest, rolling_digest
-from millbench.benchmarks.runner.subject import Material, Subject
+from millbench.benchmarks.tracks.evaluation_set import TrackData
+from millbench.benchmarks.tracks.track import Family
 from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.digests import digest, file_digest
+from millbench.scenarios.suite_tables import KEYS_THAT_CHANGE_NO_COIL, simulate_table
 from millbench.simulator.faults.registry import ENTRY_POINT_GROUP
 from millbench.simulator.spec import MillSpec
 
@@ -22,41 +25,40 @@ _REROLLED_FILES = (f"{TRUTH_FOLDER}/{truth.STARTS}", f"{TRUTH_FOLDER}/{truth.SCE
 
 
 @dataclass(frozen=True)
-class Source:
+class DataSource:
     data: DataSet
     key: str
     definition: str  # a digest of what was asked for, the same on every machine
 
 
 @dataclass(frozen=True)
-class Prepared:
-    subject: Subject
-    source: Source
-    material: Material
+class PreparedData:
+    family: Family
+    source: DataSource
+    track_data: TrackData
 
 
-def given_source(folder: str | Path) -> Source:
+def given_source(folder: str | Path) -> DataSource:
     data = DataSet(folder)
     paths = [data.folder / name for name in (*_SCORED_FILES, *_REROLLED_FILES)]
     key = digest([file_digest(path) for path in paths if path.is_file()])
-    return Source(data, key, key)
+    return DataSource(data, key, key)
 
 
 def simulated_source(
-    subject: Subject,
     study: BaseModel,
     mill: MillSpec,
     seed: int,
     cache: Cache,
     executor: Executor | None,
     on_progress: Callable[[int, int], None],
-) -> Source:
+) -> DataSource:
     # The table's list of mills may hold paths, which differ from machine to machine.
     definition = digest(study.model_dump_json(exclude={"mills"}), mill.model_dump_json(), seed)
-    rolled = digest(study.model_dump_json(exclude=set(subject.exam_settings)), mill.model_dump_json(), seed)
-    key = digest(subject.table, rolled, rolling_digest(), _plugged_in_faults())
-    folder = cache.get(key, lambda staged: subject.simulate(study, mill, staged, seed, executor, on_progress))
-    return Source(DataSet(folder), key, definition)
+    rolled = digest(study.model_dump_json(exclude=KEYS_THAT_CHANGE_NO_COIL), mill.model_dump_json(), seed)
+    key = digest(type(study).__name__, rolled, rolling_digest(), _plugged_in_faults())
+    folder = cache.get(key, lambda staged: simulate_table(study, mill, staged, seed, executor, on_progress))
+    return DataSource(DataSet(folder), key, definition)
 
 
 def _plugged_in_faults() -> list[str]:

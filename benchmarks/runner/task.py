@@ -4,22 +4,26 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import cycle
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import pandas as pd
 
-from millbench.benchmarks.runner.child import Host, Trouble
-from millbench.benchmarks.runner.entrants import ORACLE, Entrant
-from millbench.benchmarks.runner.exam import Exam
-from millbench.benchmarks.runner.hindsight import hindsight
-from millbench.benchmarks.runner.keys import code_digest, derived_seed, digest
+from millbench.benchmarks.code_version import code_digest
+from millbench.benchmarks.runner.method_host import MethodError, MethodHost
+from millbench.benchmarks.runner.method_process import MethodProcess
+from millbench.benchmarks.runner.method_specs import MethodSpec
 from millbench.benchmarks.runner.result import Failure, Result
-from millbench.benchmarks.runner.session import Session
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.track import Case, Track
+from millbench.benchmarks.tracks.evaluation_set import EvaluationSet
+from millbench.benchmarks.tracks.monitoring.look_ahead import CUT_SHARES, LOOKS_AHEAD, MOST_ANSWERS
+from millbench.benchmarks.tracks.track import ORACLE, Case, Track
+from millbench.records.digests import derived_seed, digest
 from millbench.records.errors import InputError
 
+ASKED_AGAIN = 15  # the cases are shuffled, so these have healthy and faulty coils among them
 _CASE_COLUMNS = {
     "coil": object,
     "campaign": object,
@@ -33,9 +37,9 @@ _CASE_COLUMNS = {
 
 @dataclass(frozen=True)
 class Task:
-    entrant: Entrant  # with the tracks of one exam
+    spec: MethodSpec  # with the tracks of one evaluation set
     data_key: str
-    settings: str  # the exam's key, and the subject's table of the suite
+    settings: str  # the evaluation set's key, and its table of the suite
     seed: int
     show_gauges: bool
     fit_timeout_s: float
@@ -45,110 +49,137 @@ class Task:
     @property
     def key(self) -> str | None:
         """None for a user's method that does not declare its inputs, as nothing else can tell what it reads."""
-        if self.entrant.own and self.entrant.own.inputs is None:
+        if self.spec.user_code and self.spec.user_code.inputs is None:
             return None
-        return digest(vars(self) | {"entrant": vars(self.entrant)}, code_digest())
+        return digest(vars(self) | {"spec": vars(self.spec)}, code_digest())
+
+    def with_paths(self, moved: Callable[[Path], Path]) -> "Task":
+        code = self.spec.user_code
+        return replace(self, spec=replace(self.spec, user_code=code and code.with_paths(moved)))
 
 
-def perform(task: Task, exam: Exam, environment: dict[str, str]) -> Result:
+def perform(task: Task, eval_set: EvaluationSet, environment: dict[str, str]) -> Result:
     """Runs on any executor. The method itself runs in a child of the calling process, with these variables set."""
-    entrant = task.entrant
-    result = Result(entrant.name, exam.mill)
+    spec = task.spec
+    result = Result(spec.name, eval_set.mill)
     with ExitStack() as stack:
-        session: Session | None = None
-        unfitted: Trouble | None = None
-        for track in (TRACKS[name] for name in entrant.tracks):
-            if not any(map(track.takes, exam.cases)):
+        process: MethodProcess | None = None
+        unfitted: MethodError | None = None
+        for track in (TRACKS[name] for name in spec.tracks):
+            if not any(map(track.takes, eval_set.cases)):
                 continue
-            if entrant.name != ORACLE and unfitted is None and (session is None or session.ended_by):
-                session = stack.enter_context(Session(task.memory_gb))
-                unfitted = _fit(session, task, exam, environment, result)
+            if spec.name != ORACLE and unfitted is None and (process is None or process.ended_by):
+                process = stack.enter_context(MethodProcess(task.memory_gb))
+                unfitted = _fit(process, task, eval_set, environment, result)
             if unfitted and unfitted.kind == "skip":
                 result.skipped = unfitted.reason
                 break
             timeout_s = task.fit_timeout_s if track.slow else task.coil_timeout_s
-            answer = partial(_answer, track, session, unfitted, timeout_s)
-            score_track(result, track, exam, answer, "fit" if unfitted else track.name)
-            checked = entrant.own and track.name == "detect" and not unfitted
-            if session and checked and not session.ended_by and (exposed := hindsight(session, exam, timeout_s)):
+            answer = partial(_answer, track, process, unfitted, timeout_s)
+            score_track(result, track, eval_set, answer, "fit" if unfitted else track.name)
+            if not (process and spec.user_code) or unfitted or process.ended_by:
+                continue
+            if track.from_past_only and (exposed := _check_look_ahead(process, eval_set, timeout_s)):
                 # Only some coils were checked, so none of its answers on this mill can be trusted.
                 result.failures = [failure for failure in result.failures if failure.track != track.name]
-                score_track(result, track, exam, partial(_answer, track, session, exposed, timeout_s), track.name)
-        if session and not session.ended_by and not unfitted and entrant.own and entrant.own.inputs:
-            _check_unchanged(session, task)  # it may have read an input late
+                score_track(result, track, eval_set, partial(_answer, track, process, exposed, timeout_s), track.name)
+            elif spec.user_code.inputs:
+                _check_unchanged(process, task)  # it may have read an input late
     return result
 
 
 def score_track(
-    result: Result, track: Track[Any], exam: Exam, answer: Callable[[Case, bytes, Any], Any], during: str
+    result: Result, track: Track[Any], eval_set: EvaluationSet, answer: Callable[[Case, bytes, Any], Any], during: str
 ) -> None:
-    """Adds the track to ``result``. From a case, its question and its truth, ``answer`` gives one or a ``Trouble``."""
-    start_s, cases = perf_counter(), [case for case in exam.cases if track.takes(case)]
-    troubles: dict[str, Trouble] = {}
+    """Adds the track to ``result``. From a case, its question and its truth, ``answer`` gives one or an error."""
+    start_s, cases = perf_counter(), [case for case in eval_set.cases if track.takes(case)]
+    errors: dict[str, MethodError] = {}
 
     def answers() -> Iterator[tuple[Any, Any]]:
-        for case, (question, truth) in zip(cases, exam.questions(cases), strict=True):
-            if isinstance(given := answer(case, question, truth), Trouble):
-                troubles[case.coil], given = replace(given, message=exam.with_real_ids(given.message)), None
+        for case, (question, truth) in zip(cases, eval_set.questions(cases), strict=True):
+            if isinstance(given := answer(case, question, truth), MethodError):
+                errors[case.coil], given = replace(given, message=eval_set.with_real_ids(given.message)), None
             yield truth, given
 
     rows = track.score(cases, answers())
-    result.cases[track.name] = _table(exam, result.method, cases, rows, troubles)
-    result.failures += _failures(track.name, during, troubles)
+    result.cases[track.name] = _table(eval_set, result.method, cases, rows, errors)
+    result.failures += _failures(track.name, during, errors)
     result.seconds[track.name] = perf_counter() - start_s
 
 
-def _fit(session: Session, task: Task, exam: Exam, environment: dict[str, str], result: Result) -> Trouble | None:
-    entrant, timeout_s = task.entrant, task.fit_timeout_s
-    trouble: Trouble | None = session.call(Host.load, entrant.target, entrant.own, environment, timeout_s=timeout_s)
-    if trouble:
-        return trouble
-    _check_unchanged(session, task)
+def _fit(
+    process: MethodProcess, task: Task, eval_set: EvaluationSet, environment: dict[str, str], result: Result
+) -> MethodError | None:
+    spec, timeout_s = task.spec, task.fit_timeout_s
+    error: MethodError | None = process.call(
+        MethodHost.load, spec.target, spec.user_code, environment, timeout_s=timeout_s
+    )
+    if error:
+        return error
+    _check_unchanged(process, task)
     start_s = perf_counter()
-    random_state = derived_seed(task.seed, entrant.name)
-    unfitted: Trouble | None = session.call(
-        Host.fit, entrant.parameters, random_state, TRACKS[entrant.tracks[0]].fit, exam.learning(), timeout_s=timeout_s
+    random_state = derived_seed(task.seed, spec.name)
+    unfitted: MethodError | None = process.call(
+        MethodHost.fit,
+        spec.parameters,
+        random_state,
+        TRACKS[spec.tracks[0]].fit,
+        eval_set.training_data(),
+        timeout_s=timeout_s,
     )
     result.seconds["fit"] = perf_counter() - start_s
     return unfitted
 
 
-def _check_unchanged(session: Session, task: Task) -> None:
-    entrant = task.entrant
-    if isinstance(found := session.call(Host.describe, entrant.parameters, timeout_s=task.fit_timeout_s), Trouble):
-        raise InputError(f"{entrant.name}: does not take these parameters: {found.summary}")
-    if entrant.own and (found.source, found.inputs) != (entrant.own.source, entrant.own.inputs):
+def _check_look_ahead(process: MethodProcess, eval_set: EvaluationSet, timeout_s: float) -> MethodError | None:
+    """If the check ends the method's process, that is its failure."""
+    for (question, _), share in zip(eval_set.questions(eval_set.cases[:ASKED_AGAIN]), cycle(CUT_SHARES)):
+        if found := process.call(MethodHost.check_look_ahead, question, share, timeout_s=MOST_ANSWERS * timeout_s):
+            return found if isinstance(found, MethodError) else MethodError("invalid", LOOKS_AHEAD, found)
+    return None
+
+
+def _check_unchanged(process: MethodProcess, task: Task) -> None:
+    spec = task.spec
+    found = process.call(MethodHost.describe, spec.parameters, timeout_s=task.fit_timeout_s)
+    if isinstance(found, MethodError):
+        raise InputError(f"{spec.name}: does not take these parameters: {found.summary}")
+    if spec.user_code and (found.source, found.inputs) != (spec.user_code.source, spec.user_code.inputs):
         raise InputError(
-            f"{entrant.name}: its file or one of its cache_inputs was edited during the run, or a worker has another "
+            f"{spec.name}: its file or one of its cache_inputs was edited during the run, or a worker has another "
             "version of it. Run again."
         )
 
 
 def _answer(
     track: Track[Any],
-    session: Session | None,
-    void: Trouble | None,
+    process: MethodProcess | None,
+    void: MethodError | None,
     timeout_s: float,
     case: Case,
     question: bytes,
     truth: Any,
 ) -> Any:
-    """Without a session, the oracle answers. ``void`` is a trouble that costs every case."""
-    if session is None:
+    """Without a process, the oracle answers. ``void`` is an error that costs every case."""
+    if process is None:
         return track.oracle(case, truth)
-    return void or session.call(Host.answer, track.name, question, timeout_s=timeout_s)
+    return void or process.call(MethodHost.answer, track.name, question, timeout_s=timeout_s)
 
 
 def _table(
-    exam: Exam, method: str, cases: Sequence[Case], rows: list[dict[str, Any]], troubles: dict[str, Trouble]
+    eval_set: EvaluationSet,
+    method: str,
+    cases: Sequence[Case],
+    rows: list[dict[str, Any]],
+    errors: dict[str, MethodError],
 ) -> pd.DataFrame:
     labels = pd.DataFrame(map(vars, cases))[list(_CASE_COLUMNS)].astype(_CASE_COLUMNS)
-    labels = labels.assign(blocks=exam.blocks, failed=labels["coil"].isin(troubles))
-    return pd.DataFrame({"method": method, "mill": exam.mill, **labels, **pd.DataFrame(rows)})
+    labels = labels.assign(blocks=eval_set.blocks, failed=labels["coil"].isin(errors))
+    return pd.DataFrame({"method": method, "mill": eval_set.mill, **labels, **pd.DataFrame(rows)})
 
 
-def _failures(track: str, during: str, troubles: dict[str, Trouble]) -> list[Failure]:
+def _failures(track: str, during: str, errors: dict[str, MethodError]) -> list[Failure]:
     failures: dict[str, Failure] = {}
-    for coil, trouble in troubles.items():
-        failures.setdefault(trouble.reason, Failure(track, during, trouble, coil)).coils += 1
+    for coil, error in errors.items():
+        failures.setdefault(error.reason, Failure(track, during, error, coil)).coils += 1
     return list(failures.values())

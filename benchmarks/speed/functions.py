@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from millbench import methods
-from millbench.benchmarks.shape.generated import generate, network
 from millbench.benchmarks.speed import kpls, shapley
+from millbench.benchmarks.speed.generated import generate, network
 from millbench.benchmarks.speed.rows import TIMES, Growth, Step
 from millbench.benchmarks.speed.timing import cost_of_call
 from millbench.records.views.temperature import CURVE_POINTS

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.runner.parcel import installation
+from millbench.benchmarks.code_version import installation
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.speed import commands, comparisons, functions, on_coils, scaling, starting
 from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured

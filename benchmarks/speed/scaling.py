@@ -2,23 +2,19 @@
 
 import json
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from millbench.benchmarks.runner.cache import CACHE_VARIABLE
 from millbench.benchmarks.speed.processes import cost_of_command
 from millbench.benchmarks.speed.rows import Budget, Comparison, Cost, Row, Step
 from millbench.benchmarks.speed.starting import compile_simulator
+from millbench.benchmarks.tracks import FAMILIES
 
 MOST_S, MOST_MB = 120.0, 2_000.0  # with two jobs
 TWO_JOBS_RATIO, CACHED_RATIO = 1.7, 10.0  # times as fast as one job with an empty cache
 MOST_ROLLING_S = 30.0
-MOST_TRACK_S = {
-    ("detect", "isolate"): 40.0,
-    ("cause",): 20.0,
-    ("graph",): 40.0,
-    ("predict",): 15.0,
-    ("explain", "prescribe"): 70.0,
-}
 
 
 def steps(scratch: Path) -> list[Step]:
@@ -56,7 +52,8 @@ def shares(timings_file: Path) -> list[Budget]:
     """Where the time of a run went. A method's fit counts with the tracks that it was made for."""
     timings = json.loads(timings_file.read_text(encoding="utf-8"))
     rows = [Budget("Of one job: rolling", timings["data_s"], most_s=MOST_ROLLING_S)]
-    for tracks, most_s in MOST_TRACK_S.items():
+    for members in (list(group) for family in FAMILIES for _, group in groupby(family.members, attrgetter("fit"))):
+        tracks, most_s = [track.name for track in members], sum(track.budget_s for track in members)
         tasks = (task["seconds"] for task in timings["tasks"] if task["seconds"].keys() & set(tracks))
         seconds = sum(sum(task.values()) for task in tasks)
         rows.append(Budget(f"Of one job: {' and '.join(tracks)}", seconds, most_s=most_s))

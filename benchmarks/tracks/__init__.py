@@ -1,12 +1,13 @@
-"""The tracks. Each module holds what a method must offer, and how its answers are scored."""
+"""The tracks. Each folder is a family of them that shares its data, and a new folder is found by itself.
 
-from millbench.benchmarks.tracks.cause import CAUSE
-from millbench.benchmarks.tracks.detect import DETECT
-from millbench.benchmarks.tracks.explain import EXPLAIN
-from millbench.benchmarks.tracks.graph import GRAPH
-from millbench.benchmarks.tracks.isolate import ISOLATE
-from millbench.benchmarks.tracks.predict import PREDICT
-from millbench.benchmarks.tracks.prescribe import PRESCRIBE
+A folder's ``__init__`` defines ``FAMILY``, and its module ``data`` has ``prepare``. See ``track.Family``.
+"""
 
-# Tracks run in this order. Isolation is asked only of faulty coils, which would give them away to a later detector.
-TRACKS = {track.name: track for track in (DETECT, ISOLATE, CAUSE, GRAPH, PREDICT, EXPLAIN, PRESCRIBE)}
+from importlib import import_module
+from pkgutil import iter_modules
+
+from millbench.benchmarks.tracks.track import Family
+
+_FOLDERS = [f"{__name__}.{module.name}" for module in iter_modules(__path__) if module.ispkg]
+FAMILIES: list[Family] = sorted((import_module(name).FAMILY for name in _FOLDERS), key=lambda family: family.place)
+TRACKS = {track.name: track for family in FAMILIES for track in family.members}

@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import pandas as pd
 
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.records.arrays import Flags, Floats
-from millbench.records.coil import Coil
 from millbench.records.line import Line
 
+if TYPE_CHECKING:
+    from millbench.benchmarks.tracks.evaluation_set import TrackData
+    from millbench.records.data_set import DataSet
+    from millbench.scenarios.suite import Suite
+
+ORACLE = "oracle"  # the method that answers from the truth
 Answer = TypeVar("Answer")
-
-
-class Learner(Protocol):
-    def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil]) -> None:
-        """Learn from healthy coils. Those in ``limits`` come from other campaigns, for setting alarm limits."""
+Kind = Literal["text", "number", "flag"]
 
 
 class InvalidAnswer(Exception):
@@ -40,14 +41,22 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Timeline:
-    """The truth about each sample of a test coil."""
+class AnswerForm:
+    """The table that answers a track in a blind test, and how one case's rows become what a method would return."""
 
-    period_s: float
-    time_s: Floats
-    rolled_m: Floats | None  # by the last stand so far; None if the line has no such speed
-    active: Flags
-    harmed: Flags
+    training_files: tuple[str, ...]  # file names for the arguments of the fit
+    keys: dict[str, Kind]  # with the case, they tell one row from another
+    values: dict[str, Kind]
+    answer: Callable[[pd.DataFrame, Any], object]  # from a case's rows and its question
+    instruction: str
+    optional: tuple[str, ...] = ()
+    case: str = "coil"  # the column that names it
+    whole_coils: bool = False  # or else it asks about segments
+    may_be_empty: bool = False  # whether no rows are an answer too
+
+    @property
+    def columns(self) -> dict[str, Kind]:
+        return {self.case: "text", **self.keys, **self.values}
 
 
 @dataclass(frozen=True)
@@ -60,9 +69,16 @@ class Track(Generic[Answer]):
     oracle: Callable[[Case, Any], Answer]  # from the case's truth, such as a timeline
     # Gives each case's metrics, from its truth and answer. An answer of None is a failure, and scores the worst.
     score: Callable[[Sequence[Case], Iterable[tuple[Any, Answer | None]]], list[dict[str, Any]]]
-    fit: str | None = "fit"  # the function that is given what the exam has to learn from; None if there is nothing
+    form: AnswerForm
+    budget_s: float  # for all methods of the quick suite, on one core
+    fit: str | None = "fit"  # the function that is given the training data; None if there is none
     baselines: tuple[str, ...] = ("random", "zscore")  # they always take part
     slow: bool = False  # one answer is as much work as a fit, and has a fit's time-out
+    from_past_only: bool = False  # whether it answers with a Detection, which must not depend on later samples
+    reads_sensors: bool = True  # whether vetting can test it with dead sensors
+    fitted_with_cases: bool = False  # whether its training data chose its cases, and so cannot be exchanged
+    reveals: tuple[str, ...] = ()  # tracks whose answers its questions give away
+    group_names: tuple[str, ...] = ("all", "harmful", "fault:", "severity:")  # that a criterion may name, or start with
     # From one method's cases, further groups, each with cases of its own.
     breakdown: Callable[[pd.DataFrame], Iterable[tuple[str, pd.DataFrame]]] = lambda cases: ()
     # From one method's cases, the main groups, for a track that the usual ones do not suit.
@@ -82,3 +98,22 @@ class Track(Generic[Answer]):
     def total(self, cases: pd.DataFrame) -> pd.DataFrame:
         """Those of one method's cases that make up the group ``all``."""
         return next((part[groups["all"]] for part, groups in self.groupings(cases) if "all" in groups), cases[:0])
+
+
+@dataclass(frozen=True)
+class Family:
+    """Tracks that share a data set."""
+
+    package: str
+    table: str  # of a suite, which says what to roll
+    members: tuple[Track[Any], ...]  # in the order that they run
+    place: int = 100  # in reports
+
+    @property
+    def tracks(self) -> tuple[str, ...]:
+        return tuple(track.name for track in self.members)
+
+    def prepare(self, data: "DataSet", suite: "Suite", seed: int) -> "TrackData":
+        """An ``InputError`` skips the tracks, with that reason. ``data`` loads late: no method's process needs it."""
+        prepared: TrackData = import_module(f"{self.package}.data").prepare(data, suite, seed)
+        return prepared

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.validation.check import Check, Section
 from millbench.benchmarks.validation.kernel_values import kernel_values
 from millbench.benchmarks.validation.plots import plot_misses, plot_ranges, plot_table_5

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
+from millbench.benchmarks.vetting.conditions import ConditionScores
 from millbench.benchmarks.vetting.criteria import Criterion
 from millbench.benchmarks.vetting.judging import Outcome, overall
-from millbench.benchmarks.vetting.trials import Trial
 
 # Of the way from chance to the oracle. While the interval reaches this far, more coils may yet show a good method.
 _PROMISING_SHARE = 0.5
@@ -20,14 +20,14 @@ def blind_rivals(criterion: Criterion) -> tuple[str, ...]:
     return track.baselines if track.proof_of(criterion.scored).chance is None else ()
 
 
-def against_chance(method: str, criterion: Criterion, groups: Collection[str], trial: Trial) -> Outcome:
+def against_chance(method: str, criterion: Criterion, groups: Collection[str], scores: ConditionScores) -> Outcome:
     """A lead in any of these groups counts, as a method may be meant for a few faults only."""
     proof = TRACKS[criterion.track].proof_of(criterion.scored)
-    own, ideal = (trial.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
-    rivals = [trial.estimates(name, criterion.track, proof, groups) for name in blind_rivals(criterion)]
+    figures, ideal = (scores.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
+    rivals = [scores.estimates(name, criterion.track, proof, groups) for name in blind_rivals(criterion)]
 
     def outcome(group: str, rival: Estimate | None) -> Outcome:
-        figure, level = own[group], rival.value if rival else proof.chance or 0.0
+        figure, level = figures[group], rival.value if rival else proof.chance or 0.0
         lead = figure.minus(rival) if rival else replace(figure, value=figure.value - level)
         low, high = lead.interval("difference")
         if low is None or high is None:
@@ -36,5 +36,5 @@ def against_chance(method: str, criterion: Criterion, groups: Collection[str], t
         possible = proof.sign * (ideal[group].value - level)
         return "pass" if least > 0 else "undecided" if most >= _PROMISING_SHARE * possible else "fail"
 
-    found = {overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in own}
+    found = {overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in figures}
     return "pass" if "pass" in found else "fail" if found == {"fail"} else "undecided"

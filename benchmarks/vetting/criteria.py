@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, field_validator, model_validator
 
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.monitoring import MONITORING_TRACKS
 from millbench.methods.catalogue import METHODS
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.validation import read_toml, validated
@@ -18,11 +18,6 @@ from millbench.simulator.spec import Section
 Condition = Literal["nominal", "noisy", "dead_sensors", "worn_rolls", "unseen_products", "other_mill", "own_coils"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 ALARM_LOAD_METRICS = ("false_alarm_rate", "false_episodes_per_100_coils")  # of healthy coils, so they have no groups
-_ONLY_FOR: dict[Condition, tuple[str, ...]] = {
-    "own_coils": MONITORING_TRACKS,
-    "dead_sensors": (*MONITORING_TRACKS, "cause", "predict"),
-}
-_GROUPS = {"cause": ("all", "single", "double", "catalogue"), "graph": ("all",), "predict": ("all",)}
 _Conditions = Annotated[tuple[Condition, ...], Field(min_length=1)]
 
 
@@ -54,8 +49,8 @@ class Criterion(Section):
             raise ValueError(f"{wanted} is a fraction from 0 to 1, so write 95 % as 0.95")
         if self.bound < 0:
             raise ValueError(f"{wanted} cannot be negative")
-        groups = ("all",) if self.metric in ALARM_LOAD_METRICS else _GROUPS.get(self.track, ("all", "harmful"))
-        if self.group not in groups and (len(groups) == 1 or not self.group.startswith(("fault:", "severity:"))):
+        groups = ("all",) if self.metric in ALARM_LOAD_METRICS else TRACKS[self.track].group_names
+        if "".join(self.group.partition(":")[:2]) not in groups:
             raise ValueError(f"{self.metric} has no group {self.group!r}. {did_you_mean(self.group, groups)}")
         if unfit := [condition for condition in self.conditions or () if not self.can_meet(condition)]:
             raise ValueError(f"{self.track} cannot be tested under {unfit[0]}. Remove that condition")
@@ -75,7 +70,9 @@ class Criterion(Section):
         return f"{self.track}: {self.scored.title}{among} {'≤' if self.at_least is None else '≥'} {self.bound:g}"
 
     def can_meet(self, condition: Condition) -> bool:
-        return self.track in _ONLY_FOR.get(condition, TRACKS)
+        if condition == "own_coils":
+            return self.track in MONITORING_TRACKS
+        return condition != "dead_sensors" or TRACKS[self.track].reads_sensors
 
 
 class Stress(Section):

@@ -6,11 +6,11 @@ from functools import partial
 from math import ceil, floor, log10
 from typing import Literal
 
-from millbench.benchmarks.reports.scorecard import Census, Scorecard
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.reports.scorecard import DataSetSummary, Scorecard
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS, Estimate
+from millbench.benchmarks.tracks.track import ORACLE
+from millbench.benchmarks.vetting.conditions import ConditionScores
 from millbench.benchmarks.vetting.criteria import Condition, Criterion
-from millbench.benchmarks.vetting.trials import Trial
 
 Outcome = Literal["pass", "fail", "undecided"]
 MOST_COILS_NEEDED = 100_000
@@ -43,21 +43,21 @@ def judge(
     number: int,
     criterion: Criterion,
     condition: Condition,
-    trial: Trial,
+    scores: ConditionScores,
     against_chance: Outcome,
 ) -> Verdict:
-    who, track, scorecard = (method, number, condition), criterion.track, trial.scorecard
+    who, track, scorecard = (method, number, condition), criterion.track, scores.scorecard
     if breakdown := broke_down(method, track, scorecard):
         return Verdict(*who, "fail", f"fail: {breakdown}")  # with no figure, as the worst answers stand in for its own
-    census = next((each for each in scorecard.data_sets if track in each.tracks), None)
+    summary = next((each for each in scorecard.data_sets if track in each.tracks), None)
     row, ideal = (scorecard.row(track, name, criterion.group, criterion.metric) for name in (method, ORACLE))
-    if row is None or census is None:
+    if row is None or summary is None:
         if reasons := [skip.reason for skip in scorecard.skips if skip.method == method and ideal]:
             return Verdict(*who, "fail", f"fail: it does not apply: {reasons[0]}")
-        if ideal or (not any(skip.track == track for skip in scorecard.skips) and census is None):
+        if ideal or (not any(skip.track == track for skip in scorecard.skips) and summary is None):
             return Verdict(*who, "fail", "fail: it gives no such answer")
         return Verdict(*who, "undecided", "not enough coils: none informs this figure")
-    measured = partial(Verdict, *who, value=row.value, low=row.low, high=row.high, test_coils=census.coils["test"])
+    measured = partial(Verdict, *who, value=row.value, low=row.low, high=row.high, test_coils=summary.coils["test"])
     outcome = _against_bound(criterion, row.low, row.high)
     if against_chance == "fail":
         return measured("fail", f"fail: {NO_BETTER_THAN_CHANCE}")
@@ -70,8 +70,8 @@ def judge(
         return measured("undecided", "not enough coils, or too few kinds of fault, to tell it from chance")
     if outcome != "undecided":
         return measured(outcome, outcome)
-    estimate = trial.estimates(method, track, criterion.scored, [criterion.group])[criterion.group]
-    needed = _coils_needed(criterion, estimate, census)
+    estimate = scores.estimates(method, track, criterion.scored, [criterion.group])[criterion.group]
+    needed = _coils_needed(criterion, estimate, summary)
     reason = f"not enough coils, {f'about {needed:,}' if needed else f'over {MOST_COILS_NEEDED:,}'} needed"
     reason += " for an interval" if row.low is None else ""
     return measured(outcome, reason, coils_needed=needed)
@@ -102,9 +102,9 @@ def _against_bound(criterion: Criterion, low: float | None, high: float | None) 
     return "pass" if worst >= sign * criterion.bound else "fail" if best < sign * criterion.bound else "undecided"
 
 
-def _coils_needed(criterion: Criterion, estimate: Estimate, census: Census) -> int | None:
+def _coils_needed(criterion: Criterion, estimate: Estimate, summary: DataSetSummary) -> int | None:
     """For an interval at all, or else for one that clears the bound if the estimate held."""
-    coils, campaigns = census.coils["test"], census.campaigns["test"]
+    coils, campaigns = summary.coils["test"], summary.campaigns["test"]
     if estimate.changes is None:  # with enough campaigns, it is the faults that do not recur
         return _rounded_up(coils * (LEAST_BLOCKS / campaigns if campaigns < LEAST_BLOCKS else 2))
     needed = _rounded_up(coils + 1)

@@ -6,11 +6,11 @@ from typing import Literal
 
 import pandas as pd
 
-from millbench.benchmarks.runner.entrants import ORACLE
 from millbench.benchmarks.scoring.estimates import total_estimate
 from millbench.benchmarks.scoring.intervals import TAIL
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 
 _NOT_RANKED = (ORACLE, "random")  # they would make any ranking look stable
 
@@ -53,6 +53,6 @@ def _headlines(track: str, cases: pd.DataFrame) -> dict[str, Estimate]:
     metric = TRACKS[track].headline
     return {
         str(method): estimate
-        for method, own in cases.groupby("method")
-        if method not in _NOT_RANKED and not own["failed"].any() and (estimate := total_estimate(own, metric))
+        for method, rows in cases.groupby("method")
+        if method not in _NOT_RANKED and not rows["failed"].any() and (estimate := total_estimate(rows, metric))
     }

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from millbench.benchmarks.reports.blocks import Block, Heading, Marked, Plot, Table, Tone, page
+from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table, Tone, page
 from millbench.benchmarks.reports.files import failure_notes
 from millbench.benchmarks.reports.scorecard import Row
-from millbench.benchmarks.reports.wording import figure
-from millbench.benchmarks.runner.entrants import ORACLE
+from millbench.benchmarks.reports.wording import formatted
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.episodes import OFF_DELAY_S, ON_DELAY_S
+from millbench.benchmarks.tracks.monitoring.episodes import OFF_DELAY_S, ON_DELAY_S
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.benchmarks.vetting.criteria import ALARM_LOAD_METRICS, Criterion
 from millbench.benchmarks.vetting.findings import Vetting
 from millbench.benchmarks.vetting.judging import Verdict
@@ -39,7 +39,7 @@ def write_report(folder: Path, vetting: Vetting) -> None:
         "criteria": [criterion.model_dump(exclude_none=True) for criterion in vetting.criteria.criteria],
         "verdicts": list(map(asdict, vetting.verdicts)),
         "rankings": [asdict(ranking) | {"outcome": ranking.outcome} for ranking in vetting.rankings],
-        "scorecards": {name: trial.scorecard.model_dump() for name, trial in vetting.every_trial},
+        "scorecards": {name: scores.scorecard.model_dump() for name, scores in vetting.all_scores},
     }
     (folder / FILES[0]).write_bytes(page(vetting.criteria.title, _blocks(vetting)))
     (folder / FILES[1]).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
@@ -48,7 +48,7 @@ def write_report(folder: Path, vetting: Vetting) -> None:
 def measured(verdict: Verdict, criterion: Criterion) -> str:
     if verdict.value is None:
         return "-"
-    return figure(Row.model_construct(value=verdict.value, low=verdict.low, high=verdict.high), criterion.scored)
+    return formatted(Row.model_construct(value=verdict.value, low=verdict.low, high=verdict.high), criterion.scored)
 
 
 def ranking_sentence(ranking: Ranking) -> str:
@@ -75,14 +75,14 @@ def remedies(vetting: Vetting) -> Iterator[str]:
         yield "For more of the plant's coils, export more campaigns. About half of them become test coils."
 
 
-def troubles(vetting: Vetting) -> Iterator[str]:
-    for name, trial in vetting.every_trial:
-        yield from (f"{name}: {summary}" for summary, _ in failure_notes(trial.results))
+def errors(vetting: Vetting) -> Iterator[str]:
+    for name, scores in vetting.all_scores:
+        yield from (f"{name}: {summary}" for summary, _ in failure_notes(scores.results))
 
 
 def _blocks(vetting: Vetting) -> Iterator[Block]:
     yield from (Marked(vetting.sentence(method), _TONES[vetting.outcome(method)]) for method in vetting.methods)
-    yield from troubles(vetting)
+    yield from errors(vetting)
     yield from remedies(vetting)
     yield (
         "A check passes if its whole 95 % interval meets the criterion, and fails if all of it misses. Otherwise there "
@@ -98,7 +98,7 @@ def _blocks(vetting: Vetting) -> Iterator[Block]:
     yield from _conditions(vetting)
     yield from _limits(vetting)
     yield Heading("What was tested")
-    versions = next(iter(vetting.trials.values())).scorecard.versions
+    versions = next(iter(vetting.by_condition.values())).scorecard.versions
     listed = ", ".join(f"{name} {version}" for name, version in versions.items())
     calibration = [("calibration", vetting.calibration.reason)] if vetting.calibration else []
     yield Table(("", ""), [*vetting.provenance.items(), *calibration, ("versions", listed)])
@@ -106,7 +106,7 @@ def _blocks(vetting: Vetting) -> Iterator[Block]:
 
 def _overview(vetting: Vetting) -> Iterator[Block]:
     found = {(each.method, each.criterion, each.condition): each.outcome for each in vetting.verdicts}
-    conditions = [name for name in vetting.trials if any(key[2] == name for key in found)]
+    conditions = [name for name in vetting.by_condition if any(key[2] == name for key in found)]
     for method in vetting.methods:
         rows: list[list[str | Marked]] = []
         for number, criterion in enumerate(vetting.criteria.criteria, start=1):
@@ -118,12 +118,12 @@ def _overview(vetting: Vetting) -> Iterator[Block]:
 
 def _criterion(vetting: Vetting, number: int, criterion: Criterion) -> Iterator[Block]:
     yield Heading(f"{number}. {criterion.name or criterion.rule}")
-    nominal = vetting.trials.get("nominal")
+    nominal = vetting.by_condition.get("nominal")
     others = (
         [name for name in nominal.scorecard.ranking(criterion.track) if name not in vetting.methods] if nominal else []
     )
     context = [
-        f"{name} {figure(row, criterion.scored, interval=False)}"
+        f"{name} {formatted(row, criterion.scored, interval=False)}"
         for name in others
         if nominal
         and name != ORACLE
@@ -147,8 +147,8 @@ def _criterion(vetting: Vetting, number: int, criterion: Criterion) -> Iterator[
     )
 
 
-def _alarm_load(own: OwnCoils, methods: list[str]) -> Iterator[Block]:
-    if (cases := own.replay.cases.get("detect")) is None:
+def _alarm_load(own_coils: OwnCoils, methods: list[str]) -> Iterator[Block]:
+    if (cases := own_coils.replay.cases.get("detect")) is None:
         return
     by_method = {str(name): each for name, each in cases.groupby("method") if name not in (ORACLE, "random")}
     # What is scored for a coil that a method crashed on is no alarm of its own.
@@ -161,14 +161,17 @@ def _alarm_load(own: OwnCoils, methods: list[str]) -> Iterator[Block]:
         "are taken for healthy, so look at those with most episodes: their alarms may be true."
     )
     rows = []
-    for name, own_cases in by_method.items():
-        episodes = own_cases.set_index("coil")[_EPISODES] / 100
+    for name, method_cases in by_method.items():
+        episodes = method_cases.set_index("coil")[_EPISODES] / 100
         loudest = episodes[episodes > 0].nlargest(_LOUDEST_COILS)
         rows.append(
             (
                 name,
-                *(figure(own.replay.scorecard.row("detect", name, "all", each.name), each) for each in metrics),
-                f"{3600 * episodes.sum() / (own_cases['samples'].sum() * own.period_s):.1f}",
+                *(
+                    formatted(own_coils.replay.scorecard.row("detect", name, "all", each.name), each)
+                    for each in metrics
+                ),
+                f"{3600 * episodes.sum() / (method_cases['samples'].sum() * own_coils.period_s):.1f}",
                 f"{(episodes > 0).sum()} of {len(episodes)}",
                 ", ".join(f"{coil} ({count:.0f})" for coil, count in loudest.items()),
             )
@@ -198,33 +201,36 @@ def _rankings(vetting: Vetting) -> Iterator[Block]:
     yield "Differences are paired, and their intervals are widened for the number of pairs."
     for ranking in vetting.rankings:
         metric = TRACKS[ranking.track].headline
-        orders = ((vetting.trials["nominal"], ranking.simulated), (vetting.trials["own_coils"], ranking.real))
+        orders = (
+            (vetting.by_condition["nominal"], ranking.simulated),
+            (vetting.by_condition["own_coils"], ranking.real),
+        )
         yield Marked(ranking_sentence(ranking), _TONES[ranking.outcome])
         rows = []
         for name in ranking.simulated:
             rows.append([name])
-            for trial, order in orders:
-                row = trial.scorecard.row(ranking.track, name, "all", metric.name)
-                rows[-1] += [str(order.index(name) + 1), figure(row, metric)]
+            for scores, order in orders:
+                row = scores.scorecard.row(ranking.track, name, "all", metric.name)
+                rows[-1] += [str(order.index(name) + 1), formatted(row, metric)]
         yield Table(("method", "place", f"{metric.title}, simulated", "place", "with faults on real coils"), rows)
 
 
 def _conditions(vetting: Vetting) -> Iterator[Block]:
     yield Heading("Conditions")
     rows = []
-    for condition, trial in vetting.trials.items():
+    for condition, scores in vetting.by_condition.items():
         counts = [
             f"{'/'.join(each.tracks)}: {each.coils['test']:,} in {each.campaigns['test']} campaigns, "
             f"{each.faulty_test_coils:,} faulty"
-            for each in trial.scorecard.data_sets
+            for each in scores.scorecard.data_sets
         ]
-        mill = next((each.mill for each in trial.scorecard.data_sets), "the mill")
+        mill = next((each.mill for each in scores.scorecard.data_sets), "the mill")
         rows.append(
             (condition.replace("_", " "), describe(condition, vetting.criteria.stress, mill), "; ".join(counts))
         )
     yield Table(("condition", "what the method meets", "test coils"), rows)
-    for condition, trial in vetting.trials.items():
-        for skip in trial.scorecard.skips:
+    for condition, scores in vetting.by_condition.items():
+        for skip in scores.scorecard.skips:
             yield f"Skipped under {condition}: {skip.method or skip.track}: {skip.reason.rstrip('.')}."
     for reason, count in (vetting.own_coils.left_out if vetting.own_coils else {}).items():
         yield f"No fault was added to coils that {reason} ({count})."

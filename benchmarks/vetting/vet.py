@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from millbench.benchmarks.reports.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.runner.cache import working_cache
-from millbench.benchmarks.runner.entrants import ORACLE, Entrant, enter, narrowed
-from millbench.benchmarks.runner.keys import digest, file_digest
+from millbench.benchmarks.runner.method_specs import Methods, MethodSpec, method_specs, named_methods, narrowed
 from millbench.benchmarks.runner.preparation import OnProgress, known_tracks, quietly
 from millbench.benchmarks.runner.processes import workers
-from millbench.benchmarks.subjects.monitoring import MONITORING_TRACKS
+from millbench.benchmarks.tracks.monitoring import MONITORING_TRACKS
+from millbench.benchmarks.tracks.track import ORACLE
 from millbench.benchmarks.vetting.chance import against_chance, blind_rivals
+from millbench.benchmarks.vetting.changed_sets import Recorded
+from millbench.benchmarks.vetting.conditions import ConditionScores, Vetter
 from millbench.benchmarks.vetting.criteria import ALARM_LOAD_METRICS, CONDITIONS, Condition, Criteria, load_criteria
-from millbench.benchmarks.vetting.exams import Recorded
 from millbench.benchmarks.vetting.findings import Vetting
 from millbench.benchmarks.vetting.judging import Verdict, judge, on_unfit_mill
 from millbench.benchmarks.vetting.own_coils import OwnCoils, try_own_coils
 from millbench.benchmarks.vetting.ranking import compare_rankings
 from millbench.benchmarks.vetting.report import FILES, write_report
-from millbench.benchmarks.vetting.trials import Bench, Trial
 from millbench.records.data_set import DataSet
+from millbench.records.digests import digest, file_digest
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.calibration import calibrate, verdict_on
@@ -37,7 +38,7 @@ from millbench.simulator.spec import CalibrationVerdict, MillSpec
 
 def vet(
     criteria: str | Path,
-    methods: Sequence[str],
+    methods: Methods,
     out: str | Path = "millbench-out",
     *,
     mill: str | None = None,
@@ -53,7 +54,7 @@ def vet(
     ``mill`` replaces the file's. If neither names one, a mill is calibrated on the plant's data set ``data``, or else
     the suite's first is taken. Bad input raises ``InputError``.
     """
-    if not methods:
+    if not named_methods(methods):
         raise InputError("Name the method to vet: --method NAME, module:Class or file.py:Class.")
     wishes, suite = load_criteria(path := Path(criteria), data is not None)
     check_out_folder(out := Path(out), FILES)
@@ -65,57 +66,63 @@ def vet(
         suite, recorded = _at_period(suite, plant), Recorded(sorted(plant.line.channels), sorted(plant.coils))
     wanted = {each: _tracks_under(each, wishes, data is not None) for each in CONDITIONS}
     tracks = known_tracks([criterion.track for criterion in wishes.criteria], suite)
-    entrants, names = _entrants(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
+    specs, names = _method_specs(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
     wanted["nominal"] |= wanted["own_coils"]  # to rank methods on
     everywhere = {*names, ORACLE, *(rival for criterion in wishes.criteria for rival in blind_rivals(criterion))}
 
     with working_cache(cache) as (store, scratch), workers(jobs) as executor, threadpool_limits(1):
-        spec = _mill(mill or wishes.mill, data, suite, seed, on_progress)
-        fit = _fit_to_plant(spec, data)
-        bench = Bench(suite, seed, store, scratch, executor, on_progress)
-        trials: dict[Condition, Trial] = {}
-        own = None
+        rolled_on = _mill(mill or wishes.mill, data, suite, seed, on_progress)
+        fit = _fit_to_plant(rolled_on, data)
+        vetter = Vetter(suite, seed, store, scratch, executor, on_progress)
+        by_condition: dict[Condition, ConditionScores] = {}
+        own_coils = None
         if data is not None and wanted["own_coils"]:  # first, as it is the likeliest to meet bad input
-            own = try_own_coils(bench, data, spec, narrowed(entrants, wanted["own_coils"]))
+            own_coils = try_own_coils(vetter, data, rolled_on, narrowed(specs, wanted["own_coils"]))
         for condition in CONDITIONS:
-            sitting = [each for each in entrants if condition == "nominal" or each.name in everywhere]
-            if condition == "own_coils" and own:
-                trials[condition] = own.added_faults
+            taking_part = [each for each in specs if condition == "nominal" or each.name in everywhere]
+            if condition == "own_coils" and own_coils:
+                by_condition[condition] = own_coils.added_faults
             elif wanted[condition]:
-                trials[condition] = bench.simulated(
-                    condition, spec, wishes.stress, recorded, narrowed(sitting, wanted[condition])
+                by_condition[condition] = vetter.simulated(
+                    condition, rolled_on, wishes.stress, recorded, narrowed(taking_part, wanted[condition])
                 )
 
-    verdicts = [verdict for name in names for verdict in _verdicts(name, wishes, data is not None, trials, own)]
+    verdicts = [
+        verdict for name in names for verdict in _verdicts(name, wishes, data is not None, by_condition, own_coils)
+    ]
     if fit and not fit.passed:
         verdicts = list(map(on_unfit_mill, verdicts))
     rankings = [
-        compare_rankings(track, trials["nominal"].cases[track], cases)
-        for track, cases in (own.added_faults.cases if own else {}).items()
-        if track in MONITORING_TRACKS and track in trials["nominal"].cases
+        compare_rankings(track, by_condition["nominal"].cases[track], cases)
+        for track, cases in (own_coils.added_faults.cases if own_coils else {}).items()
+        if track in MONITORING_TRACKS and track in by_condition["nominal"].cases
     ]
     provenance = {
         "criteria": f"{path.name}, SHA-256 {file_digest(path)}",
-        "mill": f"{spec.name}: {spec.description}. Digest {digest(spec.model_dump_json())[:16]}",
+        "mill": f"{rolled_on.name}: {rolled_on.description}. Digest {digest(rolled_on.model_dump_json())[:16]}",
         "suite": f"{suite.name}, held-out split, seed {seed}",
-        **{f"method {each.name}": _identity(each) for each in entrants if each.name in names},
+        **{f"method {each.name}": _identity(each) for each in specs if each.name in names},
     }
-    vetting = Vetting(wishes, names, fit, verdicts, trials, own, rankings, provenance)
+    vetting = Vetting(wishes, names, fit, verdicts, by_condition, own_coils, rankings, provenance)
     with staged_out_folder(out, FILES) as staged:
         write_report(staged, vetting)
     return vetting
 
 
 def _verdicts(
-    method: str, wishes: Criteria, has_data: bool, trials: Mapping[Condition, Trial], own: OwnCoils | None
+    method: str,
+    wishes: Criteria,
+    has_data: bool,
+    by_condition: Mapping[Condition, ConditionScores],
+    own_coils: OwnCoils | None,
 ) -> Iterator[Verdict]:
     for number, criterion in enumerate(wishes.criteria, start=1):
         groups = {"all", *(each.group for each in wishes.criteria if each.track == criterion.track)}
         for condition in wishes.conditions_of(criterion, has_data):
             is_replayed = condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS
-            trial = own.replay if own and is_replayed else trials[condition]
-            chance = against_chance(method, criterion, groups, trials[condition])
-            yield judge(method, number, criterion, condition, trial, chance)
+            scores = own_coils.replay if own_coils and is_replayed else by_condition[condition]
+            chance = against_chance(method, criterion, groups, by_condition[condition])
+            yield judge(method, number, criterion, condition, scores, chance)
 
 
 def _fit_to_plant(mill: MillSpec, data: str | Path | None) -> CalibrationVerdict | None:
@@ -140,19 +147,18 @@ def _at_period(suite: Suite, plant: DataSet) -> Suite:
     return suite.model_copy(update=changed)
 
 
-def _entrants(
-    methods: Sequence[str],
+def _method_specs(
+    methods: Methods,
     references: Sequence[str],
     suite: Suite,
     tracks: Sequence[str],
     parameters: Mapping[str, Mapping[str, Any]] | None,
-) -> tuple[list[Entrant], list[str]]:
-    """All who take part, and the names of those on trial."""
-    entered = {each.name: each for each in enter(methods, suite, tracks, parameters or {})}
-    names = list(dict.fromkeys(spec if spec in entered else spec.rpartition(":")[2] for spec in methods))
+) -> tuple[list[MethodSpec], list[str]]:
+    """All who take part, and the names of those being vetted."""
+    entered = {each.name: each for each in method_specs(methods, suite, tracks, parameters or {})}
     if references and (monitored := [track for track in MONITORING_TRACKS if track in entered[ORACLE].tracks]):
-        entered = {each.name: each for each in enter(references, suite, monitored, {})} | entered
-    return list(entered.values()), names
+        entered = {each.name: each for each in method_specs(references, suite, monitored, {})} | entered
+    return list(entered.values()), list(named_methods(methods))
 
 
 def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, on_progress: OnProgress) -> MillSpec:
@@ -161,8 +167,8 @@ def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, o
     return load_mill(named or suite.mills[0])
 
 
-def _identity(entrant: Entrant) -> str:
-    source = "built in"
-    if entrant.own is not None:
-        source = f"its main file has the SHA-256 {entrant.own.source}, which covers nothing that it imports or loads"
-    return f"{source}; parameters {entrant.parameters}" if entrant.parameters else source
+def _identity(spec: MethodSpec) -> str:
+    source = "built in" if spec.user_code is None else "a class or object of the calling program"
+    if spec.user_code and spec.user_code.source:
+        source = f"its main file has the SHA-256 {spec.user_code.source}, which covers nothing that it imports or loads"
+    return f"{source}; parameters {spec.parameters}" if spec.parameters else source

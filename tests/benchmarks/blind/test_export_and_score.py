@@ -12,13 +12,12 @@ import pandas as pd
 import pytest
 
 from millbench.benchmarks import blind
-from millbench.benchmarks.blind.forms import FORMS
+from millbench.benchmarks.blind.answers import score_answers
 from millbench.benchmarks.blind.key import Key
-from millbench.benchmarks.blind.marking import mark
-from millbench.benchmarks.blind.papers import set_papers
 from millbench.benchmarks.blind.sheets import read_sheet
+from millbench.benchmarks.blind.task_folders import task_folders
 from millbench.benchmarks.conformance.kit import SUITE
-from millbench.benchmarks.runner.method_class import teach
+from millbench.benchmarks.runner.method_class import fit_method
 from millbench.benchmarks.runner.preparation import prepare
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.task import score_track
@@ -167,15 +166,15 @@ def example(track):
     return runpy.run_path(EXAMPLES / f"own_methods/{track}.py")[CLASSES[track]]()
 
 
-def marked_as_a_class(paper, track):
-    method, result = example(track), Result("vendor", paper.exam.mill)
-    line, *lessons = pickle.loads(paper.exam.learning())
-    teach(method, TRACKS[track].fit, line, lessons)
+def marked_as_a_class(task, track):
+    method, result = example(track), Result("vendor", task.eval_set.mill)
+    line, *lessons = pickle.loads(task.eval_set.training_data())
+    fit_method(method, TRACKS[track].fit, line, lessons)
 
     def answer(case, question, truth):
         return TRACKS[track].ask(method, pickle.loads(question), line)
 
-    score_track(result, TRACKS[track], paper.exam, answer, track)
+    score_track(result, TRACKS[track], task.eval_set, answer, track)
     return result
 
 
@@ -184,18 +183,18 @@ def test_on_every_track_files_score_as_the_class_does(tmp_path, monkeypatch):
     blind.export(SUITE, tmp_path / "tasks", tmp_path / "key", tracks=list(TRACKS))
     key = Key.read(tmp_path / "key")
     seed = int(key.seed, 16)
-    papers = set_papers(
+    tasks = task_folders(
         prepare(key.sources(tmp_path / "key"), key.suite, seed, key.tracks)[0], key.tracks, seed, tmp_path
     )
-    assert {paper.name: paper.fingerprint() for paper in papers} == key.papers
+    assert {task.name: task.fingerprint() for task in tasks} == key.fingerprints
     for track in TRACKS:
-        [paper], path = [paper for paper in papers if track in paper.tracks], tmp_path / f"{track}.csv"
+        [task], path = [task for task in tasks if track in task.tracks], tmp_path / f"{track}.csv"
         if track == "detect":
             runpy.run_path(EXAMPLES / "blind_vendor.py")["main"](tmp_path / "tasks", path)
         else:
-            pd.concat(vendors_rows(track, example(track), tmp_path / "tasks" / paper.name)).to_csv(path, index=False)
-        sheet = read_sheet(path, FORMS[track], paper.aliases())
-        from_files, from_class = mark(paper, {track: sheet}, "vendor"), marked_as_a_class(paper, track)
+            pd.concat(vendors_rows(track, example(track), tmp_path / "tasks" / task.name)).to_csv(path, index=False)
+        sheet = read_sheet(path, TRACKS[track].form, task.aliases())
+        from_files, from_class = score_answers(task, {track: sheet}, "vendor"), marked_as_a_class(task, track)
         assert not from_files.failures
         metrics = [metric.name for metric in TRACKS[track].metrics if metric.name in from_class.cases[track]]
         pd.testing.assert_frame_equal(from_files.cases[track][metrics], from_class.cases[track][metrics])

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.blind.forms import FORMS
 from millbench.benchmarks.blind.sheets import read_sheet
+from millbench.benchmarks.tracks import TRACKS
 from millbench.records.errors import InputError
 
 HEAD = "coil,time_s,score,alarm\n"
@@ -10,7 +10,7 @@ HEAD = "coil,time_s,score,alarm\n"
 
 def read(tmp_path, text):
     (path := tmp_path / "detect.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_sheet(path, FORMS["detect"], {"c1"}).reset_index(drop=True)
+    return read_sheet(path, TRACKS["detect"].form, {"c1"}).reset_index(drop=True)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def read(tmp_path, text):
 def test_csv_as_programs_and_spreadsheets_save_it_equals_parquet(tmp_path, text):
     table = pd.DataFrame({"coil": "c1", "time_s": [0, 0.5], "score": [0.1 + 0.2, float("inf")], "alarm": [False, True]})
     table.set_index(["coil", "time_s"]).to_parquet(tmp_path / "detect.parquet")
-    assert read(tmp_path, text).equals(read_sheet(tmp_path / "detect.parquet", FORMS["detect"], {"c1"}))
+    assert read(tmp_path, text).equals(read_sheet(tmp_path / "detect.parquet", TRACKS["detect"].form, {"c1"}))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from scipy import stats
 from millbench.benchmarks.comparison.compare import compare
 from millbench.benchmarks.comparison.pages import findings
 from millbench.benchmarks.reports.building import build_scorecard
-from millbench.benchmarks.reports.scorecard import Census
+from millbench.benchmarks.reports.scorecard import DataSetSummary
 from millbench.benchmarks.tracks import TRACKS
 from millbench.records.errors import InputError
 from millbench.scenarios.suite import load_suite
@@ -34,15 +34,15 @@ def cases_of(method="mine", track="isolate", campaigns=20, seed=0, loss=0.0, **c
 
 @pytest.fixture
 def saved(tmp_path):
-    def save(name, *tables, census=(), **changes):
+    def save(name, *tables, summary=(), **changes):
         cases = pd.concat(tables, ignore_index=True)
         by_track = {
             track: pd.concat([t for t in tables if t["track"].iloc[0] == track]) for track in set(cases["track"])
         }
         scorecard = build_scorecard(load_suite("quick"), 0, list(by_track), [], [], [], [], by_track)
         counts = {"campaigns": {}, "coils": {}, "faulty_test_coils": 0, "left_out": {}}
-        data = {"mill": "m", "origin": "simulated", "definition": "d", "tracks": list(by_track)} | dict(census)
-        scorecard = scorecard.model_copy(update={"data_sets": [Census(**data, **counts)], **changes})
+        data = {"mill": "m", "origin": "simulated", "definition": "d", "tracks": list(by_track)} | dict(summary)
+        scorecard = scorecard.model_copy(update={"data_sets": [DataSetSummary(**data, **counts)], **changes})
         (folder := tmp_path / name).mkdir()
         (folder / "scorecard.json").write_text(scorecard.model_dump_json())
         cases.to_parquet(folder / "cases.parquet")
@@ -193,8 +193,8 @@ def test_a_baseline_from_another_machine_serves(saved):
         (cases_of(), {"split": "held-out"}, "its split is held-out"),
         (cases_of(), {"show_gauges": True}, "exit gauges"),
         (cases_of(), {"versions": {"simulator": "old"}}, "its simulator is old"),
-        (cases_of(), {"census": {"definition": "other"}}, "behind isolate on m differs"),
-        (cases_of(), {"census": {"mill": "n"}}, "scored isolate on n"),
+        (cases_of(), {"summary": {"definition": "other"}}, "behind isolate on m differs"),
+        (cases_of(), {"summary": {"mill": "n"}}, "scored isolate on n"),
         (cases_of(fault=FAULTS[::-1] * 20), {}, "80 of the 80 cases"),
     ],
 )

@@ -16,7 +16,7 @@ from millbench.benchmarks.diagnosis import saving, temperature
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
 from millbench.benchmarks.diagnosis.origins import Origin
 from millbench.benchmarks.diagnosis.pages import diagnose
-from millbench.benchmarks.shape.trial import Trial
+from millbench.benchmarks.tracks.shape.reroller import Trial
 from millbench.cli import main
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError

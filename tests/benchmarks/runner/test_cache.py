@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from millbench.benchmarks import code_version as keys
 from millbench.benchmarks.runner import cache as caching
-from millbench.benchmarks.runner import keys
 from millbench.benchmarks.runner.cache import Cache
 from millbench.records.errors import InputError
 

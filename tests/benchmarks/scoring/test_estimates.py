@@ -9,8 +9,10 @@ from scipy import stats
 
 from millbench.benchmarks.scoring.estimates import estimates, groups_of
 from millbench.benchmarks.scoring.jackknife import Estimate
-from millbench.benchmarks.tracks import TRACKS, detect
-from millbench.benchmarks.tracks.track import Case, Timeline
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.monitoring import detect
+from millbench.benchmarks.tracks.monitoring.timeline import Timeline
+from millbench.benchmarks.tracks.track import Case
 from millbench.methods.answers import Detection
 
 METRICS = {metric.name: metric for metric in detect.METRICS}

@@ -2,15 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.reports.scorecard import Census, ListedFailure, Row, Scorecard, Skip
+from millbench.benchmarks.reports.scorecard import DataSetSummary, ListedFailure, Row, Scorecard
+from millbench.benchmarks.runner.result import Skip
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.vetting.chance import against_chance
+from millbench.benchmarks.vetting.conditions import ConditionScores
 from millbench.benchmarks.vetting.criteria import Criterion
 from millbench.benchmarks.vetting.judging import judge, overall
-from millbench.benchmarks.vetting.trials import Trial
 
 
-def trial(track, coils, campaigns=10, skips=(), failures=(), **methods):
+def scores(track, coils, campaigns=10, skips=(), failures=(), **methods):
     """For each method, each metric's value on every coil. Neighbouring coils are of different campaigns."""
     labels = {"mill": "m", "block": np.arange(coils) % campaigns, "blocks": campaigns, "fault": "f"}
     labels |= {"severity": 1.0, "harmful": False, "samples": 100}
@@ -20,12 +21,14 @@ def trial(track, coils, campaigns=10, skips=(), failures=(), **methods):
         Row(track=track, method=name, group="all", metric=metric.name, value=found.value, low=low, high=high, n=coils)
         for name, values in methods.items()
         for metric in map(TRACKS[track].metric, values)
-        for found in Trial(None, cases, []).estimates(name, track, metric, ["all"]).values()
+        for found in ConditionScores(None, cases, []).estimates(name, track, metric, ["all"]).values()
         for low, high in [found.interval(metric.scale)]
     ]
     counts = {"campaigns": {"test": campaigns}, "coils": {"test": coils}, "faulty_test_coils": coils, "left_out": {}}
-    census = Census(mill="m", origin="simulated", definition="", tracks=[track], **counts)
-    return Trial(Scorecard.model_construct(data_sets=[census], skips=skips, failures=failures, rows=rows), cases, [])
+    summary = DataSetSummary(mill="m", origin="simulated", definition="", tracks=[track], **counts)
+    return ConditionScores(
+        Scorecard.model_construct(data_sets=[summary], skips=skips, failures=failures, rows=rows), cases, []
+    )
 
 
 def verdict(found, metric, chance="pass", **bound):
@@ -35,7 +38,7 @@ def verdict(found, metric, chance="pass", **bound):
 
 def named(share, coils, at_least, campaigns=10):
     hits = 1.0 * (np.arange(coils) < round(share * coils))
-    return verdict(trial("isolate", coils, campaigns, m={"top1": hits}), "top1", at_least=at_least)
+    return verdict(scores("isolate", coils, campaigns, m={"top1": hits}), "top1", at_least=at_least)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +59,7 @@ def test_the_coils_said_to_be_needed_decide_and_far_fewer_do_not(share, at_least
 @pytest.mark.parametrize(("coils", "outcome"), [(36, "undecided"), (80, "pass")])
 def test_a_monitor_with_no_false_alarm_does_as_well_as_one_with_some(coils, outcome):
     for rate in (0.0, 0.019):
-        found = trial("detect", coils, m={"false_alarm_rate": rate * np.linspace(0.9, 1.1, coils)})
+        found = scores("detect", coils, m={"false_alarm_rate": rate * np.linspace(0.9, 1.1, coils)})
         assert verdict(found, "false_alarm_rate", at_most=0.05).outcome == outcome
 
 
@@ -64,7 +67,7 @@ def test_a_monitor_with_no_false_alarm_does_as_well_as_one_with_some(coils, outc
 def test_a_crash_is_the_verdict_and_has_no_figure(method, outcome):
     crash = {"during": "detect", "kind": "crash", "reason": "raised KeyError", "coils": 2}
     failure = ListedFailure(track="detect", method=method, mill="m", **crash)
-    found = verdict(trial("detect", 40, m={"missed_rate": 0.05}, failures=[failure]), "missed_rate", at_most=0.5)
+    found = verdict(scores("detect", 40, m={"missed_rate": 0.05}, failures=[failure]), "missed_rate", at_most=0.5)
     assert found.outcome == outcome
     assert ((found.reason, found.value) == ("fail: it crashed on 2 coils (raised KeyError)", None)) == (method == "m")
 
@@ -81,7 +84,7 @@ def test_a_figure_without_an_interval_asks_for_just_the_coils_that_give_one():
 
 def test_a_method_that_gives_no_answer_fails_unless_no_coil_asks_for_one():
     def of(**options):
-        return verdict(trial("isolate", 100, **options), "top1", at_least=0.1)
+        return verdict(scores("isolate", 100, **options), "top1", at_least=0.1)
 
     assert of(oracle={"top1": 1.0}).outcome == "fail"
     assert "it needs a gauge" in of(oracle={"top1": 1.0}, skips=[Skip(method="m", reason="it needs a gauge")]).reason
@@ -90,8 +93,8 @@ def test_a_method_that_gives_no_answer_fails_unless_no_coil_asks_for_one():
 
 def test_an_alarm_that_never_ends_does_not_pass_as_one_episode():
     episodes = "false_episodes_per_100_coils"
-    trials = [trial("detect", 100, m={episodes: 100.0, "false_alarm_rate": rate}) for rate in (0.02, 1.0)]
-    assert [verdict(each, episodes, at_most=200).outcome for each in trials] == ["pass", "fail"]
+    by_condition = [scores("detect", 100, m={episodes: 100.0, "false_alarm_rate": rate}) for rate in (0.02, 1.0)]
+    assert [verdict(each, episodes, at_most=200).outcome for each in by_condition] == ["pass", "fail"]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,7 @@ def test_an_alarm_that_never_ends_does_not_pass_as_one_episode():
 )
 def test_chance_is_beaten_or_not_or_the_coils_cannot_tell(coils, lead, possible, outcome):
     scatter = np.random.default_rng(0).permutation(np.resize([-0.6, 0.6], coils))
-    found = trial("isolate", coils, m={"top3_lead": lead + scatter}, oracle={"top3_lead": possible})
+    found = scores("isolate", coils, m={"top3_lead": lead + scatter}, oracle={"top3_lead": possible})
     assert against_chance("m", Criterion(track="isolate", metric="top3", at_least=0), ["all"], found) == outcome
 
 
@@ -110,7 +113,7 @@ def test_advice_must_beat_both_doing_nothing_and_drawing_lots(left, outcome):
     rates = {"m": left, "do-nothing": 0.7, "random": 0.9, "oracle": 0.1}
     methods = {name: {"defect_rate": rate + rng.uniform(-0.1, 0.1, 50)} for name, rate in rates.items()}
     criterion = Criterion(track="prescribe", metric="side_effect_rate", at_most=0.5)
-    assert against_chance("m", criterion, ["all"], trial("prescribe", 50, **methods)) == outcome
+    assert against_chance("m", criterion, ["all"], scores("prescribe", 50, **methods)) == outcome
 
 
 def test_one_failure_outweighs_doubt_and_doubt_outweighs_a_pass():

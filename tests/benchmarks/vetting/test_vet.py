@@ -78,7 +78,7 @@ def test_each_condition_changes_the_test_coils_and_only_another_mill_the_trainin
     assert [each.reason for each in found.verdicts] == reasons
     assert json.loads((tmp_path / "out" / "vetting.json").read_text())["outcomes"] == {"Spy": "fail"}
     page = (tmp_path / "out" / "vetting.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "&lt;script&gt;" in page and "http" not in page
+    assert "<script" not in page and "&lt;script&gt;" in page and "//" not in page
     assert "could have tuned on them" in page and "its main file" in found.provenance["method Spy"]
 
 

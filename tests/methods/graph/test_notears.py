@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 
-from millbench.benchmarks.shape.distances import graph_scores
-from millbench.benchmarks.shape.generated import generate, index_model, network
+from millbench.benchmarks.speed.generated import generate, index_model, network
+from millbench.benchmarks.tracks.shape.distances import graph_scores
 from millbench.methods import NotearsMLP
 from millbench.methods.graph import networks
 from millbench.methods.graph.acyclicity import cyclicity, strongest_dag

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from millbench.benchmarks.shape.defective_coils import defective_coils
-from millbench.benchmarks.shape.tables import shape_tables
+from millbench.benchmarks.tracks.shape.defective_coils import defective_coils
+from millbench.benchmarks.tracks.shape.tables import shape_tables
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.methods.residual.advice import ResidualAdviser
 from millbench.records.errors import InputError

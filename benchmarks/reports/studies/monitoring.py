@@ -1,0 +1,89 @@
+"""What the reports say of the thickness paper."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from millbench.benchmarks.output.blocks import Block, Heading, Table
+from millbench.benchmarks.plots.curves import plot_curves
+from millbench.benchmarks.plots.twin import plot_twin, telling_channels, twin_of
+from millbench.benchmarks.reports.scorecard import Scorecard
+from millbench.benchmarks.reports.studies.study import PaperStudy, Picture
+from millbench.benchmarks.reports.wording import formatted, verdict
+from millbench.benchmarks.tracks import TRACKS
+from millbench.benchmarks.tracks.evaluation_set import TrackData
+from millbench.benchmarks.tracks.monitoring import FAMILY, MONITORING_TRACKS
+from millbench.benchmarks.tracks.monitoring.detect import CURVE_FALSE_ALARM_RATES, detection_curve
+from millbench.benchmarks.tracks.track import ORACLE
+
+# Table 6 of the thickness paper, from five coils of one plant.
+PAPER_DETECTION_RATES = {"pls": 0.66, "kpls": 0.87, "tpls": 0.90, "wkpls": 0.96, "wkpls-published": 0.96}
+
+
+def _curves(by_track: Mapping[str, pd.DataFrame], track_data: TrackData) -> Figure | None:
+    if (cases := by_track.get("detect")) is None or "detection_curve" not in cases:
+        return None
+    curves = {method: detection_curve(rows) for method, rows in cases.groupby("method") if method != ORACLE}
+    return plot_curves(CURVE_FALSE_ALARM_RATES, curves)
+
+
+def _twin(by_track: Mapping[str, pd.DataFrame], track_data: TrackData) -> Figure | None:
+    """The first of the most severe harmful faults: where it enters, what it moves most, and what the gauges read."""
+    line = track_data.data.line
+    coil, label = max(
+        track_data.details.labels.items(), key=lambda item: (bool(item[1].harmful), item[1].severity or 0)
+    )
+    if (twin := twin_of(track_data.data, coil)) is None:
+        return None
+    signals = track_data.data.coil(coil).signals
+    channels = telling_channels(line, label.channels, signals, twin)
+    stands = "".join(f" at F{stand}" for stand in label.stands[:1])
+    title = f"{label.fault}{stands}, severity {label.severity}: coil {coil} of {line.name}"
+    return plot_twin(signals, twin, channels, label.active_s, title)
+
+
+def _weights(scorecard: Scorecard) -> Iterator[Block]:
+    if not (differences := [row for row in scorecard.differences if row.track in MONITORING_TRACKS]):
+        return
+    yield Heading("Do mechanism weights help?")
+    yield (
+        "Each row is a weighted monitor less the same monitor without weights, on the same coils. The first row is the "
+        "main question. The intervals are not corrected for the number of rows."
+    )
+    yield Table(
+        ("comparison", "figure", "faults", "difference", "weights"),
+        [
+            (f"{row.method} less {row.baseline}", metric.title, row.group, formatted(row, metric), verdict(row, metric))
+            for row in differences
+            for metric in [TRACKS[row.track].metric(row.metric)]
+        ],
+    )
+
+
+def _paper(scorecard: Scorecard) -> Iterator[Block]:
+    metric = TRACKS["detect"].metric("detection_rate_at_paper_alarms")
+    rows = [
+        (method, f"{rate:.2f}", *(formatted(row, metric) for row in ours))
+        for method, rate in PAPER_DETECTION_RATES.items()
+        if any(ours := [scorecard.row("detect", method, group, metric.name) for group in ("harmful", "all")])
+    ]
+    if rows:
+        yield Heading("Beside the thickness paper")
+        yield (
+            'The detection rates of "Quality-Related Process Monitoring and Diagnosis of Hot-Rolled Strip Based on '
+            'Weighted Statistical Feature KPLS" come from five coils of one plant, with other faults than these. They '
+            "are context, and no target. The paper gives 5.58 % false alarms for WKPLS and no rate for the others; "
+            "ours are all taken at 5.58 %."
+        )
+        yield Table(("method", "the paper", "here, harmful faults", "here, all faults"), rows)
+
+
+STUDY = PaperStudy(
+    FAMILY,
+    {
+        "curves.png": Picture("Detection against false alarms", _curves),
+        "twin.png": Picture("A faulty coil beside its twin", _twin),
+    },
+    (_weights, _paper),
+)

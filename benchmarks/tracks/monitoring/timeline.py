@@ -1,0 +1,25 @@
+"""What the monitoring tracks share: how a method learns, and the truth about each sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from millbench.records.arrays import Flags, Floats
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+
+class Learner(Protocol):
+    def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil]) -> None:
+        """Learn from healthy coils. Those in ``limits`` come from other campaigns, for setting alarm limits."""
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The truth about each sample of a test coil."""
+
+    period_s: float
+    time_s: Floats
+    rolled_m: Floats | None  # by the last stand so far; None if the line has no such speed
+    active: Flags
+    harmed: Flags

@@ -1,0 +1,81 @@
+"""A data set's segments, split by campaign into what methods learn from and what they are tested on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from millbench.benchmarks.tracks.split import campaigns_of, given_roles
+from millbench.methods.prediction.labelled import LabelledSegments, Predictor
+from millbench.records.data_set import DataSet
+from millbench.records.errors import InputError
+from millbench.records.line import Line
+from millbench.records.truth import Truth
+from millbench.records.views.shape import SEGMENTS, feature_stages, segment_table
+
+_DEALT_ROLES = ("train", "test", "limits", "train", "test", "train", "train")  # in turn, where truth gives no roles
+
+
+@dataclass(frozen=True)
+class ShapeTables:
+    line: Line
+    segments: pd.DataFrame  # the segment table of all usable coils, with each one's `role`
+    training: LabelledSegments  # balanced
+    validation: LabelledSegments  # balanced
+    features: list[str]
+
+    @property
+    def test(self) -> pd.DataFrame:
+        """At the natural defect rate."""
+        return self.segments[self.segments["role"] == "test"]
+
+    def shared_predictor(self) -> Predictor:
+        """The same model for the same tables, so that explainers and advisers differ by their own work alone."""
+        from millbench.methods.prediction.boosting import BoostedTrees
+
+        predictor = BoostedTrees()
+        predictor.fit_segments(self.line, self.training, self.validation)
+        return predictor
+
+
+def shape_tables(data: DataSet, seed: int = 0, segments: int = SEGMENTS) -> ShapeTables:
+    """Cobbled coils are left out, as their rolling time would give them away, and so are segments with a gap."""
+    features, rng = list(feature_stages(data.line)), np.random.default_rng(seed)
+    table = segment_table(data, segments=segments)
+    table = table[table["complete"] & np.isfinite(table[features]).all(axis=1)].reset_index(drop=True)
+    return tables_by_role(data, table.assign(role=dealt_roles(data, table, rng)), features, rng)
+
+
+def tables_by_role(data: DataSet, table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> ShapeTables:
+    for role, purpose in (("train", "training"), ("limits", "validation"), ("test", "test")):
+        if table.loc[table["role"] == role, "defective"].nunique() < 2:
+            raise InputError(
+                f"{data.folder}: its {purpose} campaigns need both sound segments and defective ones. "
+                "Add campaigns with such coils."
+            )
+    training, validation = (
+        balanced_segments(table[table["role"] == role], features, rng) for role in ("train", "limits")
+    )
+    return ShapeTables(data.line, table.dropna(subset="role"), training, validation, features)
+
+
+def dealt_roles(data: DataSet, table: pd.DataFrame, rng: np.random.Generator) -> pd.Series:
+    truth = Truth(data.folder)
+    if given := given_roles(truth, campaigns_of(data, truth)):
+        return table["coil"].map(given)
+    # Campaigns with defects are dealt first, so that every role gets its share of them.
+    has_defects = table.groupby("campaign")["defective"].any().sample(frac=1, random_state=rng)
+    order = has_defects.sort_values(ascending=False, kind="stable").index
+    return table["campaign"].map(dict(zip(order, np.resize(_DEALT_ROLES, len(order)).tolist(), strict=True)))
+
+
+def balanced_segments(table: pd.DataFrame, features: list[str], rng: np.random.Generator) -> LabelledSegments:
+    """All of the rarer class and as many of the other, shuffled."""
+    each = table["defective"].value_counts().min()
+    kept = table.groupby("defective").sample(each, random_state=rng).sample(frac=1, random_state=rng)
+    return replace(_labelled(kept, features), drawn_from=_labelled(table, features))
+
+
+def _labelled(table: pd.DataFrame, features: list[str]) -> LabelledSegments:
+    coils, campaigns = (pd.factorize(table[name])[0] for name in ("coil", "campaign"))
+    return LabelledSegments(table[features].reset_index(drop=True), table["defective"].to_numpy(), coils, campaigns)

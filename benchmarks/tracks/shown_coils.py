@@ -1,0 +1,60 @@
+"""Whole coils as methods meet them: shuffled, renamed and stripped of whatever hints at their labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from millbench.benchmarks.tracks.evaluation_set import EvaluationSet
+from millbench.benchmarks.tracks.labels import Label
+from millbench.benchmarks.tracks.track import Case
+from millbench.records.coil import Coil
+from millbench.records.data_set import SIGNALS_FILE, DataSet
+from millbench.records.digests import digest
+from millbench.records.errors import InputError
+from millbench.records.importing.names import is_fact
+from millbench.records.line import Line
+
+# They tell a coil's place among the others, and a fault may run through a campaign or from its nth coil on.
+HIDDEN_FACTS = ("campaign", "coils_on_rolls")
+
+
+def aliases_of(coils: Iterable[str], line: Line, seed: int) -> dict[str, str]:
+    return {coil: digest(seed, line.name, coil)[:16] for coil in coils}
+
+
+def under_aliases(eval_set: EvaluationSet, aliases: Mapping[str, str]) -> EvaluationSet:
+    """In the order of the aliases, which tells nothing."""
+    cases = sorted(eval_set.cases, key=lambda case: aliases[case.coil])
+    return replace(eval_set, cases=cases, real_ids={alias: coil for coil, alias in aliases.items()})
+
+
+def check_coil(coil: Coil, data: DataSet) -> None:
+    path = data.folder / SIGNALS_FILE
+    if missing := [name for name in ("time_s", *data.line.channels) if name not in coil.signals]:
+        raise InputError(f"{path}: has no column {missing[0]!r}. It needs time_s and every channel of the line.")
+    if not (np.diff(coil.signals["time_s"]) > 0).all():
+        raise InputError(f"{path}: the rows of coil {coil.id!r} are out of order. Sort the file by coil and time_s.")
+
+
+def shown_coil(coil: Coil, alias: str, channels: Sequence[str]) -> Coil:
+    facts = {name: value for name, value in coil.facts.items() if _is_shown(name)}
+    return Coil(alias, facts, coil.signals[["time_s", *channels]])
+
+
+def _is_shown(fact: str) -> bool:
+    """Only the order, the furnace record and the set-up. A plant's other columns may tell how the rolling went."""
+    return (is_fact(fact) or fact == "thickness_mm") and fact not in HIDDEN_FACTS
+
+
+def labelled_case(case: Case, label: Label | None) -> Case:
+    if label is None:
+        return case
+    return replace(
+        case,
+        fault=label.fault,
+        severity=label.severity,
+        harmful=label.harmful,
+        channels=label.channels,
+        stands=label.stands,
+    )
