@@ -23,7 +23,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 
 
 def page(name):
-    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+    return next((ROOT / "docs").rglob(name)).read_text(encoding="utf-8")
 
 
 def blocks(name, language):

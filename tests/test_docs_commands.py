@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 NOT_RUN = re.compile(r"millbench speed|--scheduler|python (?!examples/(blind_vendor|plant_exports|residual_margins))")
 PAGES = {
     path.name: lines
-    for path in sorted((ROOT / "docs").glob("*.md"))
+    for path in sorted((ROOT / "docs").rglob("*.md"))
     if (
         lines := [
             line
@@ -29,7 +29,7 @@ PLANT_PAGES = ("importing.md", "calibration.md", "diagnose.md", "vetting.md")  #
 
 
 def first_block(page, language, holding=""):
-    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(rf"```{language}\n(.*?)```", next((ROOT / "docs").rglob(page)).read_text("utf-8"), re.DOTALL)
     return next(block for block in blocks if holding in block)
 
 

@@ -19,7 +19,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 RUN_ELSEWHERE = {"scenarios.md", "mill-files.md", "data-sets.md", "diagnose.md", "developer-guide.md"}
 PAGES = {
     path.name: code
-    for path in sorted(DOCS.glob("*.md"))
+    for path in sorted(DOCS.rglob("*.md"))
     if (code := "\n".join(re.findall(r"```python\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)))
 }
 

@@ -36,7 +36,7 @@ def follow(tmp_path, tmp_path_factory, monkeypatch):
             subprocess.run([program, *arguments], check=True)
 
     def follow(page):
-        codes, text = [], (ROOT / "docs" / page).read_text(encoding="utf-8")
+        codes, text = [], (ROOT / "docs/guides" / page).read_text(encoding="utf-8")
         for language, code in re.findall(r"```(sh|python)\n(.*?)\n```", text, re.DOTALL):
             if language == "python":
                 exec(code, {})

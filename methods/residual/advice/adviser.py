@@ -42,7 +42,7 @@ _UNKNOWN_SIZE = Reasoning({}, "No sound strip is of this size, and the other siz
 
 
 class ResidualAdviser:
-    """Reads from the stands' bending what is wrong with a coil's shape, and which way. See docs/residual-advice.md.
+    """Reads from the stands' bending what is wrong with a coil's shape, and which way.
 
     hidden_excess: the median of the error that a controller at its limit hides, in what it and the tolerance absorb.
     jack_check, upstream_check: whether to look for weak jacks in the last stand, and for a wrong gap before it.

@@ -6,7 +6,7 @@ import pytest
 from millbench.benchmarks.vetting.criteria import Criteria, Criterion, Stress, load_criteria
 from millbench.records.errors import InputError
 
-PAGE = (Path(__file__).parents[3] / "docs" / "vetting.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/guides" / "vetting.md").read_text(encoding="utf-8")
 CAUGHT = '[[criteria]]\ntrack = "detect"\nmetric = "coils_caught"\n'
 
 
