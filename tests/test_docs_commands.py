@@ -13,7 +13,7 @@ from millbench.benchmarks.conformance.kit import SUITE
 
 ROOT = Path(__file__).parent.parent
 # Timings and clusters have tests of their own, as have the scripts that print studies. See also test_guides.py.
-NOT_RUN = re.compile(r"millbench speed|--scheduler|python (?!examples/(blind_vendor|plant_exports|residual_margins))")
+NOT_RUN = re.compile(r"millbench speed|--scheduler|python (?!examples/(blind_vendor|plant_exports))")
 PAGES = {
     path.name: lines
     for path in sorted((ROOT / "docs").rglob("*.md"))

@@ -67,7 +67,7 @@ def test_a_method_gets_a_ledger_as_asked_and_no_truth(data, tmp_path):
 
 
 def test_the_ledger_study_rolls_its_coils_once(private_cache):
-    ledger_study = runpy.run_path(str(Path(__file__).parents[4] / "examples" / "ledger_study.py"))["ledger_study"]
+    ledger_study = runpy.run_path(str(Path(__file__).parents[4] / "results/studies/ledger_study.py"))["ledger_study"]
     table = ledger_study(suite(training_campaigns=1, test_campaigns=1), ["prior"], sizes=(2, 4), wrong_shares=[0])
     assert table.groupby("cases")["method"].agg(list).to_dict() == {2: ["prior", "random"], 4: ["prior", "random"]}
     assert len(list(private_cache.rglob("line.json"))) == 1

@@ -1,6 +1,6 @@
 """How often the intervals hold the truth, and how often compare's gate fails, with real detectors' scores.
 
-python examples/interval_study.py
+python results/studies/interval_study.py
 
 Many test campaigns stand for the whole mill. Each trial draws three times 20 of them, as the quick suite has.
 """

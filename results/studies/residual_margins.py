@@ -1,6 +1,6 @@
 """How the errors of `residual` compare with those of the best other method in a run, with paired intervals.
 
-    python examples/residual_margins.py RUN_DIR
+    python results/studies/residual_margins.py RUN_DIR
 
 The best is picked after the fact, for each row, which favours the other side. On `prescribe`, an error is a defective
 segment beyond those that the oracle leaves, so the ratio to `do-nothing` is the share of curable defects left.

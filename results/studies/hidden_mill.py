@@ -1,6 +1,6 @@
 """How well calibration and added faults work, measured on simulated plants whose constants are hidden from both.
 
-python examples/hidden_mill.py [MILLS]
+python results/studies/hidden_mill.py [MILLS]
 """
 
 import shutil

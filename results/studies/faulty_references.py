@@ -1,6 +1,6 @@
 """How well ``diagnose`` does when a quarter of its reference coils are faulty, with their labels and without.
 
-python examples/faulty_references.py [SEED]...
+python results/studies/faulty_references.py [SEED]...
 
 Each plant has 64 reference coils. It then rolls 32 healthy coils, and 16 with the same faults as the reference.
 """

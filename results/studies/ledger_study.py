@@ -1,6 +1,6 @@
 """How the cause track's accuracy depends on the size of the ledger, and on wrong entries in it.
 
-python examples/ledger_study.py [FOLDER]
+python results/studies/ledger_study.py [FOLDER]
 """
 
 import sys

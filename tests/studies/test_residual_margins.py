@@ -8,12 +8,12 @@ from millbench.benchmarks.comparison.saved_run import SavedRun
 from millbench.benchmarks.scoring.jackknife import Estimate
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = runpy.run_path(str(ROOT / "examples" / "residual_margins.py"))
+STUDY = runpy.run_path(str(ROOT / "results/studies" / "residual_margins.py"))
 
 
 def test_the_rows_agree_with_the_scorecard():
     run = SavedRun(ROOT / "results" / "quick")
-    rows = {(track, group): rest for track, group, *rest in EXAMPLE["rows"](run)}
+    rows = {(track, group): rest for track, group, *rest in STUDY["rows"](run)}
     assert {track for track, _ in rows} == {"detect", "isolate", "cause", "prescribe"}
     missed = {name: run.scorecard.row("detect", name, "all", "missed_rate") for name in run.scorecard.ranking("detect")}
     ours, rival = missed["residual"].value, next(name for name in missed if name not in ("oracle", "residual"))
@@ -24,4 +24,4 @@ def test_the_rows_agree_with_the_scorecard():
 def test_errors_that_keep_in_step_give_a_ratio_without_doubt():
     changes, strata = np.random.default_rng(0).normal(0, 0.01, 20), np.zeros(20, int)
     ours, theirs = (Estimate(0.2 * size, 100, 20, changes * size, strata) for size in (1, 4))
-    assert EXAMPLE["ratio"](ours, theirs) == "0.25 (0.25 to 0.25)"
+    assert STUDY["ratio"](ours, theirs) == "0.25 (0.25 to 0.25)"
