@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from millbench.methods import PCAMonitor, ResidualMonitor
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.records.arrays import Floats
 
 FIRST_SEED = 2000  # the monitor's constants were chosen on lower ones

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.coverage import qualified
-from millbench.benchmarks.diagnosis.gauge_segments import SHAPE_GAUGES
 from millbench.benchmarks.diagnosis.likeness import Likeness
 from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted, named
 from millbench.benchmarks.diagnosis.screening import Screen
@@ -23,6 +22,7 @@ from millbench.methods.catalogue import METHODS
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.temperature.graph_file import load_graph
+from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError, did_you_mean

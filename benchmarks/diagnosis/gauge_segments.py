@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import recorded
+from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.importing.cutting import SHOWS_STRIP
@@ -11,8 +12,6 @@ from millbench.records.line import Line
 from millbench.records.views.alignment import align
 from millbench.records.views.shape import END_SHARE, SEGMENTS, shape_defects
 from millbench.records.views.temperature import number_fact
-
-SHAPE_GAUGES = ("crown_um", "flatness_iu", "quarter_wave_iu")
 
 
 def gauge_segments(line: Line, coil: Coil) -> tuple[pd.DataFrame, list[str]]:

@@ -10,9 +10,9 @@ from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts
 from millbench.methods.line_monitoring.sections import nearest_stand
-from millbench.methods.residual.examination import Examination
 from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
 from millbench.methods.residual.plots import plot_breaks
+from millbench.methods.residual.report import RelationReport
 from millbench.records.channels import ENTRY_CHANNELS, stand_of
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -69,11 +69,11 @@ class ByRelation:
 
     def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]:
         """The origin is to be asked for only after an alarm."""
-        examination = self.monitor.examine(coil)
-        return examination.detection(), partial(self._origin, examination)
+        report = self.monitor.examine(coil)
+        return report.detection(), partial(self._origin, report)
 
-    def _origin(self, examination: Examination) -> Origin:
-        line, breaks = self.monitor.line_, examination.breaks()
+    def _origin(self, report: RelationReport) -> Origin:
+        line, breaks = self.monitor.line_, report.breaks()
         blamed = [each for each in breaks if each.suspects]
         rows = [
             [each.relation, f"{each.start_s:.1f}", f"{each.ratio:,.1f}", ", ".join(each.suspects)]
@@ -81,7 +81,7 @@ class ByRelation:
         ]
         blocks: list[Block] = [
             Table(["Broken relation, likeliest origin first", "From (s)", "Times the limit", "Suspects"], rows),
-            Plot(plot_breaks(examination), "The broken relations over their limits"),
+            Plot(plot_breaks(report), "The broken relations over their limits"),
         ]
         if len(breaks) > _MOST_BREAKS:
             blocks.append(f"{len(breaks) - _MOST_BREAKS} more relations broke.")

@@ -83,7 +83,7 @@ class Screen:
         line, width = self._line, max(1, round(_SMOOTHING_S / self._line.sample_period_s))
         by_product = products.common_products(core)
         known = products.Products(by_product)
-        nearest = [known.nearest_other(coil) if (own := known.own(coil)) is None else own for coil in coils]
+        nearest = [known.nearest_other(coil) if (name := known.product_of(coil)) is None else name for coil in coils]
         if self._is_mill:
             laws = Laws(line, by_product, EVERY_FAMILY)
             resolution = np.array([each.resolution for each in laws.watched]) + 1e-9

@@ -11,7 +11,7 @@ from millbench.benchmarks.output.blocks import Block, Plot, Table
 from millbench.benchmarks.plots.attributions import plot_waterfalls
 from millbench.benchmarks.tracks.shape.tables import balanced_segments
 from millbench.methods.explanation.explainers import CausalShap
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 from millbench.methods.plot_style import BLUE, RED, titled
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
@@ -60,7 +60,7 @@ class ShapePart:
             return
         rng = np.random.default_rng(seed)
         training, validation = (balanced_segments(table[each], self._features, rng) for each in (~held_out, held_out))
-        self._predictor, self._usual = BoostedTrees(seed), Usual(training)
+        self._predictor, self._usual = BoostedTrees(seed), SoundMedians(training)
         self._sound_orders = set(training.features.loc[~training.defective, _ORDER].itertuples(index=False, name=None))
         self._adviser = ResidualAdviser()
         self._adviser.fit_to_predictor(line, self._labelled(table))

@@ -15,14 +15,14 @@ from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts,
 from millbench.benchmarks.output.blocks import Block, Plot, Table
 from millbench.methods import KGBayes
 from millbench.methods.causes import Ledger, PastCase
-from millbench.methods.residual.causes import ResidualCauses, Verdict
+from millbench.methods.residual.causes import CauseDiagnosis, ResidualCauses
 from millbench.methods.temperature.balances import force_channels
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis, chance_words
 from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.plots import plot_curves, plot_graph
 from millbench.methods.temperature.references import TooFewReferencesError, profile_of
-from millbench.methods.temperature.risks import Source
+from millbench.methods.temperature.risks import EvidenceKind
 from millbench.records import truth
 from millbench.records.coil import Coil
 from millbench.records.data_set import TRUTH_FOLDER, DataSet
@@ -55,7 +55,7 @@ class TemperaturePart:
         entries = _ledger(data, described.intersection(reference.coils))
         causes = {coil: kept for coil, own in entries.items() if (kept := tuple(filter(known.__contains__, own)))}
         cases = (PastCase(coil, causes[coil.id]) for coil in data.read(causes))
-        self._method = method = KGBayes(graph, evidence=get_args(Source), random_state=seed)
+        self._method = method = KGBayes(graph, evidence=get_args(EvidenceKind), random_state=seed)
         method.fit_cases(data.line, data.read(healthy := described.intersection(reference.healthy)), cases)
         self._read = {*curve_channels(data.line.stand_count), *force_channels(data.line)}
         self._finder, self._fdt_causes = _fitted_finder(data, healthy, entries, known)
@@ -108,7 +108,7 @@ class TemperaturePart:
         return finding
 
     def _by_past_cases(
-        self, verdict: Verdict, found: list[str], symptoms: list[str], diagnosis: TemperatureDiagnosis | None
+        self, verdict: CauseDiagnosis, found: list[str], symptoms: list[str], diagnosis: TemperatureDiagnosis | None
     ) -> Finding:
         """The graph still explains a cause that it has, if that can lead to these symptoms."""
         graph = self._method.graph_
@@ -234,7 +234,7 @@ def _curves(diagnosis: TemperatureDiagnosis) -> list[Block]:
     return [_evidence(diagnosis), Plot(plot_curves(diagnosis), "Curves over those of good coils")]
 
 
-def _signs(verdict: Verdict) -> Table:
+def _signs(verdict: CauseDiagnosis) -> Table:
     return Table(
         ["Figure", "Is", "Standard deviations from usual", "In the nearest past cases"],
         [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+z.0f}"] for sign in verdict.signs],

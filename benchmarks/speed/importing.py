@@ -11,9 +11,9 @@ import pandas as pd
 
 from millbench.benchmarks.speed.rows import Comparison
 from millbench.benchmarks.speed.timing import best_times
+from millbench.records.channels import CHANNELS
 from millbench.records.data_set import DataSet
 from millbench.records.importing.exports import import_exports
-from millbench.records.importing.names import CHANNELS
 from millbench.records.importing.ranges import possible_range
 
 # The layout, megabytes, sample period in ms, and whether each bar has its own files.

@@ -8,11 +8,11 @@ import numpy as np
 from millbench.benchmarks.tracks.evaluation_set import EvaluationSet
 from millbench.benchmarks.tracks.labels import Label
 from millbench.benchmarks.tracks.track import Case
+from millbench.records.channels import is_fact
 from millbench.records.coil import Coil
 from millbench.records.data_set import SIGNALS_FILE, DataSet
 from millbench.records.digests import digest
 from millbench.records.errors import InputError
-from millbench.records.importing.names import is_fact
 from millbench.records.line import Line
 
 # They tell a coil's place among the others, and a fault may run through a campaign or from its nth coil on.

@@ -7,7 +7,7 @@ import pandas as pd
 from millbench.methods.advice.steps import PiecewiseSteps
 from millbench.methods.answers import Advice
 from millbench.methods.explanation.explainers import CausalShap, LibraryShap
-from millbench.methods.monitoring.inputs import check_count
+from millbench.methods.inputs import check_count
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.arrays import Flags

@@ -5,7 +5,7 @@ import pandas as pd
 
 from millbench.methods.advice.steps import ALPHA, TOP
 from millbench.methods.answers import Advice
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.arrays import Flags
@@ -38,7 +38,7 @@ class BackToUsual:
     """Puts every stand's bending and shift back to what they usually are for the order."""
 
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
-        self.usual_ = Usual(training)
+        self.usual_ = SoundMedians(training)
 
     def prescribe(self, segments: pd.DataFrame, defective: Flags) -> Advice:
         departures = self.usual_.departures(segments[defective]).filter(regex="_(bending_kn|shift_mm)$")

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Table
-from millbench.methods.monitoring.inputs import as_matrix
+from millbench.methods.arrays import ArrayOrFrame
+from millbench.methods.inputs import as_matrix
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -39,7 +39,7 @@ class PiecewiseLine:
         return np.asarray(self.heights[piece] + self.slopes[piece] * (x - self.knots[piece]))
 
 
-def fit_piecewise(x: Table, y: Table) -> PiecewiseLine:
+def fit_piecewise(x: ArrayOrFrame, y: ArrayOrFrame) -> PiecewiseLine:
     """With none, one or two change points, whichever has the lowest BIC."""
     if np.ndim(x) != 1 or np.shape(x) != np.shape(y) or not len(x):
         raise InputError(f"x and y must be lists of one length, not of shapes {np.shape(x)} and {np.shape(y)}.")

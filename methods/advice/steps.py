@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.advice.piecewise import fit_piecewise
-from millbench.methods.monitoring.arrays import Table
-from millbench.methods.monitoring.inputs import as_matrix, check_between, check_count
+from millbench.methods.arrays import ArrayOrFrame
+from millbench.methods.inputs import as_matrix, check_between, check_count
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -43,7 +43,7 @@ class PiecewiseSteps:
         self.reading, self.top, self.alpha, self.slope_threshold = reading, top, alpha, slope_threshold
         self.draws, self.draw_size, self.limits, self.random_state = draws, draw_size, limits, random_state
 
-    def fit(self, X: pd.DataFrame, attributions: Table, defective: Table) -> Self:
+    def fit(self, X: pd.DataFrame, attributions: ArrayOrFrame, defective: ArrayOrFrame) -> Self:
         """``attributions`` are to the probability of a defect, for sound and defective rows alike."""
         self._check_settings()
         if not isinstance(X, pd.DataFrame) or not X.columns.is_unique:

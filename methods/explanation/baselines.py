@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 from millbench.methods.prediction.boosting import BoostedTrees
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.arrays import Floats
@@ -25,7 +25,7 @@ class Deviation:
     """Ignores the predictor: how many standard deviations each feature lies from its usual value for the order."""
 
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: BoostedTrees) -> None:
-        self.usual_ = Usual(training)
+        self.usual_ = SoundMedians(training)
         spread = self.usual_.departures(training.features[~training.defective]).std()
         self.spread_ = spread.where(spread > 0, np.inf)
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes, Table
-from millbench.methods.monitoring.inputs import as_matrix
+from millbench.methods.arrays import ArrayOrFrame, Codes
+from millbench.methods.inputs import as_matrix
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -20,10 +20,10 @@ class ArrayColumns:
     def __init__(self, count: int) -> None:
         self.names, self.owners = range(count), np.arange(count)
 
-    def including(self, X: Table) -> Self:
+    def including(self, X: ArrayOrFrame) -> Self:
         return self
 
-    def numbers(self, table: Table, name: str) -> Floats:
+    def numbers(self, table: ArrayOrFrame, name: str) -> Floats:
         return np.array(as_matrix(table, name), order="C")  # any other layout would be compiled for again
 
     def as_given(self, rows: Floats) -> Floats:
@@ -53,7 +53,7 @@ class FrameColumns:
         self._whole = {at: np.unique(numbers[i]) for i, at in enumerate(self._numeric) if kinds[at] in "iu"}
         self._explained = dict(self._whole)
 
-    def including(self, X: Table) -> Self:
+    def including(self, X: ArrayOrFrame) -> Self:
         """With the values that only X has. Their indicators come last."""
         wider, X = copy(self), pd.DataFrame(X)
         wider._dtypes, wider._labels = self._dtypes.copy(), {}
@@ -71,7 +71,7 @@ class FrameColumns:
                 wider._dtypes[place] = np.dtype(np.float64)
         return wider
 
-    def numbers(self, table: Table, name: str) -> Floats:
+    def numbers(self, table: ArrayOrFrame, name: str) -> Floats:
         table, rows = pd.DataFrame(table), np.zeros((len(table), len(self.owners)))
         if self._numeric:
             rows[:, : len(self._numeric)] = as_matrix(table.iloc[:, self._numeric], name)

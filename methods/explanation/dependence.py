@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import stdtrit
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.records.arrays import Floats
 
 _FALSE_LINK_CHANCE = 0.01  # that any two of a set of independent inputs are taken to be dependent

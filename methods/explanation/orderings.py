@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel
 

@@ -15,11 +15,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from millbench.methods.arrays import ArrayOrFrame, Codes, blocks
 from millbench.methods.explanation.columns import ArrayColumns, Columns, FrameColumns
 from millbench.methods.explanation.dependence import correlation_of, responses
 from millbench.methods.explanation.orderings import draw_orderings
-from millbench.methods.monitoring.arrays import Codes, Table, blocks
-from millbench.methods.monitoring.inputs import as_matrix, check_count
+from millbench.methods.inputs import as_matrix, check_count
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.kernels import cached_kernel
@@ -59,7 +59,7 @@ class CausalShapley:
         self.predict, self.graph, self.hidden, self.pairs = predict, graph, hidden, pairs
         self.random_state = random_state
 
-    def fit(self, background: Table) -> Self:
+    def fit(self, background: ArrayOrFrame) -> Self:
         check_count("pairs", self.pairs, 3)
         if not callable(self.predict):
             raise InputError(f"predict must be a function of rows, such as model.predict, not {self.predict!r}.")
@@ -94,7 +94,7 @@ class CausalShapley:
         self._correlation = correlation_of(standardised, joined) if conditional else np.eye(len(owners))
         return self
 
-    def explain(self, X: Table) -> Explanation:
+    def explain(self, X: ArrayOrFrame) -> Explanation:
         self._check(X)
         columns = self._columns.including(X)
         rows = columns.numbers(X, "X")
@@ -104,7 +104,7 @@ class CausalShapley:
             values[block], errors[block] = self._average(self._credits(rows[block], predictions[block], columns))
         return Explanation(values, errors, self.base_value_, predictions)
 
-    def _check(self, X: Table) -> None:
+    def _check(self, X: ArrayOrFrame) -> None:
         if self.columns_ is not None and isinstance(X, pd.DataFrame) and list(X.columns) != self.columns_:
             raise InputError("X and background must have the same columns in the same order: X[background.columns].")
         shape = X.shape if hasattr(X, "shape") else np.asarray(X, object).shape
@@ -166,8 +166,8 @@ class CausalShapley:
 
 def causal_shapley(
     predict: Predict,
-    X: Table,
-    background: Table,
+    X: ArrayOrFrame,
+    background: ArrayOrFrame,
     graph: nx.DiGraph | None,
     random_state: int | np.random.Generator | None = 0,
     *,

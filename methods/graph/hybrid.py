@@ -10,7 +10,7 @@ import pandas as pd
 from millbench.methods.graph.acyclicity import strongest_dag
 from millbench.methods.graph.line_order import INVARIANTS, backbone, stage_features
 from millbench.methods.graph.notears import NotearsMLP
-from millbench.methods.monitoring.inputs import check_between
+from millbench.methods.inputs import check_between
 from millbench.records.line import Line
 
 _AS_PUBLISHED: dict[str, Any] = {"scaling": "spread"}  # the paper normalises its table, and knows nothing of noise

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from scipy.optimize import Bounds, minimize
 
-from millbench.methods.monitoring.arrays import blocks
+from millbench.methods.arrays import blocks
 from millbench.records.arrays import Flags, Floats
 
 Mask: TypeAlias = Flags  # [i, j] is about i -> j

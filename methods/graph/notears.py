@@ -11,11 +11,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
+from millbench.methods.arrays import ArrayOrFrame
 from millbench.methods.graph.acyclicity import cyclicity, strongest_dag
 from millbench.methods.graph.copies import without_copies
 from millbench.methods.graph.networks import Mask, Networks
-from millbench.methods.monitoring.arrays import Table
-from millbench.methods.monitoring.inputs import ROUNDING, as_matrix, check_between, check_count
+from millbench.methods.inputs import ROUNDING, as_matrix, check_between, check_count
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError, did_you_mean
 
@@ -60,7 +60,7 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
         self.hidden_units, self.l1, self.l2, self.threshold, self.steps = hidden_units, l1, l2, threshold, steps
         self.scaling, self.forbidden, self.required, self.random_state = scaling, forbidden, required, random_state
 
-    def fit(self, X: Table, y: None = None) -> Self:
+    def fit(self, X: ArrayOrFrame, y: None = None) -> Self:
         values = as_matrix(X, "X")
         names: list[Hashable] = X.columns.tolist() if isinstance(X, pd.DataFrame) else list(range(values.shape[1]))
         self._check(len(values), names)

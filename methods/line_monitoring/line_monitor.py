@@ -9,13 +9,13 @@ import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation
 from millbench.methods.catalogue import DoesNotApplyError
+from millbench.methods.inputs import check_count
 from millbench.methods.line_monitoring.diagnosis import Diagnosis, Finding, ranked, worst_stretch
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
 from millbench.methods.line_monitoring.sections import Section, divide, nearest_stand
 from millbench.methods.line_monitoring.weights import PUBLISHED_SIGMA, influence_weights, published_weights
 from millbench.methods.monitoring import KPLSMonitor, Monitor, PCAMonitor, PLSMonitor, TPLSMonitor, WKPLSMonitor
-from millbench.methods.monitoring.inputs import check_count
 from millbench.methods.monitoring.zscore import ZScoreMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
@@ -190,12 +190,12 @@ class LineMonitor:
     def _held_ratios(self, read: Sequence[Rows], n_samples: int) -> Floats:
         """Sections x statistics x samples. A sample with no row gets the mean of the last few rows, or 0 before any."""
         held = np.zeros((len(read), len(self.sections_[0].monitor.limits_), n_samples))
-        for own, section, rows in zip(held, self.sections_, read, strict=True):
+        for of_section, section, rows in zip(held, self.sections_, read, strict=True):
             ratios, ends = section.ratios(rows), np.append(rows.arrival[1:], n_samples)
-            own[:, rows.arrival] = ratios.T
+            of_section[:, rows.arrival] = ratios.T
             for row in np.flatnonzero(ends > rows.arrival + 1):
                 recent = ratios[max(row + 1 - HELD_ROWS, 0) : row + 1]
-                own[:, rows.arrival[row] + 1 : ends[row]] = recent.mean(axis=0)[:, None]
+                of_section[:, rows.arrival[row] + 1 : ends[row]] = recent.mean(axis=0)[:, None]
         for place, passed_at in _skipped(read).items():
             held[place, -1, passed_at : read[place].arrival[0] if len(read[place].arrival) else None] = NO_LOAD_RATIO
         return held / self.threshold_
@@ -215,8 +215,8 @@ class LineMonitor:
         findings = []
         largest = whole.contributions[whole.primary] or 1.0
         for stand in range(1, self.line_.stand_count + 1):
-            if own := {name: size for name, size in whole.contributions.items() if self._stands[name] == stand}:
-                findings.append(Finding(stand, whole.start_s, whole.score * max(own.values()) / largest, own))
+            if at_stand := {name: size for name, size in whole.contributions.items() if self._stands[name] == stand}:
+                findings.append(Finding(stand, whole.start_s, whole.score * max(at_stand.values()) / largest, at_stand))
         return tuple(findings)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from millbench.methods.arrays import Codes
 from millbench.methods.line_monitoring.line_monitor import Inputs, LineMonitor, Scope
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.sections import Section
 from millbench.methods.monitoring import Monitor
-from millbench.methods.monitoring.arrays import Codes
 from millbench.methods.monitoring.model import Fitter, Model
 from millbench.records.arrays import Floats
 
@@ -63,14 +63,14 @@ def adapted(found: type) -> type:
         return found
     _, *settings = inspect.signature(OutlierDetector).parameters.values()
     names = [setting.name for setting in settings]
-    own = [
+    estimator_settings = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for parameter in inspect.signature(found).parameters.values()
         if parameter.name not in names and parameter.kind != parameter.VAR_KEYWORD
     ]
 
     class Adapted(OutlierDetector):
-        __signature__ = inspect.Signature([*own, *settings])
+        __signature__ = inspect.Signature([*estimator_settings, *settings])
 
         def __init__(self, **given: Any) -> None:
             ours = {name: given.pop(name) for name in names if name in given}

@@ -80,11 +80,14 @@ def plot_influence(method: LineMonitor, product: str) -> Figure:
     phi.set_ylim(bottom=0)
 
     variables = {stand: stand_variables(line, stand) for stand in stands}
-    roles = dict.fromkeys(role for own in variables.values() for role in own)
+    roles = dict.fromkeys(role for by_role in variables.values() for role in by_role)
     coefficients = {stand: each.coefficients for stand, each in stands.items()}
     for axes, by_stand in ((coefficient, coefficients), (weight, weights)):
         for role, marker in zip(roles, MARKERS, strict=False):
-            sizes = [abs(own.get(variables[stand].get(role, ""), 0)) or np.nan for stand, own in by_stand.items()]
+            sizes = [
+                abs(by_channel.get(variables[stand].get(role, ""), 0)) or np.nan
+                for stand, by_channel in by_stand.items()
+            ]
             axes.semilogy(list(by_stand), sizes, marker=marker, label=role)
         axes.set_xticks(list(stands), [f"F{stand}" for stand in stands])
     figure.legend(handles=weight.lines, loc="outside lower center", ncols=5, frameon=False)

@@ -7,10 +7,10 @@ from numbers import Real
 
 import numpy as np
 
+from millbench.methods.arrays import Codes, sample_rows
 from millbench.methods.line_monitoring.profiles import Profiles, Trace
 from millbench.methods.line_monitoring.sections import Section
 from millbench.methods.monitoring import Monitor, QualityMonitor
-from millbench.methods.monitoring.arrays import Codes, sample_rows
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError

@@ -48,9 +48,9 @@ def influence_weights(line: Line, section: Section, profiles: Profiles) -> Float
         stands = stands if section.stand is None else stands[section.stand - 1 : section.stand]
         coefficients = np.array([[each.coefficients.get(name, np.nan) for name in section.places] for each in stands])
         if (given := np.isfinite(coefficients).any(axis=0)).any():
-            own = np.sqrt(np.nansum(coefficients**2, axis=0)) * profile.body_spread
-            own[~given] = np.median(own[given])
-            weights.append(own / np.sqrt(np.mean(own**2)))
+            effects = np.sqrt(np.nansum(coefficients**2, axis=0)) * profile.body_spread
+            effects[~given] = np.median(effects[given])
+            weights.append(effects / np.sqrt(np.mean(effects**2)))
             coil_counts.append(profile.coil_count)
     if not weights:
         raise DoesNotApplyError(f"line {line.name!r} has no influence coefficients for the training coils' products")

@@ -3,7 +3,7 @@
 from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonitor
 from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor
 from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
-from millbench.methods.monitoring.residual.monitor import ResidualMonitor
+from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
 from millbench.methods.monitoring.stream import Reading, Stream
 from millbench.methods.monitoring.verdicts import ABNORMAL, QUALITY_RELATED, QUALITY_UNRELATED, STABLE
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Table
+from millbench.methods import inputs
+from millbench.methods.arrays import ArrayOrFrame
 from millbench.methods.monitoring.verdicts import judge
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
@@ -27,7 +27,7 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
     limits_: dict[str, float]
     _knows_quality = False
 
-    def fit(self, X: Table, y: Table = None, groups: Table = None) -> Self:
+    def fit(self, X: ArrayOrFrame, y: ArrayOrFrame = None, groups: ArrayOrFrame = None) -> Self:
         """Fits healthy rows. `groups` labels each row's coil; without it the rows are one series in time order."""
         fitted = copy(self)  # a refused fit leaves the monitor as it was
         fitted._knows_quality = False  # until the fit reads a y
@@ -35,24 +35,24 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         self.__dict__ = fitted.__dict__
         return self
 
-    def statistics(self, X: Table, groups: Table = None) -> pd.DataFrame:
+    def statistics(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> pd.DataFrame:
         """A row for each of X's, a column for each key of `limits_`."""
         values = self._statistics(X, groups)
         return pd.DataFrame(values, columns=list(self.limits_), index=X.index if isinstance(X, pd.DataFrame) else None)
 
-    def ratios(self, X: Table, groups: Table = None) -> Floats:
+    def ratios(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Floats:
         """Rows x statistics, each over its limit."""
         return self._statistics(X, groups) / self._limits()
 
-    def anomaly_score(self, X: Table, groups: Table = None) -> Floats:
+    def anomaly_score(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Floats:
         """The largest of the statistics over their limits."""
         score: Floats = self.ratios(X, groups).max(axis=1)
         return score
 
-    def alarms(self, X: Table, groups: Table = None) -> NDArray[np.bool_]:
+    def alarms(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> NDArray[np.bool_]:
         return self.anomaly_score(X, groups) > 1
 
-    def verdicts(self, X: Table, groups: Table = None) -> NDArray[np.str_]:
+    def verdicts(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> NDArray[np.str_]:
         """Quality-related if `t2` is over its limit, else quality-unrelated if another statistic is, else stable.
 
         A monitor that learned no y cannot tell, and says abnormal for both.
@@ -60,10 +60,10 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         return judge(self.ratios(X, groups), self._knows_quality)
 
     @abstractmethod
-    def _fit(self, X: Table, y: Table, groups: Table) -> None: ...
+    def _fit(self, X: ArrayOrFrame, y: ArrayOrFrame, groups: ArrayOrFrame) -> None: ...
 
     @abstractmethod
-    def _statistics(self, X: Table, groups: Table) -> Floats:
+    def _statistics(self, X: ArrayOrFrame, groups: ArrayOrFrame) -> Floats:
         """Rows x statistics, in the order of `limits_`."""
 
     def _limits(self) -> Floats:
@@ -73,7 +73,7 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         if n_rows < (needed := math.ceil(round(1 / (1 - self.confidence), 6))):
             raise InputError(f"Limits at {self.confidence} need at least {needed} healthy rows, not {n_rows}.")
 
-    def _read_training(self, X: Table, most_inputs: int) -> Floats:
+    def _read_training(self, X: ArrayOrFrame, most_inputs: int) -> Floats:
         values = inputs.as_matrix(X, "X")
         n_rows, self.n_features_in_ = values.shape
         if n_rows < LEAST_ROWS or self.n_features_in_ > most_inputs:
@@ -84,18 +84,18 @@ class BaseMonitor(BaseEstimator, ABC):  # type: ignore[misc]
         self.columns_: list[Hashable] | None = list(X.columns) if isinstance(X, pd.DataFrame) else None
         return values
 
-    def _read_quality(self, y: Table, n_rows: int) -> Floats:
+    def _read_quality(self, y: ArrayOrFrame, n_rows: int) -> Floats:
         values = inputs.as_quality(y, n_rows)
         self._knows_quality, self._flat_quality = True, np.ndim(y) == 1
         self.quality_scaling_ = inputs.Scaling.fit(values, "y")
         return self.quality_scaling_.apply(values)
 
-    def _read(self, X: Table) -> Floats:
+    def _read(self, X: ArrayOrFrame) -> Floats:
         if not hasattr(self, "limits_"):  # scikit-learn's own check takes as long as scoring a coil
             check_is_fitted(self)
         return inputs.as_inputs(X, self.columns_, self.n_features_in_)
 
-    def _like_inputs(self, values: Floats, X: Table) -> Table:
+    def _like_inputs(self, values: Floats, X: ArrayOrFrame) -> ArrayOrFrame:
         if not isinstance(X, pd.DataFrame):
             return values
         return pd.DataFrame(values, index=X.index, columns=X.columns if self.columns_ is None else self.columns_)

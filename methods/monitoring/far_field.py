@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import sample_rows, squared_norms
+from millbench.methods.arrays import sample_rows, squared_norms
 from millbench.methods.monitoring.kernel_model import KernelModel, share_out
 from millbench.methods.monitoring.latent import principal_axes
 from millbench.methods.monitoring.limits import matched_limit

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import blocks
+from millbench.methods.arrays import blocks
 from millbench.methods.monitoring.kernel_model import KernelModel
 from millbench.methods.monitoring.latent import Components, pls_from_covariances, pls_from_kernel
 from millbench.methods.monitoring.rbf import Gram, Landmarks

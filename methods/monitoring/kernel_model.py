@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import map_blocks, squared_norms
+from millbench.methods.arrays import map_blocks, squared_norms
 from millbench.methods.monitoring.limits import matched_limit
 from millbench.methods.monitoring.rbf import Landmarks
 from millbench.records.arrays import Floats

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes, Table, sample_rows, squared_norms
+from millbench.methods.arrays import ArrayOrFrame, Codes, sample_rows, squared_norms
+from millbench.methods.inputs import as_matrix, check_between, check_count
 from millbench.methods.monitoring.far_field import FarFieldModel, extend
-from millbench.methods.monitoring.inputs import as_matrix, check_between, check_count
 from millbench.methods.monitoring.kernel_fit import fit_exact, fit_linear_kernel, fit_low_rank
 from millbench.methods.monitoring.kernel_model import KernelModel
 from millbench.methods.monitoring.linear_model import pls_model
@@ -53,7 +53,7 @@ class KPLSMonitor(QualityMonitor):
         self.extrapolate = extrapolate
         self.random_state = random_state
 
-    def gradients(self, X: Table) -> dict[str, Table]:
+    def gradients(self, X: ArrayOrFrame) -> dict[str, ArrayOrFrame]:
         """Derivatives of the published, unsmoothed `t2` and `spe` with respect to each input, in X's units."""
 
         def of_scaled(z: Floats) -> Floats:
@@ -121,7 +121,7 @@ class WKPLSMonitor(KPLSMonitor):
         self,
         n_components: int | None = None,
         *,
-        weights: Table = None,
+        weights: ArrayOrFrame = None,
         rescale_weights: bool = True,
         confidence: float = 0.99,
         smoothing: float | None = None,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import map_blocks, squared_norms
+from millbench.methods.arrays import map_blocks, squared_norms
 from millbench.methods.monitoring.latent import NEGLIGIBLE_VARIANCE, Components, covariance, principal_axes
 from millbench.methods.monitoring.limits import hotelling_limit, jackson_mudholkar_limit, matched_limit
 from millbench.records.arrays import Floats

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, Table
-from millbench.methods.monitoring.inputs import check_count
+from millbench.methods.arrays import ArrayOrFrame, Codes
+from millbench.methods.inputs import check_count
 from millbench.methods.monitoring.latent import covariance, pls_from_covariances
 from millbench.methods.monitoring.linear_model import LinearModel, pca_model, pls_model, total_pls_model
 from millbench.methods.monitoring.model import Fitter, Model
@@ -58,7 +58,7 @@ class TPLSMonitor(QualityMonitor):
         super().__init__(n_components, confidence=confidence, smoothing=smoothing)
         self.n_residual_components = n_residual_components
 
-    def decompose(self, X: Table) -> dict[str, Table]:
+    def decompose(self, X: ArrayOrFrame) -> dict[str, ArrayOrFrame]:
         """The part of X that each statistic watches, in X's units. With the training mean, they add up to X."""
         parts = self._map_scaled(lambda z: np.stack([*cast(LinearModel, self.model_).parts(z).values()], axis=1), X)
         parts *= self.scaling_.scale

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Codes, Table, map_blocks
+from millbench.methods import inputs
+from millbench.methods.arrays import ArrayOrFrame, Codes, map_blocks
 from millbench.methods.monitoring.base import BLOCK_ROWS, BaseMonitor
 from millbench.methods.monitoring.limits import SMALLEST_LIMIT, matched_limit
 from millbench.methods.monitoring.model import Fitter
@@ -39,7 +39,7 @@ class Monitor(BaseMonitor):
         self.confidence = confidence
         self.smoothing = smoothing
 
-    def calibrate(self, X: Table, groups: Table = None) -> Self:
+    def calibrate(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Self:
         """Sets the limits to quantiles of separate healthy rows, sampled at the period that will be monitored."""
         self._check_settings()
         raw = self._raw_statistics(X)
@@ -52,7 +52,7 @@ class Monitor(BaseMonitor):
         )
         return self
 
-    def contributions(self, X: Table, groups: Table = None) -> Table:
+    def contributions(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> ArrayOrFrame:
         """Rows x inputs, none negative, largest for the input most to blame. A frame if X is one."""
         raw = self._map_scaled(lambda z: self.model_.contributions(z, self._limits()), X)
         codes = inputs.as_group_codes(groups, len(raw))
@@ -73,7 +73,7 @@ class Monitor(BaseMonitor):
     def _rows_per_input(self) -> int:
         return ROWS_PER_INPUT
 
-    def _fit_quality(self, y: Table, n_rows: int) -> Floats:
+    def _fit_quality(self, y: ArrayOrFrame, n_rows: int) -> Floats:
         return np.empty((n_rows, 0))
 
     def _check_settings(self) -> None:
@@ -82,7 +82,7 @@ class Monitor(BaseMonitor):
         if self.smoothing is not None and self.smoothing != 1:
             inputs.check_between("smoothing, the newest row's weight,", self.smoothing, 0, 1)
 
-    def _fit(self, X: Table, y: Table, groups: Table) -> None:
+    def _fit(self, X: ArrayOrFrame, y: ArrayOrFrame, groups: ArrayOrFrame) -> None:
         self._check_settings()
         values = self._read_training(X, MOST_INPUTS)
         n_rows = len(values)
@@ -111,19 +111,19 @@ class Monitor(BaseMonitor):
         limits = np.maximum(rule(smooth(raw, groups, self._smoothing, self._healthy_mean)), SMALLEST_LIMIT)
         self.limits_ = dict(zip(self.model_.names, limits.tolist(), strict=True))
 
-    def _map_scaled(self, function: Callable[[Floats], Floats], X: Table) -> Floats:
+    def _map_scaled(self, function: Callable[[Floats], Floats], X: ArrayOrFrame) -> Floats:
         return map_blocks(lambda rows: function(self.scaling_.apply(rows)), self._read(X), BLOCK_ROWS)
 
-    def _raw_statistics(self, X: Table) -> Floats:
+    def _raw_statistics(self, X: ArrayOrFrame) -> Floats:
         return self._map_scaled(lambda z: self.model_.statistics(z), X)
 
-    def _step(self, row: Table, average: Floats) -> tuple[Floats, Floats]:
+    def _step(self, row: ArrayOrFrame, average: Floats) -> tuple[Floats, Floats]:
         values = self._raw_statistics(row)
         if self._smoothing is not None:
             values = advance(values, self._smoothing, average)
         return values, values[0]
 
-    def _statistics(self, X: Table, groups: Table) -> Floats:
+    def _statistics(self, X: ArrayOrFrame, groups: ArrayOrFrame) -> Floats:
         raw = self._raw_statistics(X)
         return smooth(raw, inputs.as_group_codes(groups, len(raw)), self._smoothing, self._healthy_mean)
 
@@ -131,11 +131,11 @@ class Monitor(BaseMonitor):
 class QualityMonitor(Monitor):
     """A monitor that learns from quality measurements y, of one or several columns, and can predict them."""
 
-    def predict(self, X: Table, groups: Table = None) -> Floats:
+    def predict(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Floats:
         """Quality in y's units and shape. Each row stands alone, so smoothing and groups have no effect."""
         return self._like_quality(self._map_scaled(lambda z: self.model_.predict(z), X))
 
-    def _fit_quality(self, y: Table, n_rows: int) -> Floats:
+    def _fit_quality(self, y: ArrayOrFrame, n_rows: int) -> Floats:
         return self._read_quality(y, n_rows)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import blocks, map_blocks, squared_norms
+from millbench.methods.arrays import blocks, map_blocks, squared_norms
 from millbench.methods.monitoring.latent import principal_axes
 from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel

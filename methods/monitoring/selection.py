@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, sample_rows
+from millbench.methods.arrays import Codes, sample_rows
 from millbench.methods.monitoring.latent import check_supported, covariance, pls_from_covariances, principal_axes
 from millbench.methods.monitoring.rbf import Landmarks
 from millbench.records.arrays import Floats

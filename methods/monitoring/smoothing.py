@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.records.arrays import Floats
 
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Table
+from millbench.methods.arrays import ArrayOrFrame
 from millbench.methods.monitoring.verdicts import judge
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
@@ -32,7 +32,7 @@ class Stream(Generic[Memory]):
 
     def __init__(
         self,
-        step: Callable[[Table, Memory], tuple[Floats, Memory]],
+        step: Callable[[ArrayOrFrame, Memory], tuple[Floats, Memory]],
         limits: Mapping[str, float],
         start: Memory,
         knows_quality: bool,
@@ -44,7 +44,7 @@ class Stream(Generic[Memory]):
         self._start = start
         self._memories: dict[Hashable, Memory] = {}
 
-    def update(self, sample: Table, group: Hashable = None) -> Reading:
+    def update(self, sample: ArrayOrFrame, group: Hashable = None) -> Reading:
         """Takes one row: a sequence, or a mapping or series by column name. A refused sample changes nothing."""
         if isinstance(sample, Mapping):
             sample = pd.Series(sample)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.methods.monitoring.model import Fitter, Model
 from millbench.methods.monitoring.monitor import Monitor
 from millbench.records.arrays import Floats

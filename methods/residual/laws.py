@@ -25,7 +25,7 @@ class Laws:
     def __init__(self, line: Line, by_product: Mapping[Hashable, Sequence[Coil]], families: Sequence[str]) -> None:
         self._line, self._families = line, [name for name in FAMILIES if name in families]
         self._leftovers: list[str] = []
-        coils = [coil for own in by_product.values() for coil in own]
+        coils = [coil for group in by_product.values() for coil in group]
         surveyed = [Readings.of(line, coil) for coil in evenly(coils, _SURVEYED_COILS)]
         self.monitored = monitored_stands(surveyed)
         self._used: list[Flags] = []
@@ -36,11 +36,11 @@ class Laws:
             self._leftovers = [name for name in line.channels if name not in suspected]
             self._survey([list(leftover_relations(readings, self._leftovers)) for readings in surveyed])
         self._kept = np.array([kept for used in self._used for kept in used[:, 0]], bool)
-        scatters = {product: list(map(self._scatters, own)) for product, own in by_product.items()}
-        every = list(zip(*(each for own in scatters.values() for each in own), strict=True))
+        scatters = {product: list(map(self._scatters, group)) for product, group in by_product.items()}
+        every = list(zip(*(each for group in scatters.values() for each in group), strict=True))
         self._laws = {
-            product: [fit_law(*pair) for pair in zip(zip(*own, strict=True), every, strict=True)]
-            for product, own in scatters.items()
+            product: [fit_law(*pair) for pair in zip(zip(*group, strict=True), every, strict=True)]
+            for product, group in scatters.items()
         }
 
     def residuals(self, readings: Readings, product: Hashable) -> Floats:
@@ -50,9 +50,11 @@ class Laws:
 
     def _survey(self, by_coil: Sequence[Sequence[Relation]]) -> None:
         """Adds the relations and terms for which the plant records enough."""
-        for own in zip(*by_coil, strict=True):
-            self._used.append(used := _usual_columns(own))
-            self.watched += [Watched.of(own[0], column, self._line) for column in np.flatnonzero(used[:, 0]).tolist()]
+        for across_coils in zip(*by_coil, strict=True):
+            self._used.append(used := _usual_columns(across_coils))
+            self.watched += [
+                Watched.of(across_coils[0], column, self._line) for column in np.flatnonzero(used[:, 0]).tolist()
+            ]
 
     def _scatters(self, coil: Coil) -> list[Scatter]:
         pairs = zip(self._relations(Readings.of(self._line, coil)), self._used, strict=True)

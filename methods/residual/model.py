@@ -7,7 +7,6 @@ import numpy as np
 
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.residual.charts import KINDS
-from millbench.methods.residual.judgement import Judgement
 from millbench.methods.residual.laws import Laws, evenly
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.norms import Norms, Residuals, chart_limits
@@ -16,6 +15,7 @@ from millbench.methods.residual.products import Products, common_products
 from millbench.methods.residual.quality import HARMFUL, UsualQuality, quality_errors
 from millbench.methods.residual.readings import Readings, scans_of
 from millbench.methods.residual.relations.relation import Link
+from millbench.methods.residual.report import Judgement
 from millbench.methods.residual.stalls import Repeats, Stalls
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
@@ -54,12 +54,12 @@ class MillModel:
         self._relations = self._laws.watched
         if not self._relations:
             raise DoesNotApplyError(f"line {line.name!r} records none of the channels that these relations need")
-        known = [coil for own in by_product.values() for coil in own]
+        known = [coil for group in by_product.values() for coil in group]
         self._probe = Probe(line, known[len(known) // 2])
         repeats = Repeats(line, self._probe.channels if "sensors" in families else [])
         healthy, longest, errors = [], [], defaultdict(list)
         for coil in known:
-            readings, product = self._read(coil), self._products.own(coil)
+            readings, product = self._read(coil), self._products.product_of(coil)
             healthy.append(self._residuals(readings, product))
             longest.append(repeats.of(readings).max(axis=0))
             errors[product].append(quality_errors(readings))
@@ -134,8 +134,8 @@ class MillModel:
                 )
 
     def _product_for(self, coil: Coil) -> Hashable:
-        own = self._products.own(coil)
-        return self._products.nearest_other(coil) if own is None else own
+        product = self._products.product_of(coil)
+        return self._products.nearest_other(coil) if product is None else product
 
     def _read(self, coil: Coil) -> Readings:
         readings = Readings.of(self._line, coil)

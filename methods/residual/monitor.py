@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation
+from millbench.methods.inputs import check_between
 from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
-from millbench.methods.monitoring.inputs import check_between
 from millbench.methods.residual.blame import by_origin, by_size
 from millbench.methods.residual.charts import KINDS
-from millbench.methods.residual.examination import Break, Examination
 from millbench.methods.residual.laws import EVERY_FAMILY
 from millbench.methods.residual.model import MillModel
 from millbench.methods.residual.norms import LEAST_COILS
+from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
 from millbench.methods.residual.stream import CoilStream
 from millbench.methods.residual.unknown_process import UnknownProcess
@@ -85,12 +85,12 @@ class RelationMonitor:
         else:
             self.model_ = UnknownProcess(line, training, limits, self.confidence)
 
-    def examine(self, coil: Coil) -> Examination:
+    def examine(self, coil: Coil) -> RelationReport:
         """All that the four functions below give, worked out once."""
         self._check(coil)
         rank = by_origin if self.blame == "origin" else by_size
         time_s = coil.signals["time_s"].to_numpy()
-        return Examination(self.line_, self.model_.watched, time_s, self.model_.judge(coil), rank)
+        return RelationReport(self.line_, self.model_.watched, time_s, self.model_.judge(coil), rank)
 
     def detect(self, coil: Coil) -> Detection:
         return self.examine(coil).detection()

@@ -38,8 +38,8 @@ class Norms:
             add_moments(*self._charts(product, residuals, Memory(period_s)), sums[product])
         total = np.sum(list(sums.values()), axis=0)
         self._tables = {}
-        for product, own in sums.items():
-            count, first, second = own + total * np.minimum(BORROWED_COILS / np.maximum(total[0], 1), 1)
+        for product, of_product in sums.items():
+            count, first, second = of_product + total * np.minimum(BORROWED_COILS / np.maximum(total[0], 1), 1)
             mean = first / np.maximum(count, 1)
             floor = _LEAST_SPREAD**2 + (resolution / self._scales[product])[:, None, None] ** 2
             spread = np.sqrt(np.maximum(second / np.maximum(count, 1) - mean**2, 0) + floor)
@@ -91,4 +91,4 @@ def _scales(healthy: Sequence[Residuals], resolution: Floats) -> dict[Hashable, 
         sums[product] += np.isfinite(residuals).sum(axis=0), np.nansum(np.square(residuals, dtype=float), axis=0)
     scales = {product: np.sqrt(squares / np.maximum(count, 1)) for product, (count, squares) in sums.items()}
     floor = np.maximum(_LEAST_SCALE * np.median(list(scales.values()), axis=0), resolution + 1e-9)
-    return {product: np.maximum(own, floor) for product, own in scales.items()}
+    return {product: np.maximum(scale, floor) for product, scale in scales.items()}

@@ -3,15 +3,15 @@
 from matplotlib.figure import Figure
 
 from millbench.methods.plot_style import draw_ratio, titled
-from millbench.methods.residual.examination import Examination
+from millbench.methods.residual.report import RelationReport
 
 MOST_PANELS = 6
 
 
-def plot_breaks(examination: Examination) -> Figure:
+def plot_breaks(report: RelationReport) -> Figure:
     """A panel for each, likeliest origin first. If none broke, it shows the one that came nearest."""
-    ratios = examination.ratios()
-    names = [each.relation for each in examination.breaks()[:MOST_PANELS]] or [str(ratios.max().idxmax())]
+    ratios = report.ratios()
+    names = [each.relation for each in report.breaks()[:MOST_PANELS]] or [str(ratios.max().idxmax())]
     figure = Figure(figsize=(10, 1.2 + 1.1 * len(names)), layout="constrained")
     panels = figure.subplots(len(names), sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, name in zip(panels, names, strict=True):

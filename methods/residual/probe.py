@@ -37,7 +37,11 @@ class Probe:
         An export with a fixed count of digits has fewer decimals wherever the values are larger.
         """
         found = _precision(self._line, coil, _LEAST_CHANGES)
-        return {name: own[0] for name, own in found.items() if np.less(own, self._precision.get(name, np.inf)).all()}
+        return {
+            name: precision[0]
+            for name, precision in found.items()
+            if np.less(precision, self._precision.get(name, np.inf)).all()
+        }
 
     def rounded(self, decimals: Mapping[str, int]) -> Coil:
         return replace(self.coil, signals=self.coil.signals.round(dict(decimals)))

@@ -17,31 +17,33 @@ def common_products(training: Sequence[Coil]) -> dict[Hashable, list[Coil]]:
     by_product = defaultdict(list)
     for coil in training:
         by_product[_name(coil)].append(coil)
-    common: dict[Hashable, list[Coil]] = {name: own for name, own in by_product.items() if len(own) >= LEAST_COILS}
+    common: dict[Hashable, list[Coil]] = {
+        name: coils for name, coils in by_product.items() if len(coils) >= LEAST_COILS
+    }
     return common or {EVERY_PRODUCT: list(training)}
 
 
 class Products:
     def __init__(self, by_product: Mapping[Hashable, Sequence[Coil]]) -> None:
-        self._examples = {name: own[0].facts for name, own in by_product.items()}
-        self._orders = {name: set(map(_order, own)) for name, own in by_product.items()}
+        self._examples = {name: coils[0].facts for name, coils in by_product.items()}
+        self._orders = {name: set(map(_order, coils)) for name, coils in by_product.items()}
 
     def covers(self, coil: Coil) -> bool:
         """Laws that pool several orders hold only for the grades that they saw, and between the sizes."""
-        if (product := self.own(coil)) is None:
+        if (product := self.product_of(coil)) is None:
             return False
         (grade, *sizes), (grades, *seen) = _order(coil), zip(*self._orders[product], strict=True)
         beyond = (
-            all(size > _SAME_SIZE * each for each in own) or all(_SAME_SIZE * size < each for each in own)
-            for size, own in zip(sizes, seen, strict=True)
+            all(size > _SAME_SIZE * each for each in known) or all(_SAME_SIZE * size < each for each in known)
+            for size, known in zip(sizes, seen, strict=True)
         )
         return grade in grades and not any(beyond)
 
-    def own(self, coil: Coil) -> Hashable | None:
+    def product_of(self, coil: Coil) -> Hashable | None:
         return next((name for name in (_name(coil), EVERY_PRODUCT) if name in self._examples), None)
 
     def nearest_other(self, coil: Coil) -> Hashable | None:
-        others = [name for name in self._examples if name != self.own(coil)]
+        others = [name for name in self._examples if name != self.product_of(coil)]
         return min(others, key=lambda name: order_distance(coil.facts, self._examples[name]), default=None)
 
 

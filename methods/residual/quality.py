@@ -62,8 +62,10 @@ def _uncorrected(readings: Readings, error: Floats) -> Floats:
 def _mm_per_hardness(readings: Readings, influence: Sequence[StandInfluence]) -> float:
     """At the exit, per share of extra force: each stand stretches, and passes on a part of what it gets."""
     exit_mm = 0.0 if influence else np.nan
-    for stand, (own, force_kn) in enumerate(zip(influence, readings.fact("f{}_setup_force_kn")[0], strict=False), 1):
-        exit_mm = exit_mm * own.coefficients.get(f"f{stand}_entry_thickness_mm", 0.0) + own.phi_mm_per_kn * force_kn
+    for stand, (effect, force_kn) in enumerate(zip(influence, readings.fact("f{}_setup_force_kn")[0], strict=False), 1):
+        exit_mm = (
+            exit_mm * effect.coefficients.get(f"f{stand}_entry_thickness_mm", 0.0) + effect.phi_mm_per_kn * force_kn
+        )
     return exit_mm
 
 
@@ -74,9 +76,9 @@ def _thickness_share(readings: Readings, influence: Sequence[StandInfluence]) ->
     thicker = (_off(readings, "gap_mm") + stretch_mm) / readings.fact("f{}_setup_thickness_mm")
     speed = 1 + _share_off(readings, "speed_mps")
     shares = ((1 + thicker) * speed / only(speed > 0, speed)[:, -1:] - 1)[:, -1 - _WITNESSES :]
-    own, others = shares[:, -1:], np.sort(shares[:, :-1] if shares.shape[1] > 1 else shares, axis=1)
+    last, others = shares[:, -1:], np.sort(shares[:, :-1] if shares.shape[1] > 1 else shares, axis=1)
     witness = others[:, [others.shape[1] // 2]]
-    agreed: Floats = own.clip(np.minimum(witness, 0), np.maximum(witness, 0))
+    agreed: Floats = last.clip(np.minimum(witness, 0), np.maximum(witness, 0))
     return agreed
 
 

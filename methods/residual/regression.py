@@ -66,12 +66,12 @@ class Law:
         return residual
 
 
-def fit_law(own: Sequence[Scatter], others: Sequence[Scatter] = ()) -> Law:
+def fit_law(scatters: Sequence[Scatter], others: Sequence[Scatter] = ()) -> Law:
     """``others`` lend how the columns move together within a coil."""
-    count, mean = np.array([each.count for each in own]), np.array([each.mean for each in own])
+    count, mean = np.array([each.count for each in scatters]), np.array([each.mean for each in scatters])
     centre = np.einsum("cs,csk->sk", count, mean) / np.maximum(count.sum(axis=0), 1)[:, None]
     between = np.einsum("cs,csk,csl->skl", count, mean - centre, mean - centre, optimize=True)
-    squares = sum(each.squares for each in own) + BETWEEN_COILS_WEIGHT * between
+    squares = sum(each.squares for each in scatters) + BETWEEN_COILS_WEIGHT * between
     if others:
         squares += BORROWED_COILS * np.mean([each.squares for each in others], axis=0)
     # A term that moves by rounding alone, such as a fact that all of a product's coils share, explains nothing.
@@ -82,5 +82,5 @@ def fit_law(own: Sequence[Scatter], others: Sequence[Scatter] = ()) -> Law:
     slopes = np.linalg.solve(scaled[:, 1:, 1:] + ridge, scaled[:, 1:, :1])[..., 0] * size[:, :1] / size[:, 1:]
     weights = np.column_stack([np.ones(len(size)), -slopes])
     # Among peers, an error in one then shows most in its own relation.
-    weights /= np.linalg.norm(weights[:, : 1 + own[0].peers], axis=1, keepdims=True)
+    weights /= np.linalg.norm(weights[:, : 1 + scatters[0].peers], axis=1, keepdims=True)
     return Law(weights, (weights * centre).sum(axis=1))

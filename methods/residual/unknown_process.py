@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.monitoring import ResidualMonitor
-from millbench.methods.residual.judgement import Judgement
+from millbench.methods.residual.report import Judgement
 from millbench.methods.residual.watched import Watched
 from millbench.records.coil import Coil
 from millbench.records.line import Line

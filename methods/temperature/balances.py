@@ -1,4 +1,4 @@
-"""Figures beyond the paper's, each of which sets one reading against another that should agree with it."""
+"""Balances beyond the paper's, each of which sets one reading against another that should agree with it."""
 
 from math import nan
 
@@ -61,8 +61,8 @@ def balances(line: Line, coil: Coil, view: TemperatureView) -> dict[str, float]:
     loss_k, along = rdt_c - fet_c, np.linspace(-1, 1, CURVE_POINTS)
     warmer_entry_k = fet_c[_LATE].mean() - number_fact(coil, "setup_fet_c")
     hotter_exit_k = curve("fdt_c")[_LATE].mean() - number_fact(coil, "fdt_target_c")
-    with np.errstate(divide="ignore", invalid="ignore"):  # a dead channel gives no figure
-        figures = {
+    with np.errstate(divide="ignore", invalid="ignore"):  # a dead channel gives no balance
+        found = {
             "table_loss_k": np.quantile(loss_k, 0.25),
             "fet_scatter_k": np.std(loss_k - along * (along @ loss_k) / (along @ along)),
             "skid_ripple_k": warm_c - cool_c,
@@ -77,7 +77,7 @@ def balances(line: Line, coil: Coil, view: TemperatureView) -> dict[str, float]:
             "first_stand_warmth_k": warmth_k(range(1, 2)) - warmer_entry_k,
             "exit_disagreement_k": warmth_k(_late_stands(line)) - hotter_exit_k,
         }
-    return {name: float(figures[name]) if np.isfinite(figures[name]) else nan for name in BALANCES}
+    return {name: float(found[name]) if np.isfinite(found[name]) else nan for name in BALANCES}
 
 
 def _late_stands(line: Line) -> range:

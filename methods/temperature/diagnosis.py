@@ -81,5 +81,5 @@ def _symptom_words(symptoms: list[str]) -> str:
             sides.setdefault("", []).append(side)
         elif places:
             sides.setdefault(f" {' and '.join(places)}", []).append(side)
-    words = [" and ".join(own) + where for where, own in sides.items()]
+    words = [" and ".join(names) + where for where, names in sides.items()]
     return " and ".join(words + ["fluctuating"] * ("fdt_fluctuating" in symptoms))

@@ -105,8 +105,8 @@ class KnowledgeGraph:
         for name in nx.topological_sort(self.causal):
             if ways := [best[parent] for parent in self.causal.pred[name] if parent in best]:
                 gain, path = max(ways, key=lambda way: way[0])
-                own = _PATH_GAIN[known.get(name) if self.nodes[name].kind == "sign" else None]
-                best[name] = gain + own, [*path, name]
+                step_gain = _PATH_GAIN[known.get(name) if self.nodes[name].kind == "sign" else None]
+                best[name] = gain + step_gain, [*path, name]
         ends = [way for name, way in best.items() if self.nodes[name].kind == "symptom" and seen[name]]
         return max(ends, key=lambda way: way[0])[1]
 

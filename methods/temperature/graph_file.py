@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from millbench.methods.temperature.balances import BALANCES
 from millbench.methods.temperature.graph import CAUSAL, RELATIONS, KnowledgeGraph, Node
-from millbench.methods.temperature.risks import Direction, Source, Variable
+from millbench.methods.temperature.risks import Direction, EvidenceKind, Variable
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
 from millbench.records.validation import read_toml, validated
@@ -21,7 +21,7 @@ from millbench.records.views.temperature import curve_channels, head_feature_nam
 BUILT_IN_GRAPH = Path(__file__).with_name("fdt_graph.toml")
 MOST_CAUSES, MOST_SIGNS = 100, 500
 _PAPER_STANDS = 7
-_SOURCES: tuple[Source, ...] = ("head", "curve", "balance")
+_SOURCES: tuple[EvidenceKind, ...] = ("head", "curve", "balance")
 _NAME = re.compile(r"[\w-]{1,80}")
 _Text = Annotated[str, Field(min_length=1, max_length=300, pattern=r"^\P{Cc}*$")]
 

@@ -16,7 +16,7 @@ from millbench.methods.temperature.diagnosis import TemperatureDiagnosis
 from millbench.methods.temperature.graph import Explanation
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.methods.temperature.references import Profile, ReferenceBank, TooFewReferencesError, profile_of
-from millbench.methods.temperature.risks import Source, assess
+from millbench.methods.temperature.risks import EvidenceKind, assess
 from millbench.methods.temperature.screening import Screening, screen
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
@@ -46,8 +46,8 @@ class KGBayes:
         random_state: int = 0,
     ) -> None:
         for source in evidence:
-            if source not in get_args(Source):
-                raise InputError(f"evidence: there is no {source!r}. {did_you_mean(source, get_args(Source))}")
+            if source not in get_args(EvidenceKind):
+                raise InputError(f"evidence: there is no {source!r}. {did_you_mean(source, get_args(EvidenceKind))}")
         self.graph, self.evidence, self.screening, self.network = graph, evidence, screening, network
         self.random_state = random_state
 

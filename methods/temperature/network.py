@@ -129,7 +129,7 @@ def _prior_links(graph: KnowledgeGraph, judged: Collection[str]) -> dict[str, di
     """
     links: dict[str, dict[str, float]] = {}
     for name in nx.topological_sort(graph.causal):
-        own = links[name] = {}
+        incoming = links[name] = {}
         for parent, edge in graph.causal.pred[name].items():
             chance = PRIOR_CHANCES[edge["relation"]]
             if parent in judged or parent in graph.roots:
@@ -137,5 +137,5 @@ def _prior_links(graph: KnowledgeGraph, judged: Collection[str]) -> dict[str, di
                 offered[parent] = chance
             else:
                 offered = {earlier: chance * link for earlier, link in links[parent].items()}
-            own |= {source: max(link, own.get(source, 0.0)) for source, link in offered.items()}
-    return {name: own for name, own in links.items() if name in judged}
+            incoming |= {source: max(link, incoming.get(source, 0.0)) for source, link in offered.items()}
+    return {name: incoming for name, incoming in links.items() if name in judged}

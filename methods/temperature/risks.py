@@ -10,13 +10,13 @@ import numpy as np
 from millbench.methods.temperature.isolation import isolation_risk, isolation_score
 from millbench.methods.temperature.references import Profile, References
 
-Source = Literal["head", "curve", "balance"]
+EvidenceKind = Literal["head", "curve", "balance"]
 Direction = Literal["low", "high"]
 RISK_LIMIT = 0.5  # above it, the paper sets a node to true
 
 
 class Variable(NamedTuple):
-    source: Source
+    source: EvidenceKind
     name: str
 
     def __str__(self) -> str:

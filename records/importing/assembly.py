@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from millbench.records.arrays import Flags, Floats
-from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of
+from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, generic, stand_of
 from millbench.records.importing.clocks import HELD_PERIODS, SAME_TIME_S, Indices, carried, latest, usual_step_s
 from millbench.records.importing.cutting import loads_of
-from millbench.records.importing.names import generic
 from millbench.records.importing.recording import value_names
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.stations import Bar, Passage, upstream_run

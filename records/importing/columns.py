@@ -8,21 +8,11 @@ from difflib import get_close_matches
 from functools import cached_property
 from math import isclose
 
-from millbench.records.channels import unit_of
+from millbench.records.channels import generic, is_fact, unit_of
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.importing.layout import UNNAMED_INDEX, Heading
 from millbench.records.importing.mapping import ColumnRule, DerivedRule, Kind, Rule, Source
-from millbench.records.importing.names import (
-    KNOWN,
-    LONG_ROLES,
-    TEXTS,
-    TIMES,
-    TRUTHS,
-    folded,
-    generic,
-    is_fact,
-    split_unit,
-)
+from millbench.records.importing.names import KNOWN, LONG_ROLES, TEXTS, TIMES, TRUTHS, folded, split_unit
 from millbench.records.importing.ranges import ANY, possible_range
 from millbench.records.importing.report import BY_THE_MAPPING
 from millbench.records.importing.suspects import COUNTER

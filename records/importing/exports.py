@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of, unit_of
+from millbench.records.channels import CHANNELS, ENTRY_CHANNELS, EXIT_GAUGES, generic, stand_of, unit_of
 from millbench.records.data_set import COILS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.importing.coil_table import CoilTable
@@ -28,7 +28,7 @@ from millbench.records.importing.labels import (
 )
 from millbench.records.importing.long_form import long_readers
 from millbench.records.importing.mapping import Kind, LineFacts, Mapping, read_mapping
-from millbench.records.importing.names import CHANNELS, TRUTHS, generic
+from millbench.records.importing.names import TRUTHS
 from millbench.records.importing.reader import Reader
 from millbench.records.importing.recording import Recording
 from millbench.records.importing.report import ImportReport

@@ -3,7 +3,8 @@
 from functools import lru_cache
 from math import inf
 
-from millbench.records.importing.names import REMEMBERED_NAMES, generic
+from millbench.records.channels import generic
+from millbench.records.importing.names import REMEMBERED_NAMES
 
 # By the end of the name; the first that fits counts. Lowest and highest, and the least with strip in the mill.
 _RANGES = {

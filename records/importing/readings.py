@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from millbench.records.arrays import Flags, Floats
-from millbench.records.channels import unit_of
+from millbench.records.channels import is_fact, unit_of
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column, Derived, Plan
-from millbench.records.importing.names import is_fact
 from millbench.records.importing.numbers import AmbiguousCellError, is_empty, parse_numbers
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, Table

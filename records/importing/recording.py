@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from millbench.records.channels import is_fact
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import id_key
 from millbench.records.importing.columns import Column
 from millbench.records.importing.long_form import ORIGINS
-from millbench.records.importing.names import folded, is_fact
+from millbench.records.importing.names import folded
 from millbench.records.importing.reader import ROW, Reader
 from millbench.records.importing.report import ImportReport, Rows
 from millbench.records.importing.times import EARLIEST_S

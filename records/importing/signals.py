@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
+from millbench.records.channels import ORDERED_THICKNESS, is_fact
 from millbench.records.errors import InputError
 from millbench.records.importing.assembly import Assembly, Columns, recorded_columns
 from millbench.records.importing.clocks import SAME_TIME_S, regular_clock, usual_step_s
 from millbench.records.importing.coil_table import CoilTable, id_key
 from millbench.records.importing.cutting import MOST_COIL_VALUES, SHOWS_STRIP, Cut, Cutter
-from millbench.records.importing.names import ORDERED_THICKNESS, is_fact
 from millbench.records.importing.ranges import possible_range
 from millbench.records.importing.readings import impossible
 from millbench.records.importing.recording import STAMP, TABLE, Recording, value_names

@@ -10,9 +10,9 @@ from functools import lru_cache
 import numpy as np
 
 from millbench.records.arrays import Floats
-from millbench.records.channels import unit_of
+from millbench.records.channels import generic, is_fact, unit_of
 from millbench.records.importing.mapping import Kind
-from millbench.records.importing.names import KNOWN, REMEMBERED_NAMES, folded, generic, is_fact
+from millbench.records.importing.names import KNOWN, REMEMBERED_NAMES, folded
 from millbench.records.importing.ranges import possible_range
 from millbench.records.importing.units import is_unit, sure_conversion
 

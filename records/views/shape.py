@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from millbench.records.arrays import Flags, Floats
+from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.coil import Coil
 from millbench.records.data_set import COILS_FILE, DataSet
 from millbench.records.errors import InputError
@@ -32,8 +33,7 @@ STAND_QUANTITIES = ("shift_mm", "bending_kn", "force_kn", "speed_mps", "gap_mm",
 
 _PAPER_TOLERANCES = {"crown_um": 20.0, "flatness_iu": 10.0}
 SEGMENT_FACTS = ("carbon_equivalent_pct", "width_mm", "thickness_mm", "crown_target_um")
-_SHAPE_GAUGES = ("crown_um", "flatness_iu", "quarter_wave_iu")
-_SHAPE = ("crown_error_um", "flatness_iu", "quarter_wave_iu")
+_SHAPE = ("crown_error_um", *SHAPE_GAUGES[1:])
 
 
 def feature_stages(line: Line) -> dict[str, str | None]:
@@ -140,7 +140,7 @@ def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
         values[:, column] = found[name]
 
     # A segment with no reading has no label, and must not pass for a sound one.
-    numbers = np.flatnonzero(np.isfinite([mean[gauge] for gauge in _SHAPE_GAUGES]).all(axis=0))
+    numbers = np.flatnonzero(np.isfinite([mean[gauge] for gauge in SHAPE_GAUGES]).all(axis=0))
     next_sample_m = 2.0 * rows.position_m[-1] - rows.position_m[-2]
     complete = fed.arrival[-1] < len(tracking.time_s) - 1 and next_sample_m >= edges_m[-1]
     return _Cut(coil.id, coil.facts.get("campaign"), bool(complete), numbers, values[numbers])
@@ -150,7 +150,7 @@ def segment_channels(line: Line) -> Iterator[str]:
     for stand in range(1, line.stand_count + 1):
         for quantity in STAND_QUANTITIES:
             yield f"f{stand}_{'entry_thickness_mm' if quantity == 'reduction_mm' else quantity}"
-    yield from ("thickness_mm", *_SHAPE_GAUGES)
+    yield from ("thickness_mm", *SHAPE_GAUGES)
 
 
 def _value_columns(line: Line) -> list[str]:

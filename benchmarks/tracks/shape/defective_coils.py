@@ -13,7 +13,7 @@ from millbench.benchmarks.tracks.shape.explain import RerolledEffects
 from millbench.benchmarks.tracks.shape.optimiser import best_move
 from millbench.benchmarks.tracks.shape.reroller import Reroller
 from millbench.benchmarks.tracks.shape.tables import ShapeTables
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 from millbench.methods.prediction.labelled import Predictor
 from millbench.records.arrays import Flags, Floats
 from millbench.records.truth import Truth
@@ -57,7 +57,7 @@ def to_explain(
     folder: Path, tables: ShapeTables, segment_count: int, rows_per_coil: int
 ) -> Iterator[tuple[str, pd.DataFrame, RerolledEffects]]:
     """Segments that one fault made defective: the twin's are sound. They are evenly spread along the coil."""
-    faults, usual = only_faults(folder), Usual(tables.training)
+    faults, usual = only_faults(folder), SoundMedians(tables.training)
     for coil, rows, reroller in defective_coils(folder, tables, segment_count):
         caused = rows[
             rows["defective"] & (reroller.as_rolled.defective & (reroller.twin.shape_error <= 1.0))[rows.index]

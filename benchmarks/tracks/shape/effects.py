@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.tracks.shape.reroller import Reroller
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 
 _TRIED = "_(bending_kn|shift_mm|force_kn)$"
 
 
 def rerolled_effects(
-    reroller: Reroller, segments: pd.DataFrame, usual: Usual, entry_features: Sequence[str]
+    reroller: Reroller, segments: pd.DataFrame, usual: SoundMedians, entry_features: Sequence[str]
 ) -> pd.DataFrame:
     """For segments indexed by their number: the tolerances by which each feature lowers the worst shape error.
 

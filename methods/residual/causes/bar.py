@@ -1,4 +1,4 @@
-"""Figures of the bar's heat, from the furnace record to the entry pyrometer. Each is moved by one thing going wrong."""
+"""Indicators of the bar's heat, from the furnace record to the entry pyrometer. One fault moves each."""
 
 from collections.abc import Sequence
 from math import nan
@@ -6,16 +6,17 @@ from math import nan
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from millbench.methods.residual.causes.figure import Figure, Figures
+from millbench.methods.residual.causes.indicator import Indicator, Indicators
 from millbench.methods.temperature.balances import balances, force_channels
 from millbench.records.arrays import Floats
+from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 from millbench.records.views.temperature import CURVE_POINTS, HEAD, SEES_STRIP_C, number_fact, temperature_view
 
 KELVIN = 273.15
-_FURNACE_TIME, _FURNACE_HEAT = Figure("furnace time"), Figure("furnace exit temperature")
-_BAR_HEAT, _SKID_MARKS = Figure("bar temperature between skid marks"), Figure("skid marks", None, "depth")
+_FURNACE_TIME, _FURNACE_HEAT = Indicator("furnace time"), Indicator("furnace exit temperature")
+_BAR_HEAT, _SKID_MARKS = Indicator("bar temperature between skid marks"), Indicator("skid marks", None, "depth")
 OF_THE_SLAB = (_FURNACE_TIME, _FURNACE_HEAT, _BAR_HEAT, _SKID_MARKS)  # these go with its thickness and its charging
 _TIP = slice(0, CURVE_POINTS // 40)
 _SMOOTHING_POINTS = 5
@@ -29,9 +30,9 @@ def bar_pyrometer(good: Sequence[Coil]) -> str:
     return "rdt_c" if 2 * seen > len(good) else "fet_c"
 
 
-def bar_figures(line: Line, coil: Coil, pyrometer: str) -> Figures:
+def bar_indicators(line: Line, coil: Coil, pyrometer: str) -> Indicators:
     view = temperature_view(line, coil, force_channels(line))
-    rdt_c, fet_c = (view.curves.get(name, np.full(CURVE_POINTS, nan)) for name in ("rdt_c", "fet_c"))
+    rdt_c, fet_c = (view.curves.get(name, np.full(CURVE_POINTS, nan)) for name in ENTRY_CHANNELS)
     bar_c = uniform_filter1d(rdt_c if pyrometer == "rdt_c" else fet_c, _SMOOTHING_POINTS)
     body_c = bar_c[HEAD.stop :]
     marks_c, cool_c, warm_c = np.quantile(body_c, [0.1, 0.3, 0.85])
@@ -46,15 +47,15 @@ def bar_figures(line: Line, coil: Coil, pyrometer: str) -> Figures:
         _FURNACE_HEAT: number_fact(coil, "furnace_exit_c"),
         _BAR_HEAT: warm_c,
         _SKID_MARKS: np.log(warm_c - cool_c + _LEAST_K),
-        Figure("chill of the head", None, "depth"): np.maximum(marks_c - bar_c[_TIP].mean(), 0.0),
-        Figure("lone dip in the bar", None, "depth"): lows_c[-2] - lows_c[0],
-        Figure("exposure on the table"): np.quantile(exposure[: CURVE_POINTS // 3], 0.25),
-        Figure("entry pyrometer against the rougher's", None, "noise"): np.log(scatter_k + _LEAST_K),
-        Figure("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
-        Figure("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
-        Figure("spray commands against the set-up"): weighed["extra_water_m3h"],
-        Figure("FDT"): error_k.mean(),
-        Figure("FDT", None, "step"): error_k.mean() - error_k[: HEAD.stop // 2].mean(),
+        Indicator("chill of the head", None, "depth"): np.maximum(marks_c - bar_c[_TIP].mean(), 0.0),
+        Indicator("lone dip in the bar", None, "depth"): lows_c[-2] - lows_c[0],
+        Indicator("exposure on the table"): np.quantile(exposure[: CURVE_POINTS // 3], 0.25),
+        Indicator("entry pyrometer against the rougher's", None, "noise"): np.log(scatter_k + _LEAST_K),
+        Indicator("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
+        Indicator("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
+        Indicator("spray commands against the set-up"): weighed["extra_water_m3h"],
+        Indicator("FDT"): error_k.mean(),
+        Indicator("FDT", None, "step"): error_k.mean() - error_k[: HEAD.stop // 2].mean(),
     }
 
 

@@ -7,10 +7,10 @@ from scipy.special import softmax
 
 from millbench.records.arrays import Flags, Floats
 
-KNEE_Z = 6.0  # past this, a figure counts by its logarithm
-CHANCE_Z = 1.5  # within this, a figure is mostly chance
-CLEAR_Z = 4.0  # among a hundred figures, a good coil seldom has one this far out
-FLOOR = 0.2  # of the misfit, for each figure: below it, a closer fit is luck
+KNEE_Z = 6.0  # past this, an indicator counts by its logarithm
+CHANCE_Z = 1.5  # within this, an indicator is mostly chance
+CLEAR_Z = 4.0  # among a hundred indicators, a good coil seldom has one this far out
+FLOOR = 0.2  # of the misfit, for each indicator: below it, a closer fit is luck
 SHARPNESS = 16.0  # the likelihood is the misfit to minus this power
 SEVERITY_SPREAD = 0.7  # of the logarithm, between cases of one cause
 STEP_LEAK = 0.03  # the variance of a step, for each unit of the size of the levels
@@ -41,7 +41,7 @@ def expand(compressed: Floats) -> Floats:
 
 
 def beyond_chance(z: Floats) -> Floats:
-    """Small figures are drawn towards zero, and missing ones are zero."""
+    """Small indicators are drawn towards zero, and missing ones are zero."""
     z = np.nan_to_num(z)
     return z * z**2 / (z**2 + CHANCE_Z**2)
 
@@ -53,14 +53,14 @@ def size(z: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Space:
-    """All fields are by figure."""
+    """All fields are by indicator."""
 
     signed: Flags  # it turns round when a fault is reversed
     steps: Flags  # it compares the coil's tail with its head
     leak: Floats  # the variance that a fault adds to it, for each unit of the pattern's size
 
     def factors(self, scales: Floats) -> Floats:
-        """Scales x figures: what a pattern is multiplied by."""
+        """Scales x indicators: what a pattern is multiplied by."""
         return np.where(self.signed, scales[..., None], np.abs(scales)[..., None])
 
     def weights(self, z: Floats) -> Floats:

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from millbench.methods.causes import Causes, Ledger
+from millbench.methods.residual.causes.diagnosis import CauseDiagnosis, Sign
 from millbench.methods.residual.causes.distance import CLEAR_Z
 from millbench.methods.residual.causes.learner import Learner
 from millbench.methods.residual.causes.patterns import SOURCES, Patterns
-from millbench.methods.residual.causes.verdict import Sign, Verdict
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
@@ -23,9 +23,9 @@ MOST_CASES = 25  # of each cause, the last given
 class ResidualCauses:
     """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` or ``cause`` for each coil.
 
-    The settings are for ablations. ``figures`` chooses among the families of relations, and ``bar``. Without
-    ``check_ledger``, every entry is believed, and the probabilities and the limit of the unknown are not fitted.
-    Without ``any_onset``, a step along the coil counts like any other figure.
+    The settings are for ablations. ``figures`` chooses the indicators, by family of relations or ``bar``.
+    Without ``check_ledger``, every entry is believed, and the probabilities and the unknown's limit are not fitted.
+    Without ``any_onset``, a step along the coil counts like any other indicator.
     """
 
     def __init__(
@@ -66,12 +66,16 @@ class ResidualCauses:
         self.doubted_ = [case for case, trust in zip(self.cases_, self.learner_.trust, strict=True) if trust < 0.5]
         return self
 
-    def diagnose(self, coil: Coil) -> Verdict:
+    def diagnose(self, coil: Coil) -> CauseDiagnosis:
         pattern, learner = self.patterns_.of(coil), self.learner_
         explanations = learner.explain(pattern.z)
         chances = learner.chances(explanations)
         every = map(
-            Sign, self.patterns_.pooling.figures, pattern.places, pattern.z.tolist(), explanations.expected_z.tolist()
+            Sign,
+            self.patterns_.pooling.indicators,
+            pattern.places,
+            pattern.z.tolist(),
+            explanations.expected_z.tolist(),
         )
         signs = nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z))
         likeliest = int(chances.argmax())
@@ -79,7 +83,7 @@ class ResidualCauses:
         if unknown := unlike or bool(explanations.reversed[likeliest]):
             chances /= max(2 * chances.max(), 1.0)
         chances = np.minimum(chances, np.where(explanations.blank | explanations.reversed, 0.5, 1.0))
-        return Verdict(
+        return CauseDiagnosis(
             unknown=unknown,
             reverse_of=self.causes_[likeliest] if unknown and not unlike else "",
             probabilities=dict(sorted(zip(self.causes_, chances.tolist(), strict=True), key=lambda item: -item[1])),
@@ -90,5 +94,5 @@ class ResidualCauses:
 
     def cause(self, coil: Coil) -> Causes:
         """For an unknown pattern, the evidence starts with "Unknown", and no cause has a probability over one half."""
-        verdict = self.diagnose(coil)
-        return Causes(verdict.probabilities, verdict.evidence)
+        diagnosis = self.diagnose(coil)
+        return Causes(diagnosis.probabilities, diagnosis.evidence)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.methods.residual.causes.distance import Space
 from millbench.methods.residual.causes.matching import Explanations, Matcher
 from millbench.methods.residual.causes.templates import Templates
@@ -25,7 +25,7 @@ _LEAST_PARTS = 10  # so that a cause with no case ranks behind the nearest one t
 
 
 class Learner:
-    """``patterns`` is cases x figures, and ``causes`` has each case's, as numbers under ``cause_count``."""
+    """``patterns`` is cases x indicators, and ``causes`` has each case's, as numbers under ``cause_count``."""
 
     def __init__(
         self,
@@ -39,9 +39,9 @@ class Learner:
     ) -> None:
         self._patterns, self._causes, self._cause_count = patterns, causes, cause_count
         self._space = Space(signed, steps, np.zeros(len(signed)))
-        self._pair_share = pairs * (sum(len(own) > 1 for own in causes) + 0.2) / (len(causes) + 2)
+        self._pair_share = pairs * (sum(len(named) > 1 for named in causes) + 0.2) / (len(causes) + 2)
         self.trust, self.boldness, self.limit = np.ones(len(causes)), BOLDNESS, LEAST_STRANGE
-        self._named = np.array([np.isin(np.arange(cause_count), own) for own in causes])
+        self._named = np.array([np.isin(np.arange(cause_count), named) for named in causes])
         self.counts = self._named.sum(axis=0)
         if checking and len(causes) > 1:
             self.trust = self._trust(self._held_out())
@@ -49,8 +49,8 @@ class Learner:
             self.boldness = float(min(_BOLDNESSES, key=lambda each: self._loss(each, held_out)))
             if familiar := [
                 each.strangeness
-                for each, own in zip(held_out, causes, strict=True)
-                if len(own) == 1 and self.counts[own[0]] > 2
+                for each, named in zip(held_out, causes, strict=True)
+                if len(named) == 1 and self.counts[named[0]] > 2
             ]:
                 self.limit = max(self.limit, float(np.quantile(familiar, FAMILIAR_SHARE, method="lower")))
         self._matcher = self._matcher_of(np.arange(len(causes)))
@@ -86,13 +86,13 @@ class Learner:
 
     def _trust(self, held_out: Sequence[Explanations]) -> Floats:
         """An entry is doubted if its coil is much like the cases of another cause, and not if it is like none."""
-        own = np.array(
+        support = np.array(
             [
                 self.chances(each)[named].max() + self.unknown(each)
                 for each, named in zip(held_out, self._named, strict=True)
             ]
         )
-        trust: Floats = np.maximum(own / (own + DOUBTED_UNDER), LEAST_TRUST)
+        trust: Floats = np.maximum(support / (support + DOUBTED_UNDER), LEAST_TRUST)
         return trust
 
     def _loss(self, boldness: float, held_out: Sequence[Explanations]) -> float:

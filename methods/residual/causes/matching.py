@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, perfect_misfit, posterior
 from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
@@ -48,7 +48,7 @@ class Matcher:
         self._clear = np.abs(z) > CLEAR_Z
 
     def explain(self, pattern: Floats) -> Explanations:
-        """A figure that is NaN has no say."""
+        """An indicator that is NaN has no say."""
         z, known = beyond_chance(pattern), np.isfinite(pattern)
         first, second, prior, misfit = map(np.concatenate, zip(*self._tried(z, known), strict=True))
         chances, count = posterior(prior, misfit), self._cause_count

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.residual.causes.figure import SIGNED_STATISTICS, Figure
+from millbench.methods.residual.causes.indicator import SIGNED_STATISTICS, Indicator
 from millbench.records.arrays import Floats
 
 _LUCK_Z = 1.0  # the farthest of several sound stands is this far out, or more
@@ -22,16 +22,16 @@ class Pattern:
 
 
 class Pooling:
-    """A figure of the stands becomes two: what they share, and how far the oddest one is from that."""
+    """An indicator of the stands becomes two: what they share, and how far the oddest one is from that."""
 
-    def __init__(self, figures: Sequence[Figure], pooled: bool = True) -> None:
+    def __init__(self, indicators: Sequence[Indicator], pooled: bool = True) -> None:
         families = defaultdict(list)
-        for column, figure in enumerate(figures):
-            families[figure._replace(stand=None) if pooled else figure].append(column)
-        self._stands, self._families = [figure.stand for figure in figures], list(families.values())
-        self.figures = [figure for figure, own in families.items() for _ in own[:2]]
-        self.signed = np.array([figure.statistic in SIGNED_STATISTICS for figure in self.figures], dtype=bool)
-        self.steps = np.array([figure.statistic == "step" for figure in self.figures], dtype=bool)
+        for column, indicator in enumerate(indicators):
+            families[indicator._replace(stand=None) if pooled else indicator].append(column)
+        self._stands, self._families = [indicator.stand for indicator in indicators], list(families.values())
+        self.indicators = [indicator for indicator, columns in families.items() for _ in columns[:2]]
+        self.signed = np.array([indicator.statistic in SIGNED_STATISTICS for indicator in self.indicators], dtype=bool)
+        self.steps = np.array([indicator.statistic == "step" for indicator in self.indicators], dtype=bool)
 
     def pattern(self, z: Floats) -> Pattern:
         pooled: list[tuple[float, str]] = []

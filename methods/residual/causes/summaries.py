@@ -1,10 +1,10 @@
-"""Figures that sum up the relations' residuals over a whole coil."""
+"""Indicators that sum up the relations' residuals over a whole coil."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from millbench.methods.residual.causes.figure import Figure, Figures
+from millbench.methods.residual.causes.indicator import Indicator, Indicators
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
@@ -17,18 +17,18 @@ _STILL = 0.1  # of a residual's own noise: keeps the logarithm of one that has s
 _CHARTS = {"level": {"level"}, "step": {"step"}, "noise": {"noise", "stillness"}}
 
 
-def relation_figures(residuals: Floats, watched: Sequence[Watched]) -> Figures:
+def relation_indicators(residuals: Floats, watched: Sequence[Watched]) -> Indicators:
     """``residuals`` is samples x watched relations. One that has none of the three charts gets a level.
 
     A stand's channel that is merely off its usual value is passed over: it follows any fault, and names none.
     """
-    by_statistic, figures = summarise(residuals), {}
+    by_statistic, indicators = summarise(residuals), {}
     for column, each in enumerate(watched):
         if each.link is Link.LEFTOVER and stand_of(each.suspects[0]):
             continue
         for statistic in [name for name, charts in _CHARTS.items() if charts.intersection(each.charts)] or ["level"]:
-            figures[Figure(each.name, each.stand, statistic)] = by_statistic[statistic][column]
-    return figures
+            indicators[Indicator(each.name, each.stand, statistic)] = by_statistic[statistic][column]
+    return indicators
 
 
 def summarise(values: Floats) -> dict[str, Floats]:

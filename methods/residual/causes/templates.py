@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes
+from millbench.methods.arrays import Codes
 from millbench.methods.residual.causes.distance import (
     KNEE_Z,
     SCALES,
@@ -30,7 +30,7 @@ MIRROR_COSINE = 0.75  # two causes whose directions are more opposed than this a
 ONE_SIDED_CASES = 1.5  # past this many, all on one side, the reverse of a cause is as often another cause
 FROM_THE_HEAD = 0.2  # the prior chance that a fault was there from the head on, whenever its case began
 PRIOR_CASES = 2.0  # added to each cause's count
-EVEN_LEAK = 0.3  # every figure is taken to leak by this share of the mean, beyond what the ledger shows
+EVEN_LEAK = 0.3  # every indicator is taken to leak by this share of the mean, beyond what the ledger shows
 PAIRED_WEIGHT = 0.3  # of a case with two causes, in the mean of either
 _UNSPLIT_WEIGHT = 0.05  # a further factor on it, until the other cause has been taken out
 _SPLITTING_ROUNDS = 2
@@ -48,10 +48,10 @@ class Candidates(NamedTuple):
 
 
 class Templates:
-    """A row for each cause of each case. ``patterns`` is cases x figures; ``trust`` is how far each is believed."""
+    """A row for each cause of each case. ``patterns`` is cases x indicators; ``trust`` is how far each is believed."""
 
     def __init__(self, patterns: Floats, causes: Sequence[tuple[int, ...]], trust: Floats, space: Space) -> None:
-        self.cases, self.causes = np.array([(case, cause) for case, own in enumerate(causes) for cause in own]).T
+        self.cases, self.causes = np.array([(case, cause) for case, named in enumerate(causes) for cause in named]).T
         self.space = space
         paired = np.bincount(self.cases)[self.cases] > 1
         weights = trust[self.cases] * np.where(paired, PAIRED_WEIGHT, 1.0)
@@ -102,7 +102,7 @@ class Templates:
         return expand(weights @ compress(z / self.space.factors(scales)) / weights.sum())
 
     def _cosines(self, z: Floats) -> Floats:
-        """Between each two patterns, in their signed figures."""
+        """Between each two patterns, in their signed indicators."""
         directions = compress(z) * self.space.signed * np.sqrt(self.space.weights(z))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-9
         cosines: Floats = directions @ directions.T

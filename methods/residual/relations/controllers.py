@@ -29,9 +29,9 @@ def monitored_stands(coils: Sequence[Readings]) -> Flags:
     stands = np.arange(coils[0].line.stand_count)
     shared = []
     for readings in coils:
-        own = np.stack(_locked(readings))
-        recorded = np.isfinite(own.sum(axis=0)).sum(axis=0) > 0
-        command, force, speed = own[:, np.isfinite(own[..., recorded]).all(axis=(0, 2))]
+        signals = np.stack(_locked(readings))
+        recorded = np.isfinite(signals.sum(axis=0)).sum(axis=0) > 0
+        command, force, speed = signals[:, np.isfinite(signals[..., recorded]).all(axis=(0, 2))]
         if recorded[-1] and len(command) * readings.memory.period_s > _LOCKED_S:
             terms = np.nan_to_num(np.stack([np.ones_like(force), force / force[0], speed, speed**2]).T)
             commands = np.nan_to_num(command.T[..., None])
@@ -49,9 +49,9 @@ def _locked(readings: Readings) -> list[Floats]:
 
 
 def _gap_commands(readings: Readings) -> Iterator[Relation]:
-    memory, locked, own = readings.memory, readings.strip.loaded_s > _LOCKED_S, _locked(readings)
-    at_lock = [memory.first(each) for each in own]
-    command, force, speed = (now - then for now, then in zip(own, at_lock, strict=True))
+    memory, locked, signals = readings.memory, readings.strip.loaded_s > _LOCKED_S, _locked(readings)
+    at_lock = [memory.first(each) for each in signals]
+    command, force, speed = (now - then for now, then in zip(signals, at_lock, strict=True))
     # The monitor's trim is not recorded, but the stands that share it show it to one another.
     stands, monitored = np.arange(command.shape[1]), readings.monitored
     others = [
@@ -72,7 +72,7 @@ def _gap_commands(readings: Readings) -> Iterator[Relation]:
     )
 
     # What the last stand's command does beyond its own law is the monitor's answer to the X-ray gauge.
-    steps = [memory.change(each[:, -1:]) for each in own]
+    steps = [memory.change(each[:, -1:]) for each in signals]
     terms = [*steps[1:], *(earlier for each in steps for earlier in memory.lags(each, 3))]
     suspects = (readings.names("f{}_gap_command_mm")[-1], "thickness_mm")
     yield Relation("monitor AGC is at work", suspects, steps[0], terms, ("stillness",))

@@ -10,10 +10,10 @@ from sklearn.exceptions import NotFittedError
 
 from millbench.examples.residual_monitor import Process
 from millbench.methods import ResidualMonitor
-from millbench.methods.monitoring.residual import series
-from millbench.methods.monitoring.residual.group_baseline import within_groups
-from millbench.methods.monitoring.residual.limits import independent_rows
-from millbench.methods.monitoring.residual.relations import regress
+from millbench.methods.monitoring.multiscale import series
+from millbench.methods.monitoring.multiscale.group_baseline import within_groups
+from millbench.methods.monitoring.multiscale.limits import independent_rows
+from millbench.methods.monitoring.multiscale.relations import regress
 from millbench.records.errors import InputError
 
 DYNAMICS = np.array([[0.9, 0, 0, 0], [0.4, 0.5, 0, 0], [0, -0.3, 0.7, 0], [0, 0, 0, 0]])

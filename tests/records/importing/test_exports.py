@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from millbench.records.channels import CHANNELS, generic
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.importing import cutting, text_table
 from millbench.records.importing.exports import MappingNeededError, import_exports, write_draft
-from millbench.records.importing.names import CHANNELS, generic
 from millbench.records.importing.suggestions import suggest
 from millbench.simulator.samples import channel_names
 

@@ -5,7 +5,7 @@ from scipy.optimize import brute
 from millbench.benchmarks.tracks.shape.effects import rerolled_effects
 from millbench.benchmarks.tracks.shape.optimiser import best_move
 from millbench.benchmarks.tracks.shape.reroller import MOST_LOAD_CHANGE, SHAPE, Reroller
-from millbench.methods.explanation.usual import Usual
+from millbench.methods.explanation.sound_medians import SoundMedians
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.coil import Coil
 from millbench.records.views.shape import coil_segments, feature_stages
@@ -125,7 +125,7 @@ def test_the_oracle_keeps_its_budget_and_repeats(ground, monkeypatch):
 
 def effects_of(vetter, entry_features):
     twin = vetter.recorded(vetter.saved.twin())[vetter.features]
-    usual = Usual(LabelledSegments(twin, np.zeros(len(twin), bool), None, None))
+    usual = SoundMedians(LabelledSegments(twin, np.zeros(len(twin), bool), None, None))
     return rerolled_effects(vetter.reroller, vetter.segments[vetter.features][-2:], usual, entry_features).mean()
 
 

@@ -1,4 +1,4 @@
-"""On made-up patterns, where each cause moves two figures of its own by a known amount."""
+"""On made-up patterns, where each cause moves two indicators of its own by a known amount."""
 
 import numpy as np
 import pytest
@@ -100,7 +100,7 @@ def test_a_cause_whose_cases_show_nothing_is_blank_even_beside_a_real_one(rng):
     assert learner.explain(pattern(rng, 0)).blank[:2].tolist() == [False, True]
 
 
-def test_a_missing_figure_has_no_say(learner, rng):
+def test_a_missing_indicator_has_no_say(learner, rng):
     z = pattern(rng, 3)
     z[6] = np.nan
     assert chances(learner, z)[3] > 0.9

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from millbench.records.arrays import Floats
 
 Codes: TypeAlias = NDArray[np.intp]
-Table: TypeAlias = Any  # a data frame, an array or nested lists
+ArrayOrFrame: TypeAlias = Any  # a data frame, an array or nested lists
 
 
 def blocks(n_rows: int, block_rows: int) -> Iterator[slice]:

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from millbench.methods.monitoring.arrays import Codes, Table
+from millbench.methods.arrays import ArrayOrFrame, Codes
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -17,7 +17,7 @@ LARGEST_VALUE = 1e100  # squares and their sums stay finite
 LARGEST_DEVIATION = 1e30
 
 
-def as_matrix(table: Table, name: str) -> Floats:
+def as_matrix(table: ArrayOrFrame, name: str) -> Floats:
     """Rows x columns of finite numbers."""
     try:
         if isinstance(table, pd.DataFrame):
@@ -41,7 +41,7 @@ def as_matrix(table: Table, name: str) -> Floats:
     return values
 
 
-def as_inputs(table: Table, columns: Sequence[Hashable] | None, n_inputs: int) -> Floats:
+def as_inputs(table: ArrayOrFrame, columns: Sequence[Hashable] | None, n_inputs: int) -> Floats:
     """New rows in the training layout. Frames are matched by column name, arrays by position."""
     if columns is not None and isinstance(table, pd.DataFrame) and list(table.columns) != list(columns):
         if missing := [column for column in columns if column not in table.columns]:
@@ -53,7 +53,7 @@ def as_inputs(table: Table, columns: Sequence[Hashable] | None, n_inputs: int) -
     return values
 
 
-def as_quality(y: Table, n_rows: int) -> Floats:
+def as_quality(y: ArrayOrFrame, n_rows: int) -> Floats:
     if y is None:
         raise InputError("This monitor needs quality measurements: call fit(X, y).")
     values = as_matrix(pd.DataFrame(y) if np.ndim(y) == 1 else y, "y")
@@ -62,7 +62,7 @@ def as_quality(y: Table, n_rows: int) -> Floats:
     return values
 
 
-def as_group_codes(groups: Table, n_rows: int) -> Codes:
+def as_group_codes(groups: ArrayOrFrame, n_rows: int) -> Codes:
     """Groups numbered in order of first appearance, so that their names have no effect."""
     if groups is None:
         return np.zeros(n_rows, dtype=np.intp)

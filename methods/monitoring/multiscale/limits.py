@@ -7,7 +7,7 @@ import numpy as np
 from scipy import signal, special, stats
 
 from millbench.methods.monitoring.limits import SMALLEST_LIMIT
-from millbench.methods.monitoring.residual.time_scales import effective_rows
+from millbench.methods.monitoring.multiscale.time_scales import effective_rows
 from millbench.records.arrays import Floats
 
 OVERLAP = 2  # statistics that a false alarm is presumed to trip, until the rows show better

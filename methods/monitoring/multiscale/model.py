@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes
-from millbench.methods.monitoring.residual.residuals import Evidence, Residuals
-from millbench.methods.monitoring.residual.series import Series
-from millbench.methods.monitoring.residual.time_scales import Averages, Tally, TimeScale, Usual, average
+from millbench.methods.arrays import Codes
+from millbench.methods.monitoring.multiscale.residuals import Evidence, Residuals
+from millbench.methods.monitoring.multiscale.series import Series
+from millbench.methods.monitoring.multiscale.time_scales import Averages, HealthySizes, Tally, TimeScale, average
 from millbench.methods.monitoring.selection import assign_folds
 from millbench.records.arrays import Floats
 
@@ -19,7 +19,7 @@ Memory: TypeAlias = dict[int, Averages | None]  # by time scale; empty before th
 @dataclass(frozen=True)
 class ResidualModel:
     residuals: Residuals
-    usual: Usual
+    usual: HealthySizes
     scales: list[TimeScale]
 
     def examine(self, windows: Floats, ages: Codes, before: Memory) -> tuple[Evidence, Memory]:
@@ -77,7 +77,7 @@ def fit_model(series: Series, y: Floats, lags: int, scales: Sequence[int]) -> tu
             for block in series.windows(whole.reach, np.flatnonzero(folds == fold)):
                 yield fold, block
 
-    usual = Usual.fit((parts[fold].read(*block)[1] for fold, block in held_out()), n_columns, whole.n_free)
+    usual = HealthySizes.fit((parts[fold].read(*block)[1] for fold, block in held_out()), n_columns, whole.n_free)
     tallies = {rows: [Tally(n_columns) for _ in parts] for rows in scales}
     memory: Memory = {}
     onsets = []

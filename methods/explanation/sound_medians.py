@@ -7,7 +7,7 @@ from millbench.methods.prediction.labelled import LabelledSegments
 _ORDER = ["ordered_width_mm", "ordered_thickness_mm"]
 
 
-class Usual:
+class SoundMedians:
     """An order that training has no sound strip of is compared with all sound strip."""
 
     def __init__(self, training: LabelledSegments) -> None:

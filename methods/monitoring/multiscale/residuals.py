@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import special
 
-from millbench.methods.monitoring.arrays import Codes, squared_norms
-from millbench.methods.monitoring.residual.relations import LEAST_VARIANCE, QualityRelations, Relations
-from millbench.methods.monitoring.residual.series import Series
+from millbench.methods.arrays import Codes, squared_norms
+from millbench.methods.monitoring.multiscale.relations import LEAST_VARIANCE, QualityRelations, Relations
+from millbench.methods.monitoring.multiscale.series import Series
 from millbench.records.arrays import Floats
 
 LARGEST_RESIDUAL = 6.0  # in the averages, so that one wild row is soon forgotten

@@ -1,24 +1,24 @@
 import numpy as np
 import pytest
 
-from millbench.methods.residual.causes.figure import Figure
+from millbench.methods.residual.causes.indicator import Indicator
+from millbench.methods.residual.causes.norms import IndicatorNorms
 from millbench.methods.residual.causes.pooling import Pooling
 from millbench.methods.residual.causes.summaries import summarise
-from millbench.methods.residual.causes.usual import Usual
 
 
 def test_a_step_a_level_and_noise_are_told_apart_and_unknown_samples_are_passed_over():
     noise = np.random.default_rng(0).normal(0, 0.1, 4000)
     columns = np.column_stack([noise + 3, noise + 2 * (np.arange(4000) > 1700), 5 * noise, noise * np.nan])
     padded = np.pad(columns, ((500, 900), (0, 0)), constant_values=np.nan)
-    figures = summarise(padded)
-    np.testing.assert_allclose(figures["level"], [3, 2, 0, np.nan], atol=0.05)
-    np.testing.assert_allclose(figures["step"], [0, 2, 0, np.nan], atol=0.05)
-    assert figures["noise"][2] - figures["noise"][0] == pytest.approx(np.log(5))
+    indicators = summarise(padded)
+    np.testing.assert_allclose(indicators["level"], [3, 2, 0, np.nan], atol=0.05)
+    np.testing.assert_allclose(indicators["step"], [0, 2, 0, np.nan], atol=0.05)
+    assert indicators["noise"][2] - indicators["noise"][0] == pytest.approx(np.log(5))
 
 
 def test_a_fault_pools_alike_at_every_stand_and_unlike_one_at_all_stands():
-    pooling = Pooling([Figure("flow", stand) for stand in range(1, 6)])
+    pooling = Pooling([Indicator("flow", stand) for stand in range(1, 6)])
     for stand, z in enumerate(-21 * np.eye(5), start=1):
         pattern = pooling.pattern(z)
         assert pattern.z.tolist() == [0, -20] and pattern.places[1] == f"F{stand}"
@@ -30,12 +30,14 @@ def test_new_good_coils_have_unit_z_scores_despite_products_slabs_and_an_unrepor
     products, slabs = rng.integers(3, size=2300), rng.choice([200.0, 250.0], (2300, 1))
     values = 10.0 * products[:, None] + 0.1 * slabs + rng.normal(0, 0.5, (2300, 1))
     values[0] += 8
-    usual = Usual(values[:300], products[:300].tolist(), slabs[:300], [0], np.zeros(1), np.zeros(1, bool))
+    usual = IndicatorNorms(values[:300], products[:300].tolist(), slabs[:300], [0], np.zeros(1), np.zeros(1, bool))
     z = np.array([usual.z_scores(*coil) for coil in zip(values, products, slabs, strict=True)])
     assert z[300:].mean() == pytest.approx(0, abs=0.15) and z[300:].std() == pytest.approx(1, abs=0.1) and z[0] > 12
     assert abs(usual.z_scores(np.array([50.0]), "new", slabs[0])) < 2  # it may differ as the products do
 
 
-def test_a_figure_that_never_varied_is_judged_only_if_it_has_a_resolution():
-    usual = Usual(np.full((20, 2), 1250.0), [0] * 20, np.zeros((20, 1)), [], np.array([0, 0.5]), np.zeros(2, bool))
+def test_an_indicator_that_never_varied_is_judged_only_if_it_has_a_resolution():
+    usual = IndicatorNorms(
+        np.full((20, 2), 1250.0), [0] * 20, np.zeros((20, 1)), [], np.array([0, 0.5]), np.zeros(2, bool)
+    )
     np.testing.assert_allclose(usual.z_scores(np.full(2, 1251.0), 0, np.zeros(1)), [np.nan, 2])

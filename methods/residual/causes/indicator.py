@@ -6,10 +6,10 @@ from typing import NamedTuple
 SIGNED_STATISTICS = ("level", "step")
 
 
-class Figure(NamedTuple):
+class Indicator(NamedTuple):
     relation: str
     stand: int | None = None
     statistic: str = "level"
 
 
-Figures = dict[Figure, float]
+Indicators = dict[Indicator, float]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.methods.monitoring.arrays import Codes, blocks
+from millbench.methods.arrays import Codes, blocks
 from millbench.methods.monitoring.base import BLOCK_ROWS
 from millbench.records.arrays import Floats
 

@@ -1,4 +1,4 @@
-"""What each figure reads on good coils of a product, and by how much it varies."""
+"""What each indicator reads on good coils of a product, and by how much it varies."""
 
 from collections.abc import Hashable, Sequence
 
@@ -8,15 +8,15 @@ from scipy.stats import norm
 
 from millbench.records.arrays import Flags, Floats
 
-LEAST_COILS = 5  # beyond one for each product, to say how much a figure varies
+LEAST_COILS = 5  # beyond one for each product, to say how much an indicator varies
 BORROWED_COILS = 10.0  # a product's spread leans on the mill's by this many
-OUTLYING = 6.0  # robust deviations, past which a good coil's figure is taken for a fault that nobody wrote down
+OUTLYING = 6.0  # robust deviations, past which a good coil's indicator is taken for a fault that nobody wrote down
 
 
-class Usual:
-    """``values`` is coils x figures. ``conditions`` is coils x facts, and is allowed for in the ``conditioned``.
+class IndicatorNorms:
+    """``values`` is coils x indicators. ``conditions`` is coils x facts, and is allowed for in the ``conditioned``.
 
-    ``resolutions`` and ``any_product`` are by figure: its least spread, and whether all products should read alike.
+    ``resolutions`` and ``any_product`` are by indicator: its least spread, and whether all products should read alike.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Usual:
         table = _without_outliers(pd.DataFrame(values - departures @ self._slopes), groups, resolutions)
         self._means, variances = _moments(table, groups, any_product)
         spreads = np.maximum(np.sqrt(variances), resolutions)
-        # A figure that never varied, such as a set-point logged for a reading, has no scale to be judged on.
+        # An indicator that never varied, such as a set-point logged for a reading, has no scale to be judged on.
         self._spreads = np.where(spreads > 1e-9 * (1 + np.abs(self._means)), spreads, np.nan)
 
     def z_scores(self, values: Floats, product: Hashable, conditions: Floats) -> Floats:
@@ -69,7 +69,7 @@ def _without_outliers(table: pd.DataFrame, groups: pd.Series, resolutions: Float
 
 
 def _moments(table: pd.DataFrame, groups: pd.Series, any_product: Flags) -> tuple[Floats, Floats]:
-    """A new coil's mean and variance, products x figures. A last row is for a product that was never seen."""
+    """A new coil's mean and variance, products x indicators. A last row is for a product that was never seen."""
     by_product = table.groupby(groups)
     means, counts = by_product.mean(), by_product.count().clip(lower=1)
     freedom = counts - 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench.methods.monitoring.residual.series import Series
+from millbench.methods.monitoring.multiscale.series import Series
 from millbench.records.arrays import Floats
 
 LARGEST_BASELINE_VALUE = 6.0  # standard deviations; a wild early row must not move the whole group

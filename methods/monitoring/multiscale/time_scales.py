@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes, squared_norms
-from millbench.methods.monitoring.residual.residuals import STILLEST, Evidence, Signs
+from millbench.methods.arrays import Codes, squared_norms
+from millbench.methods.monitoring.multiscale.residuals import STILLEST, Evidence, Signs
 from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel
 
@@ -15,7 +15,7 @@ DOUBT_ROWS = 50  # a variance that rests on this few independent rows is doubled
 
 
 @dataclass(frozen=True)
-class Usual:
+class HealthySizes:
     """The healthy mean of each size, and the spread of single rows as a share of it."""
 
     means: Floats
@@ -23,7 +23,7 @@ class Usual:
     tail_variances: Floats  # of each column's residual: 1 if it is normal
 
     @classmethod
-    def fit(cls, healthy: Iterable[Signs], n_columns: int, n_free: int) -> "Usual":
+    def fit(cls, healthy: Iterable[Signs], n_columns: int, n_free: int) -> "HealthySizes":
         """Noise is never taken as less, or as steadier, than that of white normal residuals."""
         count, total, squares = np.zeros((3, 2 * n_columns + 1))
         for signs in healthy:
@@ -49,7 +49,9 @@ class Averages:
     sizes: Floats
 
 
-def average(signs: Signs, scale_rows: int, usual: Usual, before: Averages | None) -> tuple[Signs, Averages | None]:
+def average(
+    signs: Signs, scale_rows: int, usual: HealthySizes, before: Averages | None
+) -> tuple[Signs, Averages | None]:
     """Levels, of unit variance if the signs are white, and the logarithm of sizes where they are over the usual.
 
     The logarithm of an exponentially weighted mean of chi-square values has next to no skew.
@@ -87,13 +89,13 @@ class Tally:
 @dataclass(frozen=True)
 class TimeScale:
     rows: int
-    usual: Usual
+    usual: HealthySizes
     level_spreads: Floats
     size_spreads: Floats
     whitening: Floats  # of the averaged residuals
 
     @classmethod
-    def fit(cls, tallies: Sequence[Tally], rows: int, usual: Usual, n_free: int) -> "TimeScale":
+    def fit(cls, tallies: Sequence[Tally], rows: int, usual: HealthySizes, n_free: int) -> "TimeScale":
         """No spread is taken as less than white signs would give."""
         count = sum(each.count for each in tallies)
         levels = np.maximum(sum(each.levels for each in tallies) / count, 1)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from millbench.methods.residual.causes.figure import Figure
+from millbench.methods.residual.causes.indicator import Indicator
 
 _MOST_NAMED = 8
 _WORDS = {
@@ -16,27 +16,27 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Sign:
-    """A figure that is far from usual, in standard deviations of good coils."""
+    """An indicator that is far from usual, in standard deviations of good coils."""
 
-    figure: Figure
+    indicator: Indicator
     place: str  # such as "F3" or "most stands"; empty for the line as a whole
     z: float
     expected_z: float  # what the nearest past cases show, at this coil's severity
 
     @property
     def name(self) -> str:
-        return f"{self.figure.relation} ({self.place})" if self.place else self.figure.relation
+        return f"{self.indicator.relation} ({self.place})" if self.place else self.indicator.relation
 
     @property
     def reading(self) -> str:
-        return _WORDS[self.figure.statistic][self.z > 0]
+        return _WORDS[self.indicator.statistic][self.z > 0]
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reading}, z = {self.z:+.0f} against {self.expected_z:+z.0f} in the nearest cases"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CauseDiagnosis:
     """``print`` gives the sentence and the signs."""
 
     unknown: bool  # the pattern is unlike any in the ledger, or shows no fault

@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from millbench.methods.monitoring import inputs
-from millbench.methods.monitoring.arrays import Codes, Table
+from millbench.methods import inputs
+from millbench.methods.arrays import ArrayOrFrame, Codes
 from millbench.methods.monitoring.base import BaseMonitor
-from millbench.methods.monitoring.residual.group_baseline import from_baseline, within_groups
-from millbench.methods.monitoring.residual.limits import Ideal, cautious_limits, exact_limits, independent_states
-from millbench.methods.monitoring.residual.model import Memory, ResidualModel, fit_model, summarise
-from millbench.methods.monitoring.residual.series import Series
+from millbench.methods.monitoring.multiscale.group_baseline import from_baseline, within_groups
+from millbench.methods.monitoring.multiscale.limits import Ideal, cautious_limits, exact_limits, independent_states
+from millbench.methods.monitoring.multiscale.model import Memory, ResidualModel, fit_model, summarise
+from millbench.methods.monitoring.multiscale.series import Series
 from millbench.methods.monitoring.stream import Stream
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
@@ -55,7 +55,7 @@ class ResidualMonitor(BaseMonitor):
         self.scales = scales
         self.baseline_rows = baseline_rows
 
-    def calibrate(self, X: Table, groups: Table = None) -> Self:
+    def calibrate(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Self:
         """Sets the limits from separate healthy rows, so that `confidence` of those rows raise no alarm."""
         self._check_settings()
         healthy = self._statistics(X, groups)
@@ -64,7 +64,7 @@ class ResidualMonitor(BaseMonitor):
         self.limits_ = dict(zip(self.limits_, limits.tolist(), strict=True))
         return self
 
-    def contributions(self, X: Table, groups: Table = None) -> Table:
+    def contributions(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> ArrayOrFrame:
         """Rows x inputs, none negative, largest for the input most to blame. A frame if X is one."""
         series, places = self._series(X, groups)
         cases = []
@@ -73,7 +73,7 @@ class ResidualMonitor(BaseMonitor):
             cases.append(model.contributions(self._view(series, view), limits))
         return self._like_inputs(np.max(cases, axis=0)[places], X)
 
-    def predict(self, X: Table, groups: Table = None) -> Floats:
+    def predict(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Floats:
         """Quality in y's units and shape, from each row's inputs and those before it in its group."""
         series, places = self._series(X, groups)
         if not self.models_[""].residuals.quality:
@@ -103,7 +103,7 @@ class ResidualMonitor(BaseMonitor):
         ):
             raise InputError(f"scales must be a list of whole numbers of rows, each 2 or more, not {self.scales!r}.")
 
-    def _fit(self, X: Table, y: Table, groups: Table) -> None:
+    def _fit(self, X: ArrayOrFrame, y: ArrayOrFrame, groups: ArrayOrFrame) -> None:
         self._check_settings()
         values = self._read_training(X, MOST_WINDOW_VALUES // (1 + max(self.lags, 2)))
         codes = inputs.as_group_codes(groups, len(values))
@@ -135,17 +135,17 @@ class ResidualMonitor(BaseMonitor):
     def _view(self, series: Series, view: str) -> Series:
         return within_groups(series, self._baseline_rows) if view == WITHIN else series
 
-    def _series(self, X: Table, groups: Table) -> tuple[Series, Codes]:
+    def _series(self, X: ArrayOrFrame, groups: ArrayOrFrame) -> tuple[Series, Codes]:
         """The rows by group, and where each of X's went."""
         values = self._read(X)
         series, source = Series.gather(self.scaling_.apply(values), inputs.as_group_codes(groups, len(values)))
         return series.in_pieces(self._piece_rows), np.argsort(source)
 
-    def _statistics(self, X: Table, groups: Table) -> Floats:
+    def _statistics(self, X: ArrayOrFrame, groups: ArrayOrFrame) -> Floats:
         series, places = self._series(X, groups)
         return np.hstack([model.statistics(self._view(series, view)) for view, model in self.models_.items()])[places]
 
-    def _step(self, row: Table, past: Past) -> tuple[Floats, Past]:
+    def _step(self, row: ArrayOrFrame, past: Past) -> tuple[Floats, Past]:
         z = self.scaling_.apply(self._read(row))
         contrast, totals = from_baseline(z, past.baseline_totals, past.age, self._baseline_rows)
         statistics, views = [], {}

@@ -5,14 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from millbench.methods.answers import Detection, Isolation
 from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.residual.blame import Ranking, with_stalls
-from millbench.methods.residual.judgement import Judgement
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a model makes of some samples."""
+
+    ratios: Floats  # samples x watched relations, each over its limit
+    score: Floats  # an alarm above 1
+    behind: NDArray[np.intp]  # the relation behind the score
+    quality_related: Flags | None
+
+    def at(self, rows: NDArray[np.intp]) -> "Judgement":
+        related = None if self.quality_related is None else self.quality_related[rows]
+        return Judgement(self.ratios[rows], self.score[rows], self.behind[rows], related)
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,7 @@ class Break:
     suspects: tuple[str, ...]
 
 
-class Examination:
+class RelationReport:
     def __init__(
         self, line: Line, watched: Sequence[Watched], time_s: Floats, judged: Judgement, rank: Ranking
     ) -> None:
@@ -48,9 +62,14 @@ class Examination:
         """The likeliest origin first."""
         watched = self._watched
         return [
-            Break(str(watched[row]), float(self._time_s[np.argmax(own > 1)]), float(own.max()), watched[row].suspects)
+            Break(
+                str(watched[row]),
+                float(self._time_s[np.argmax(ratios > 1)]),
+                float(ratios.max()),
+                watched[row].suspects,
+            )
             for row in self._ranked()
-            if (own := self._judged.ratios[:, row]).max() > 1
+            if (ratios := self._judged.ratios[:, row]).max() > 1
         ]
 
     def _ranked(self) -> list[int]:

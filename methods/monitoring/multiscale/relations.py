@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.methods.monitoring.arrays import Codes
-from millbench.methods.monitoring.residual.series import Series
+from millbench.methods.arrays import Codes
+from millbench.methods.monitoring.multiscale.series import Series
 from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel
 
@@ -136,8 +136,8 @@ def _terms(shallower: Sequence[Relations], window_covariance: Floats) -> tuple[F
         """The other terms' rows, from the values' rows at the top. In place, as a wide window takes gigabytes."""
         values, changes, *residuals = np.split(rows, starts)
         np.subtract(values[:-n_columns], values[n_columns:], out=changes)
-        for weights, own in zip(to_residuals, residuals, strict=True):
-            np.matmul(weights, values[n_columns : n_columns + weights.shape[1]], out=own)
+        for weights, target in zip(to_residuals, residuals, strict=True):
+            np.matmul(weights, values[n_columns : n_columns + weights.shape[1]], out=target)
 
     terms, covariance = np.eye(n_terms, width), np.empty((n_terms, n_terms))
     derive(terms)
