@@ -61,10 +61,11 @@ def _kept_share(line: Line, coil: Coil) -> float:
 
 
 def _lacking_ends(line: Line, coil: Coil) -> list[str]:
-    """A whole record neither starts nor ends with strip in every stand."""
-    forces = coil.signals.reindex(columns=[f"f{stand}_force_kn" for stand in {1, line.stand_count}]).iloc[[0, -1]]
-    full = (forces > LOADED_KN).all(axis=1) & (line.stand_count > 1)
-    return [end for end, is_cut in zip(("head", "tail"), full, strict=True) if is_cut]
+    """A whole record starts before the last stand has strip, and ends after the first has lost it."""
+    if line.stand_count < 2:
+        return []
+    forces = coil.signals.reindex(columns=[f"f{line.stand_count}_force_kn", "f1_force_kn"]).to_numpy(float)
+    return [end for end, force_kn in (("head", forces[0, 0]), ("tail", forces[-1, 1])) if force_kn > LOADED_KN]
 
 
 def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray]:

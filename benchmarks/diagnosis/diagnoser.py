@@ -132,7 +132,7 @@ class Diagnoser:
             "taken for healthy."
         )
         if count := len(self.set_aside):
-            basis += f" {count:,} have no label but look faulty, and are left out: {named(self.set_aside)}."
+            basis += f" Left out for looking faulty, though not labelled so ({count:,}): {named(self.set_aside)}."
         if coil.id in self.coils and coil.id not in self.set_aside:
             basis += " One of them has this coil's id. If it is this coil, it will look more ordinary than it is."
         return CoilDiagnosis(coil, findings, basis, differences)

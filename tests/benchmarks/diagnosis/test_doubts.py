@@ -89,12 +89,26 @@ def end_early(signals, gauges):
     return signals[:100]
 
 
+def end_while_threading(signals, gauges):
+    return signals[:10]
+
+
 def start_late(signals, gauges):
     return signals[-100:].reset_index(drop=True)
 
 
 @pytest.mark.parametrize(
-    "spoil", [lose_channels, lose_unloaded_channels, lose_one_channel, write_zeros, lose_rows, end_early, start_late]
+    "spoil",
+    [
+        lose_channels,
+        lose_unloaded_channels,
+        lose_one_channel,
+        write_zeros,
+        lose_rows,
+        end_early,
+        end_while_threading,
+        start_late,
+    ],
 )
 def test_a_coil_whose_process_went_mostly_unrecorded_is_never_green(demo, diagnoser, coil_at, spoil):
     coil = coil_at(HEALTHY)
