@@ -1,7 +1,7 @@
 """Finding the faulty coils among references that no label describes.
 
 A monitor that learned from faulty coils takes their faults for usual, so it cannot find them. One is therefore fitted
-to the core alone, which is the most ordinary two thirds, and every coil on which it raises no alarm is taken back.
+to the core alone, which is the most ordinary half, and every coil on which it raises no alarm is taken back.
 """
 
 import warnings
@@ -26,7 +26,7 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN
 
-_CORE_SHARE = 2 / 3
+_CORE_SHARE = 0.5
 _ROUNDS = 2  # the first laws are bent by the faulty coils
 _SCALE_QUANTILE = 0.6  # of the distances from the median, which is below the share of healthy coils
 _LEAST_LOG_SCALE = 0.05
@@ -51,7 +51,7 @@ class Screen:
                 ranks = oddness.rank(method="first", pct=True)
                 # No product is left out whole, or its coils would be judged as strangers.
                 among_own = oddness.groupby([str(coil.facts.get("product")) for coil in coils]).rank(pct=True)
-                chosen = np.flatnonzero((ranks <= _CORE_SHARE) | (among_own <= 0.5))
+                chosen = np.flatnonzero((ranks <= _CORE_SHARE) | (among_own <= _CORE_SHARE))
                 core = [coils[index] for index in chosen]
             # A mill's threshold has a sound floor, and one faulty coil among the limit coils would lift it.
             limits = [int(ranks.idxmin())] if self._is_mill else chosen[1::3].tolist()

@@ -87,4 +87,4 @@ def main(seeds):
 
 
 if __name__ == "__main__":
-    main(list(map(int, sys.argv[1:])) or range(100, 104))
+    main(list(map(int, sys.argv[1:])) or range(200, 204))

@@ -64,6 +64,14 @@ def test_one_fault_on_a_run_of_a_quarter_of_the_reference_is_still_found(tmp_pat
     assert monitor != "residual" or [each.tone for each in healthy] == ["good"] * 4
 
 
+def test_a_mild_fault_that_bends_the_first_laws_is_screened_out(tmp_path):
+    names, scenario = runpy.run_path(str(EXAMPLES / "faulty_references.py"))["plant"]("one fault", 102)
+    data, faulty = unlabelled(scenario, tmp_path, seed=102)
+    diagnoser = Diagnoser(data, without=set(data.coils.index[64:]))
+    assert set(names) == {"load_cell_drift"} and faulty & set(diagnoser.coils) <= set(diagnoser.set_aside)
+    assert diagnoser.diagnose(data.coil(data.coils.index[-1])).findings["thickness"].answer["alarm_starts_s"]
+
+
 def lose_channels(signals, gauges):
     signals.loc[round(0.23 * len(signals)) :, signals.columns.difference(["time_s", *gauges])] = np.nan
     return signals
