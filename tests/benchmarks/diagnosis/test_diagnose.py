@@ -16,7 +16,7 @@ from millbench.benchmarks.diagnosis import saving, temperature
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
 from millbench.benchmarks.diagnosis.origins import Origin
 from millbench.benchmarks.diagnosis.pages import diagnose
-from millbench.benchmarks.tracks.shape.reroller import Trial
+from millbench.benchmarks.tracks.shape.reroller import Reroller
 from millbench.cli import main
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
@@ -135,7 +135,7 @@ def test_a_plants_own_word_for_a_cause_is_learned_and_a_new_cause_is_left_to_the
 
 def test_the_advice_from_an_export_cures_most_of_the_coil(exported, findings):
     simulated, ids, _ = exported
-    trial = Trial(SavedCoil(simulated.folder, ids[BENT]), SEGMENTS)
+    trial = Reroller(SavedCoil(simulated.folder, ids[BENT]), SEGMENTS)
     means = coil_segments(simulated.line, simulated.coil(ids[BENT])).mean(numeric_only=True)
     after = trial.roll(trial.move_for(findings[BENT]["shape"].answer["advice"], means))
     assert after.defective.sum() < trial.as_rolled.defective.sum() / 4 and not after.pushed_out.any()
