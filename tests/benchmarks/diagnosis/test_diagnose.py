@@ -36,7 +36,8 @@ def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     simulated = simulate(Scenario.model_validate(EXAMPLE["SCENARIO"]), folder / "simulated")
     ids = EXAMPLE["write_exports"](simulated, folder)
-    assert not import_exports([folder / "exports"], folder / "plant", folder / "mapping.toml").unused
+    report = import_exports([folder / "exports"], folder / "plant", folder / "mapping.toml")
+    assert sum(report.unused.values()) <= len(ids) * EXAMPLE["PAUSE_S"] / simulated.line.sample_period_s  # the pauses
     return simulated, {plant: own for own, plant in ids.items()}, DataSet(folder / "plant")
 
 

@@ -65,7 +65,9 @@ def test_one_fault_on_a_run_of_a_quarter_of_the_reference_is_still_found(tmp_pat
 
 
 def test_a_mild_fault_that_bends_the_first_laws_is_screened_out(tmp_path):
-    names, scenario = runpy.run_path(str(EXAMPLES.parent / "results/studies/faulty_references.py"))["plant"]("one fault", 102)
+    names, scenario = runpy.run_path(str(EXAMPLES.parent / "results/studies/faulty_references.py"))["plant"](
+        "one fault", 102
+    )
     data, faulty = unlabelled(scenario, tmp_path, seed=102)
     diagnoser = Diagnoser(data, without=set(data.coils.index[64:]))
     assert set(names) == {"load_cell_drift"} and faulty & set(diagnoser.coils) <= set(diagnoser.set_aside)
