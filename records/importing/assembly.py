@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from millbench.records.arrays import Flags, Floats
 from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, generic, stand_of
 from millbench.records.importing.clocks import HELD_PERIODS, SAME_TIME_S, Indices, carried, latest, usual_step_s
 from millbench.records.importing.cutting import loads_of
-from millbench.records.importing.recording import value_names
+from millbench.records.importing.readings import as_matrix
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.stations import Bar, Passage, upstream_run
 from millbench.records.views.alignment import LOADED_KN
@@ -20,20 +21,27 @@ Columns = dict[str, Floats | pa.Array]  # numbers, or text
 
 STATION_HELD_PERIODS = 5.0  # a station samples by length, so its steps follow the speed
 OVERTAKEN = "a later reading came before the next sample"
+_LOST = np.full(1, np.nan)
 _LOADS = ("fn_force_kn", "fn_side_force_kn", "fn_torque_knm", "fn_tension_mpa")
 _ZERO_WITHOUT_STRIP = {*_LOADS, *ENTRY_CHANNELS, "fdt_c", *EXIT_GAUGES}
 
 
 def recorded_columns(passage: Passage, report: ImportReport) -> Columns:
     """On the passage's own clock."""
-    rows, columns = passage.rows, Columns()
-    for name in value_names(rows):
-        cells = rows[name]
-        columns[name] = cells.combine_chunks() if pa.types.is_string(cells.type) else cells.to_numpy()
-    rules = passage.recording.columns
-    for name, values in () if passage.recording.readers[0].is_held else columns.items():
+    rows, rules = passage.rows, passage.recording.columns
+    columns: Columns = dict.fromkeys(passage.recording.recorded_names)
+    with_gaps = []
+    for kind, names in passage.recording.names_by_type.items():
+        (own,) = rows.select(names).combine_chunks().to_batches()
+        if kind == pa.string():
+            columns |= zip(names, own.columns, strict=True)
+            continue
+        matrix = as_matrix(own)
+        columns |= zip(names, matrix, strict=True)
+        with_gaps += [names[at] for at in np.flatnonzero(np.isnan(matrix.min(axis=1)))]
+    for name in () if passage.recording.readers[0].is_held else with_gaps:
         is_screened = name in rules and (rules[name].valid or rules[name].within)  # so its gaps are no slow rate
-        if isinstance(values, np.ndarray) and np.isnan(values.sum()) and not is_screened and _is_slower(values):
+        if not is_screened and _is_slower(values := columns[name]):
             read = np.flatnonzero(~np.isnan(values))
             hold_s = HELD_PERIODS * usual_step_s(passage.time_s[read])
             columns[name] = taken(values[read], latest(passage.time_s[read], passage.time_s, hold_s))
@@ -51,7 +59,7 @@ def _is_slower(values: Floats) -> bool:
 def taken(values: Floats | pa.Array, at: Indices) -> Floats | pa.Array:
     """Empty where ``at`` is -1."""
     if isinstance(values, np.ndarray):
-        return np.concatenate([values, np.full(1, np.nan, values.dtype)])[at]
+        return np.concatenate([values, _LOST], dtype=values.dtype).take(at)
     return values.take(pa.array(at, mask=at < 0))
 
 
@@ -101,15 +109,15 @@ class Assembly:
             if not used.all():
                 passage.recording.drop(span.filter(~used), OVERTAKEN)
         placed = {name: taken(values, at) for name, values in columns.items()}
-        for name, values in placed.items():
-            if generic(name) in _ZERO_WITHOUT_STRIP:
-                values[without_strip] = 0
+        for name in _zero_without_strip(tuple(placed)):
+            placed[name][without_strip] = 0
         return placed
 
     def _followed(self, passage: Passage, columns: Columns, known: Columns) -> Columns:
         """Those of its channels that stand for the steel in a stand, but were read before it got there."""
         followed = Columns()
-        for name, values in columns.items() if self.bar.is_rolled else ():
+        for name in _upstream_names(tuple(columns)) if self.bar.is_rolled else ():
+            values = columns[name]
             stand = (stand_of(name) or 0) if generic(name) == "fn_entry_thickness_mm" else 0
             forces = passage.recording.forces
             if stand and forces and stand_of(forces[-1]) == stand - 1 and f"f{stand}_force_kn" in known:
@@ -132,6 +140,16 @@ class Assembly:
         loaded = np.zeros(len(self.clock_s), bool)
         loaded[loads[0] : loads[-1] + 1] = True
         return carried(own_s, self.clock_s, loaded, known.get(f"f{stand}_speed_mps"))
+
+
+@lru_cache(64)
+def _upstream_names(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if name in ENTRY_CHANNELS or generic(name) == "fn_entry_thickness_mm"]
+
+
+@lru_cache(64)
+def _zero_without_strip(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if generic(name) in _ZERO_WITHOUT_STRIP]
 
 
 def _first_stand(known: Columns) -> int:

@@ -106,11 +106,12 @@ def stated_unit(heading: Heading) -> str:
 def plan_columns_of_each(tables: Iterable[Table], source: Source) -> Iterator[tuple[Table, Plan]]:
     """Tables with the same headings share a plan."""
     plans: dict[tuple[Heading, ...], Plan] = {}
-    earlier: tuple[Heading, ...] = ()
+    earlier = None
     for table in tables:
-        if (headings := (*table.layout.headings, *table.layout.keys)) != earlier:
+        if table.layout is not earlier:
+            headings = (*table.layout.headings, *table.layout.keys)
             plan = plans.get(headings) or plans.setdefault(headings, plan_columns(table, source))
-        earlier = headings
+        earlier = table.layout
         yield table, plan
 
 
@@ -220,7 +221,7 @@ class _Headings:
 def _mapped(table: Table, source: Source, place: int | None, heading: Heading, name: str, rule: Rule) -> Column:
     where = f"{table.path}, column {heading.name!r}"
     name = "time" if name == "time_s" else name
-    if source.is_long and name in LONG_ROLES:
+    if name in LONG_ROLES and source.is_long:
         return Column(heading, place, name, is_role=True)
     _check_name(where, name, source.kind)
     stated, wanted = stated_unit(heading), "s" if name in TIMES else unit_of(name)

@@ -135,14 +135,16 @@ def _explained(values: Floats, codes: Floats) -> float:
 
 def long_form_error(reader: "Reader", block: Block, time_s: Floats) -> InputError | None:
     """Read as a wide file, a long one would mix its tags in one channel."""
-    columns = [each for each in reader.plan.columns if each.place is not None and each.name not in ("time", "date")]
-    if reader.source.is_long or reader.has("coil") or not 2 <= len(columns) <= MOST_LONG_COLUMNS:
+    if not 3 <= len(reader.plan.columns) <= MOST_LONG_COLUMNS or reader.has("coil") or reader.source.is_long:
         return None
+    columns = [each for each in reader.plan.columns if each.place is not None and each.name not in ("time", "date")]
     unmapped = [each for each in columns if not each.mapped]
+    if not any(each.may_be_truth for each in unmapped):
+        return None
     if (np.diff(time_s) > 0).all() and all(each.is_number for each in unmapped) and len(columns) > 3:
         return None
     cells = {each.place or 0: Cells(block.cells[each.place or 0], reader.table.decimal) for each in columns}
-    place = tag_place(cells, time_s) if unmapped else None
+    place = tag_place(cells, time_s)
     if (tag := next((each for each in unmapped if each.place == place and each.may_be_truth), None)) is None:
         return None
     return InputError(

@@ -193,19 +193,22 @@ class Cutter:
 
     def _bars(self, parts: Iterator[pa.Table]) -> Iterator[Cut]:
         """A bar is given once its tail must have left. One that the recording cuts short is kept only if alone."""
-        rows, done_s, found, recording_start_s = None, -np.inf, 0, None
+        rows, done_s, due_s, found, recording_start_s = None, -np.inf, -np.inf, 0, None
         for part in chain(parts, [None]):
             rows = rows if part is None else self._joined(rows, part)
             if rows is None or not len(rows):
                 continue
             time_s = rows["time"].to_numpy()
             recording_start_s = time_s[0] if recording_start_s is None else recording_start_s
+            if part is not None and time_s[-1] < due_s:
+                continue
             loads = [loads_of(time_s, rows[force].to_numpy()) for force in self.forces]
             # What is kept from earlier blocks may start within a load that has been dealt with.
             bars = [run for run in loads[0] if time_s[run[0]] > done_s and (run[0] or time_s[0] == recording_start_s)]
             keep_from_s = time_s[-1] - LONGEST_LEAD_S
             for bar in bars:
                 if part is not None and time_s[bar[1] - 1] + LONGEST_TRANSIT_S > time_s[-1]:
+                    due_s = time_s[bar[1] - 1] + LONGEST_TRANSIT_S
                     keep_from_s = min(keep_from_s, time_s[bar[0]] - LONGEST_LEAD_S)
                     break
                 done_s, found = time_s[bar[1] - 1], found + 1
@@ -249,7 +252,7 @@ class Cutter:
             foreign |= dict.fromkeys(("fdt_c", *EXIT_GAUGES), samples < behind[0])
         if next_bite < end:
             foreign |= dict.fromkeys(("rdt_c", "fet_c"), samples >= next_bite)
-        for name in foreign.keys() & set(coil.column_names):
+        for name in foreign.keys() & set(coil.column_names) if foreign else ():
             values = pa.array(np.where(foreign[name], 0, coil[name].to_numpy()))
             coil = coil.set_column(coil.column_names.index(name), name, values)
         lead = int(time_s.searchsorted(time_s[bar[0]] - LONGEST_LEAD_S))
@@ -259,7 +262,7 @@ class Cutter:
 def run_out(rows: pa.Table, time_s: Floats, tail: int) -> int:
     """From the sample at which the last stand is empty, on until the exit instruments no longer see strip."""
     end = int(np.searchsorted(time_s, time_s[tail - 1] + RUN_OUT_S, side="right"))
-    recorded = (name for name in SHOWS_STRIP if name in rows.column_names)
+    recorded = (name for name in SHOWS_STRIP if rows.schema.get_field_index(name) >= 0)
     seen = [rows[name].to_numpy()[tail - 1 : end] > SHOWS_STRIP[name] for name in recorded]
     return max((tail + int(np.flatnonzero(each)[-1]) for each in seen if each[0]), default=end)
 

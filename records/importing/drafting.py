@@ -53,7 +53,8 @@ def draft_mapping(tables: Sequence[Table]) -> Draft:
     _offer_each_name_once(recordings)
     by_coil = _station_patterns([[table.name for table in survey.tables] for survey in recordings])
     for survey in surveys:
-        others = [table.name for table in tables if table not in survey.tables]
+        own = set(survey.tables)
+        others = [table.name for table in tables if table not in own]
         is_station = by_coil and survey in recordings
         files = (
             [by_coil[recordings.index(survey)]]
@@ -73,7 +74,7 @@ def _groups(tables: Sequence[Table]) -> list[list[Table]]:
     groups: list[tuple[set[str], str | None, list[Table]]] = []
     for table in tables:
         names, stand = {folded(heading.name) for heading in table.layout.headings}, stand_in(table.stem)
-        stand = stand if not any(map(stand_in, names)) else None
+        stand = stand if stand and not any(map(stand_in, names)) else None
         alike = (
             own
             for known, their_stand, own in groups

@@ -3,7 +3,6 @@
 import tempfile
 import tomllib
 from collections.abc import Sequence
-from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from millbench.records.importing.coil_table import CoilTable
 from millbench.records.importing.columns import check_units_agree, plan_columns_of_each
 from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
-from millbench.records.importing.files import Found, Opener, find_tables, passed_over
+from millbench.records.importing.files import Found, find_tables, opened, passed_over
 from millbench.records.importing.labels import (
     defective_labels,
     gather_ledger,
@@ -36,6 +35,7 @@ from millbench.records.importing.signals import SignalImport
 from millbench.records.importing.spool import Spool
 from millbench.records.importing.stations import SideSource
 from millbench.records.importing.suspects import CODES, withheld_note
+from millbench.records.importing.table import Table
 from millbench.records.line import Line, Stage
 from millbench.records.writing import CoilWriter, drop_columns, staged_folder, write_line
 
@@ -57,8 +57,10 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
     out, tables = Path(out), find_tables(paths)
     if any(Path(path).resolve() == out.resolve() for path in paths):
         raise InputError(f"{out}: holds the exports. Choose another folder for the data set.")
-    if mapping is None:  # a draft says nothing of how a file is written, so each is opened just once
-        tables = [found._replace(open=_opened_once(found.open)) for found in tables]
+    if mapping is None:
+        _free_draft_path(out)
+        # A draft says nothing of how a file is written, so each is opened just once.
+        tables = [_kept_open(found, table) for found, table in zip(tables, opened(tables, None), strict=True)]
     rules = _unasked(tables, out) if mapping is None else read_mapping(Path(mapping))
     with staged_folder(out, "imported") as folder:
         with (
@@ -77,12 +79,11 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
 def write_draft(paths: Sequence[str | Path], out: str | Path) -> Path:
     """Drafts ``mapping.toml`` in this folder, and imports nothing."""
     path = _free_draft_path(Path(out))
-    return _written(draft_mapping([found.open(None) for found in find_tables(paths)]), path)
+    return _written(draft_mapping(list(opened(find_tables(paths), None))), path)
 
 
-def _opened_once(opener: Opener) -> Opener:
-    opened = cache(opener)
-    return lambda _: opened(None)
+def _kept_open(found: Found, table: Table) -> Found:
+    return found._replace(open=lambda *_: table)
 
 
 def _free_draft_path(out: Path) -> Path:
@@ -99,7 +100,7 @@ def _written(draft: Draft, path: Path) -> Path:
 
 def _unasked(tables: Sequence[Found], out: Path) -> Mapping:
     path = _free_draft_path(out)
-    draft = draft_mapping([found.open(None) for found in tables])
+    draft = draft_mapping(list(opened(tables, None)))
     if draft.doubts or draft.units_lacking:
         lacking = f', give the {draft.units_lacking} units marked "?"' if draft.units_lacking else ""
         asked = ', answer each other "?"' * draft.asks
@@ -125,7 +126,7 @@ def _sources(tables: Sequence[Found], rules: Mapping, spool: Spool, report: Impo
             report.files_not_read.append(f"{name}: fits the files of no source in the mapping")
     sources: _Sources = {"signals": [], "coils": [], "ledger": []}
     for source, own in zip(rules.source, taken, strict=True):
-        planned = zip(own, plan_columns_of_each((found.open(source) for found in own), source), strict=True)
+        planned = zip(own, plan_columns_of_each(opened(own, source), source), strict=True)
         if readers := [
             Reader(table, plan, source, report, source.coil_in(found.path)) for found, (table, plan) in planned
         ]:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -20,19 +20,24 @@ LARGEST_FILE_BYTES = 100_000_000_000
 MOST_FILES = 100_000
 _WORKBOOK_STARTS, _PARQUET_START = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 
-Opener = Callable[[Source | None], Table]
-
 
 class Found(NamedTuple):
     name: str  # its file's, with folders if another has the same; ``book.xlsx:Sheet`` in a workbook of several
     path: str  # what a mapping's patterns are tried on
-    open: Opener
+    open: Callable[[Source | None, Table | None], Table]  # with the table that was opened before it
+
+
+def opened(tables: Iterable[Found], source: Source | None) -> Iterator[Table]:
+    table = None
+    for found in tables:
+        yield (table := found.open(source, table))
 
 
 def find_tables(paths: Sequence[str | Path]) -> list[Found]:
     files: dict[Path, Path] = {}
+    resolved = cache(Path.resolve)
     for path in (path for given in paths for path in _files(Path(given))):
-        files.setdefault(path.resolve(), path)
+        files.setdefault(path.resolve() if path.is_symlink() else resolved(path.parent) / path.name, path)
         if len(files) > MOST_FILES:
             raise InputError(f"{path}: is past the {MOST_FILES:,} files that one import takes. Import fewer.")
         if path.stat().st_size > LARGEST_FILE_BYTES:
@@ -86,6 +91,12 @@ def _tables(path: Path, name: str) -> Iterator[Found]:
             raise InputError(f"{path}: is empty. Export it again, or leave it out.")
         for sheet in sheets:
             ending = f":{sheet}" * (len(sheets) > 1)
-            yield Found(name + ending, tidy(whole + ending), partial(SheetTable, path, name + ending, sheet))
+            yield Found(name + ending, tidy(whole + ending), _alone(partial(SheetTable, path, name + ending, sheet)))
+    elif start == _PARQUET_START:
+        yield Found(name, whole, _alone(partial(ParquetTable, path, name)))
     else:
-        yield Found(name, whole, partial(ParquetTable if start == _PARQUET_START else TextTable, path, name))
+        yield Found(name, whole, partial(TextTable, path, name))
+
+
+def _alone(opener: Callable[[Source | None], Table]) -> Callable[[Source | None, Table | None], Table]:
+    return lambda source, _: opener(source)

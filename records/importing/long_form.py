@@ -56,6 +56,8 @@ class _Tags:
         return found
 
     def of_text(self) -> list[int]:
+        if not self._worded:
+            return []
         return [
             number for tag, number in self.numbers.items() if {folded(tag), folded(split_unit(tag)[0])} & self._worded
         ]
@@ -94,7 +96,8 @@ def long_readers(readers: Sequence[Reader], spool: Spool, report: ImportReport) 
             groups[-1].append(file)
         else:
             groups.append([file])
-    tables = [ScanTable(group, tags, spool) for group in groups]
+    layout = Layout(tags.headings())
+    tables = [ScanTable(group, tags, layout, spool) for group in groups]
     by_tag = source.model_copy(update={"columns": source.tags, "tags": {}})
     plan = plan_columns(tables[0], by_tag)
     return [ScanReader(table, plan, by_tag, report) for table in tables]
@@ -204,11 +207,11 @@ def _running_on(time_s: Floats, tag: _TagNumbers, file: _File, report: ImportRep
 class ScanTable(Table):
     """A scan ends before a tag comes again, and takes the time of its last reading. So every reading is in one."""
 
-    def __init__(self, files: Sequence[_File], tags: _Tags, spool: Spool) -> None:
+    def __init__(self, files: Sequence[_File], tags: _Tags, layout: Layout, spool: Spool) -> None:
         first = files[0].reader
         super().__init__(first.table.path, first.table.name)
         self.files, self._tags, self._spool = files, tags, spool
-        self.layout, self.decimal = Layout(tags.headings()), "."
+        self.layout, self.decimal = layout, "."
         self.form = f"scans of {len(set().union(*(each.tags for each in files)))} tags"
         self._hold_s = first.source.hold_s
 

@@ -21,6 +21,7 @@ REMEMBERED_NAMES = 2**14  # file after file has the same headings
 _BRACKETED_UNIT = re.compile(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", re.DOTALL)
 
 
+@lru_cache(REMEMBERED_NAMES)
 def tidy(text: str) -> str:
     """Without the differences that a reader does not see: width of letters, composed accents, spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").replace("\ufeff", "").split())

@@ -1,7 +1,6 @@
 """Numbers as people write them: either decimal mark, groups of thousands, a unit beside them."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -33,9 +32,9 @@ class AmbiguousCellError(ValueError):
         self.index = index
 
 
-def decimal_mark(columns: Sequence[str]) -> str | None:
+def decimal_mark(cells: str) -> str | None:
     """The mark that these numbers, one to a line, can only be read with. None if they show neither, or both."""
-    shown = [mark for mark, sure in _SURE.items() if any(sure.search(each) for each in columns if mark in each)]
+    shown = [mark for mark, sure in _SURE.items() if mark in cells and sure.search(cells)]
     return shown[0] if len(shown) == 1 else None
 
 

@@ -94,7 +94,9 @@ class Reader:
 
     def _without_padding(self, block: Block) -> Block:
         """Without empty rows, and without the header where it comes again."""
-        if block.finished:
+        if block.finished or any(
+            pa.types.is_float64(each.type) and not each.null_count for each in block.cells.values()
+        ):
             return block
         empty, header = np.ones(len(block.rows), bool), np.full(len(block.rows), bool(self.table.layout.header))
         for place, cells in block.cells.items():
@@ -135,13 +137,13 @@ class Reader:
                 made[name] = pc.binary_join_element_wise(*joined, null_handling="replace")
             elif name not in self._clocks:
                 made[name] = cells if column.is_role and name != "tag" else texts(cells, is_id=name == "coil")
-        times = self._times(block, self._report, made.get("tag") if self.source.is_long else None)
+        times = self._times(block, self._report, made.get("tag") if "value" in made else None)
         if self.source.kind == "signals" and "time" in times and (error := long_form_error(self, block, times["time"])):
             raise error
         made |= {name: pa.array(seconds) for name, seconds in times.items()}
         made |= readings.read(self.table, block, self._report)
         if self.coil is not None and "coil" not in made:
-            made["coil"] = pa.repeat(self.coil, len(block.rows))
+            made["coil"] = pa.repeat(pa.scalar(self.coil, pa.string()), len(block.rows))
         names = [name for name in dict.fromkeys((ROW, *readings.order, *made)) if name in made]
         return pa.Table.from_arrays([made[name] for name in names], names)
 

@@ -92,7 +92,7 @@ class Readings:
                     where = f"{table.path}, row {block.rows[error.index]}, column {column.heading.name!r}"
                     raise InputError(f"{where}: {error}") from None
             arrays.append(cells)
-        return np.array(pa.concat_arrays(arrays).to_numpy(zero_copy_only=False)).reshape(len(arrays), -1)
+        return as_matrix(pa.RecordBatch.from_arrays(arrays, self._names))
 
     def _combined(self, values: Floats, derived: Derived) -> Floats:
         parts, rule = values[[self._names.index(name) for name in derived.parts]], derived.rule
@@ -137,6 +137,12 @@ class Readings:
                 report.place(table.name, block.rows_of(column.place)[at]), column, values[at], table.decimal
             )
         refuse(outside, IMPOSSIBLE)
+
+
+def as_matrix(columns: pa.RecordBatch) -> Floats:
+    """A row for each column, with NaN for empty cells. It takes a fraction of the time of an array for each."""
+    matrix: Floats = columns.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+    return matrix
 
 
 def impossible(place: str, column: Column, value: float, decimal: str | None = None) -> InputError:

@@ -51,6 +51,20 @@ class Recording:
     def deviations(self) -> list[Column]:
         return [column for column in self.columns.values() if column.plus]
 
+    @cached_property
+    def recorded_names(self) -> list[str]:
+        """Known once a block has been read."""
+        names = self.schema.names if self.schema else []
+        return [name for name in names if name[0] != " " and name not in ("time", "coil")]
+
+    @cached_property
+    def names_by_type(self) -> dict[pa.DataType, list[str]]:
+        names: dict[pa.DataType, list[str]] = {}
+        for field in self.schema or ():
+            if field.name in self.recorded_names:
+                names.setdefault(field.type, []).append(field.name)
+        return names
+
     def blocks(self) -> Iterator[pa.Table]:
         """Of every table, in order of time."""
         starts_s = [reader.first_moment_s() for reader in self.readers]
@@ -122,8 +136,3 @@ class Recording:
                     schema = schema.append(pa.field(column.name, pa.float32() if single else pa.float64()))
                     known.add(folded(column.name))
         return schema
-
-
-def value_names(rows: pa.Table) -> list[str]:
-    """The columns that hold what was recorded."""
-    return [name for name in rows.column_names if name[0] != " " and name not in ("time", "coil")]

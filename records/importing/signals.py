@@ -19,7 +19,7 @@ from millbench.records.importing.coil_table import CoilTable, id_key
 from millbench.records.importing.cutting import MOST_COIL_VALUES, SHOWS_STRIP, Cut, Cutter
 from millbench.records.importing.ranges import possible_range
 from millbench.records.importing.readings import impossible
-from millbench.records.importing.recording import STAMP, TABLE, Recording, value_names
+from millbench.records.importing.recording import STAMP, TABLE, Recording
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.stations import Bar, Passage, SideSource
 from millbench.records.importing.suspects import Suspect
@@ -27,6 +27,7 @@ from millbench.records.views.alignment import LOADED_KN
 from millbench.records.writing import CoilWriter
 
 LabelRuns = list[tuple[str, float, float]]  # a label, and the times of its first and last sample
+_TYPES = {4: pa.float32(), 8: pa.float64()}
 _CUTS = {
     "coil": "where the coil id changes",
     "force": "by the first stand's force",
@@ -190,12 +191,11 @@ class SignalImport:
         merged = Columns()
         for recording in (self.main, *(side.recording for side in self.sides)):
             if recording not in placed:
-                schema = next(side.schema for side in self.sides if side.recording is recording) or pa.schema([])
-                empty = schema.empty_table()
-                names = [name for name in value_names(empty) if not is_fact(name)]
-                placed[recording] = {name: pa.nulls(samples, empty[name].type) for name in names}
-                placed[recording] |= {
-                    name: np.asarray(cells) for name, cells in placed[recording].items() if name != "label"
+                next(side for side in self.sides if side.recording is recording).learn_columns()
+                kinds = {name: kind for kind, names in recording.names_by_type.items() for name in names}
+                empty = {name: pa.nulls(samples, kinds[name]) for name in recording.recorded_names if not is_fact(name)}
+                placed[recording] = {
+                    name: each if name == "label" else np.asarray(each) for name, each in empty.items()
                 }
             for name, values in placed[recording].items():
                 column = recording.columns.get(name)
@@ -263,13 +263,12 @@ def _finest_period_s(passages: Sequence[Passage]) -> float:
 
 
 def _table(time_s: Floats, columns: Columns) -> pa.Table:
-    """Slices of one long array are made much faster than an array for each channel."""
-    arrays, samples = dict[str, pa.Array](), len(time_s)
-    for kind in (np.float32, np.float64):
-        if names := [name for name, values in columns.items() if values.dtype == kind]:
-            flat = pa.array(np.concatenate([columns[name] for name in names]))
-            arrays |= {name: flat.slice(at * samples, samples) for at, name in enumerate(names)}
-    return pa.Table.from_arrays([pa.array(time_s), *map(arrays.__getitem__, columns)], ["time_s", *columns])
+    """From the arrays' own memory, which is several times as fast as ``pa.array``."""
+    arrays = [
+        pa.Array.from_buffers(_TYPES[each.itemsize], len(time_s), [None, pa.py_buffer(np.ascontiguousarray(each))])
+        for each in (time_s, *columns.values())
+    ]
+    return pa.Table.from_arrays(arrays, ["time_s", *columns])
 
 
 def _label_runs(labels: pa.Array, time_s: Floats) -> LabelRuns:

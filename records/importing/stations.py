@@ -78,13 +78,11 @@ class SideSource:
         for _ in self.recording.blocks_of(number for numbers in self._unread.values() for number in numbers):
             pass
 
-    @property
-    def schema(self) -> pa.Schema | None:
-        """Known once a block has been read, which is kept if no coil has asked for one yet."""
+    def learn_columns(self) -> None:
+        """They are known once a block has been read, which is kept if no coil has asked for one yet."""
         while self.recording.schema is None and self._unread:
             for block in self.recording.blocks_of(self._unread.pop(next(iter(self._unread)))):
                 self._keep(block)
-        return self.recording.schema
 
     def _keep(self, block: pa.Table) -> None:
         time_s, number = block["time"].to_numpy(), self._spool.put(block)

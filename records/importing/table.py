@@ -4,7 +4,7 @@ import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, zip_longest
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -61,10 +61,9 @@ class Table(ABC):
     def first_block(self, places: Sequence[int]) -> Block | None:
         return next(self.blocks(places, (), ImportReport(io.StringIO())), None)
 
-    def _shown_mark(self, sample: Sequence[Row]) -> str | None:
+    def _shown_mark(self, data: Sequence[Row]) -> str | None:
         numeric = [heading.numeric for heading in self.layout.headings]
-        columns = zip_longest(*sample[self.layout.skipped_rows :], fillvalue="")
-        return decimal_mark(["\n".join(cells) for cells in compress(columns, numeric)])
+        return decimal_mark("\n".join(chain.from_iterable(compress(row, numeric) for row in data)))
 
     def _block(self, rows: Iterable[tuple[int, Row]], places: Sequence[int], report: ImportReport) -> Block:
         """Passes over empty rows, and over those that would put a value in the wrong column."""

@@ -13,7 +13,7 @@ _UNIT_SIGNS = ("°c", "μm")
 
 def encoding_of(path: Path, expected_words: tuple[str, ...]) -> str | None:
     """None if it is no text. A few accents fit many encodings, and the words that a mapping expects tell them apart."""
-    return _detected(_telling_lines(path), tuple(word for word in expected_words if not word.isascii()))
+    return _detected(_telling_lines(path), expected_words)
 
 
 def _telling_lines(path: Path) -> bytes:
@@ -32,7 +32,7 @@ def _telling_lines(path: Path) -> bytes:
 def _detected(telling: bytes, words: tuple[str, ...]) -> str | None:
     def words_shown(encoding: str | None) -> int:
         text = tidy(telling[:_ENOUGH_BYTES].decode(encoding, "replace")).casefold() if encoding else ""
-        return sum(tidy(word).casefold() in text for word in (*words, *_UNIT_SIGNS))
+        return sum(tidy(word).casefold() in text for word in (*words, *_UNIT_SIGNS) if not word.isascii())
 
     ranked = chardet.detect_all(
         telling, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True

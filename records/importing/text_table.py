@@ -25,7 +25,7 @@ from millbench.records.importing.text_encoding import encoding_of
 LONGEST_LINE = 1_000_000  # characters
 BLOCK_CHARACTERS = 8_000_000
 _SAMPLE_CHARACTERS, _LEAST_SAMPLE_LINES = 60_000, 40
-_SNIFFED_LINES = 6
+_SNIFFED_LINES, _FOLLOWING_LINES = 6, 2
 _MOST_QUOTED_LINES = 100
 _PARTING_COMMA = re.compile(r",((?<=\D,)|\D)")  # not between digits; a pattern that starts with it is found fastest
 _TWO_MARKS = re.compile(r",(\d+,|(\d{1,2}|\d{4,})\.)|\.\d{1,2},")  # as no one number has them
@@ -33,30 +33,63 @@ _SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ":
 
 
 class TextTable(Table):
-    def __init__(self, path: Path, name: str, source: Source | None) -> None:
+    def __init__(self, path: Path, name: str, source: Source | None, earlier: Table | None = None) -> None:
+        """``earlier`` is the table before it. File after file has the same layout, which takes long to find."""
         super().__init__(path, name)
         encoding = (source and source.encoding) or encoding_of(path, source.words if source else ())
         if encoding is None:
             raise InputError(f"{path}: is not text, a workbook or Parquet. Export it as text; iba's .dat is not read.")
         self.encoding = encoding
         with self._opened() as file:
-            lines, size = [], 0
-            while line := self._line(file):
-                lines.append(line)
-                size += len(line)
-                if len(lines) >= SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(lines) >= _LEAST_SAMPLE_LINES):
-                    break
-            lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
-            self._separator = (source and source.separator) or _separator(lines)
-            self._sample = list(self._rows("".join(lines)))
-        self.layout = find_layout(str(path), self._sample, source)
-        if self._separator == " " and len(self._sample[self.layout.skipped_rows]) != len(self.layout.headings):
-            raise InputError(f"{path}: spaces part its cells, and also lie within names or times. Export it with tabs.")
-        stated = source and source.decimal
-        self.decimal = stated or self._shown_mark(self._sample) or ("." if self._separator == "," else None)
+            if not (isinstance(earlier, TextTable) and self._follows(earlier, file)):
+                file.seek(0)
+                self._find_layout(file, source)
         marks = ", decimal commas" if self.decimal == "," else ""
         self.form = f"{self.encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
-        self._sample = self._sample[self.layout.skipped_rows :][:_SNIFFED_LINES]
+
+    def _find_layout(self, file: TextIO, source: Source | None) -> None:
+        lines, size = list[str](), 0
+        while line := self._line(file):
+            lines.append(line)
+            size += len(line)
+            if len(lines) >= SAMPLE_ROWS or (size > _SAMPLE_CHARACTERS and len(lines) >= _LEAST_SAMPLE_LINES):
+                break
+        text = "".join(lines)
+        lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
+        self._separator: str = (source and source.separator) or _separator(lines)
+        sample = list(self._rows("".join(lines)))
+        self.layout = find_layout(str(self.path), sample, source)
+        if self._separator == " " and len(sample[self.layout.skipped_rows]) != len(self.layout.headings):
+            raise InputError(
+                f"{self.path}: spaces part its cells, and also lie within names or times. Export it with tabs."
+            )
+        self._is_mark_stated: bool = bool(source and source.decimal)
+        shown = self._shown_mark(sample[self.layout.skipped_rows :])
+        self.decimal = (source and source.decimal) or shown or ("." if self._separator == "," else None)
+        self._sample: list[list[str]] = sample[self.layout.skipped_rows :][:_SNIFFED_LINES]
+        rows = self._rows(text)
+        for _ in islice(rows, self.layout.skipped_rows):
+            pass
+        self._head: str = "".join(text.split("\n", rows.line_num)[: rows.line_num])
+        self._head_lines: int = rows.line_num
+
+    def _follows(self, earlier: "TextTable", file: TextIO) -> bool:
+        """Takes over its layout if all above the data is the same, and the first rows are written alike."""
+        head = "".join(self._line(file).removesuffix("\n") for _ in range(earlier._head_lines))
+        if not earlier.layout.header or head != earlier._head:
+            return False
+        self._separator, self._head, self._head_lines = earlier._separator, head, earlier._head_lines
+        self.layout, self.decimal, self._is_mark_stated = earlier.layout, earlier.decimal, earlier._is_mark_stated
+        text = "".join(self._line(file) for _ in range(_FOLLOWING_LINES))
+        self._sample = list(self._rows(text))
+        shapes = [
+            [(len(row), row[0][:1].isdigit()) for row in each._sample[:_FOLLOWING_LINES] if row]
+            for each in (self, earlier)
+        ]
+        if shapes[0] != shapes[1] or not all(starts_with_digit for _, starts_with_digit in shapes[0]):
+            return False
+        is_plain = self._separator == "," and self.decimal == "." and '"' not in text
+        return self._is_mark_stated or is_plain or self.decimal == self._shown_mark(self._sample) is not None
 
     def first_rows(self, places: Sequence[int]) -> Block:
         return self._block(enumerate(self._sample, self.layout.skipped_rows + 1), places, ImportReport(io.StringIO()))
@@ -65,8 +98,8 @@ class TextTable(Table):
         """Each block is read the fastest way that it allows: as numbers, as cells of text, or row by row."""
         first = self.layout.skipped_rows + 1
         with self._opened() as file:
-            for _ in islice(csv.reader(file, delimiter=self._separator), self.layout.skipped_rows):
-                pass
+            for _ in range(self._head_lines):
+                file.readline()
             while text := self._whole_rows(file):
                 table = self._parsed(text, places, numbers if self.decimal else ())
                 if table is None:

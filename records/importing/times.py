@@ -46,10 +46,9 @@ class Clock:
             return np.asarray(cells.to_pandas().dt.total_seconds())
         if not pa.types.is_string(cells.type):
             return self._counted(parse_numbers(cells, None))
-        for zone in ("UTC", None):
-            with suppress(pa.ArrowInvalid):
-                cells[:1].cast(pa.timestamp("ns", zone))  # a cast that fails still tries every cell
-                return self._stamped(cells.cast(pa.timestamp("ns", zone)))
+        with suppress(pa.ArrowInvalid):
+            is_zoned = len(cells) and re.search(_ZONED, cells[0].as_py() or "")
+            return self._stamped(cells.cast(pa.timestamp("ns", "UTC" if is_zoned else None)))
         text = pc.utf8_trim_whitespace(pc.utf8_normalize(cells, "NFKC")).fill_null("")
         for pattern, replacement in (("[年月]", "-"), ("日", ""), (r"(:\d\d),", r"\1.")):
             text = pc.replace_substring_regex(text, pattern, replacement)

@@ -61,7 +61,7 @@ class SheetTable(Table):
         self.layout = find_layout(f"{path}, {self.form}", [[_text(cell) for cell in row] for row in cells], source)
         # Only numbers that were typed as text say anything about the mark.
         typed = [[cell if isinstance(cell, str) else "" for cell in row] for row in cells]
-        self.decimal = (source and source.decimal) or self._shown_mark(typed)
+        self.decimal = (source and source.decimal) or self._shown_mark(typed[self.layout.skipped_rows :])
 
     def blocks(self, places: Sequence[int], numbers: Collection[int], report: ImportReport) -> Iterator[Block]:
         numeric = {place for place, heading in enumerate(self.layout.headings) if heading.numeric} | set(numbers)
