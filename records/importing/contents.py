@@ -1,6 +1,7 @@
 """What a table's cells show of it, whatever its headings say: times, counters, and a row for each tag and time."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -49,7 +50,7 @@ class Cells:
             if 2 * np.isfinite(some).sum() <= len(some):
                 return None
         values = parse_numbers(self.cells, self._decimal or ".")
-        return values if np.isfinite(values).any() else None
+        return np.where(np.isfinite(values), values, np.nan) if np.isfinite(values).any() else None
 
     @property
     def is_whole(self) -> bool:
@@ -62,6 +63,11 @@ class Cells:
     @property
     def is_date(self) -> bool:
         return self.shows(_HAS_DATE) and not self.shows(_HAS_CLOCK) and self.seconds is not None
+
+    @property
+    def fitness_as_time(self) -> tuple[bool, bool, int]:
+        """What is written as a time is surer than a count, whose zero may not be 1970."""
+        return not self.is_date, self.epoch_unit is None, len(self.distinct)
 
     @cached_property
     def epoch_unit(self) -> str | None:
@@ -89,41 +95,47 @@ class Cells:
     @cached_property
     def restarts(self) -> int | None:
         """How often it starts again, if it rises in even steps as a time or a sample's number does."""
-        if self.numbers is None or len(self.numbers) < 3:
+        if self.numbers is None or len(counts := self.numbers[~np.isnan(self.numbers)]) < 3:
             return None
-        steps = np.diff(self.numbers)
+        steps = np.diff(counts)
         step, again = np.median(steps), steps < 0
         is_even = step > 0 and (np.abs(steps[~again] - step) <= 0.1 * step).mean() > _MOST
-        return int(again.sum()) if is_even and (self.numbers[1:][again] <= self.numbers[0] + step).all() else None
+        return int(again.sum()) if is_even and (counts[1:][again] <= counts[0] + step).all() else None
+
+
+def readings_among(columns: Mapping[int, Cells], time_s: Floats) -> list[int]:
+    """The columns of numbers that vary, other than the time in another form."""
+    varying = {at: each.numbers for at, each in columns.items() if each.numbers is not None and len(each.distinct) > 1}
+    clock = pd.Series(time_s - np.nanmin(time_s))
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        return [at for at, values in varying.items() if not clock.corr(pd.Series(values)) > 0.99999]
 
 
 def tag_place(columns: Mapping[int, Cells], time_s: Floats) -> int | None:
-    """The column that names each row's tag, if the rows are those of several tags on their own clocks.
+    """The column that parts the rows into series on clocks of their own, as a long file's tags do.
 
-    Its values then part the rows into series in which no time comes twice. Either the times of all rows are no such
-    series, or the tags take turns.
+    No time comes twice in a series, and the rows show in one of three ways that they are not a single one.
     """
-    steps_s, count = np.diff(time_s[np.isfinite(time_s)]), len(time_s)
-    is_one_series = (steps_s > 0).all() or (steps_s < 0).all()
-    numbers = {at: each.numbers for at, each in columns.items() if each.numbers is not None}
-    for place, cells in sorted(columns.items(), key=lambda each: each[0] in numbers):
-        if (place in numbers and not cells.is_whole) or not 2 <= len(cells.distinct) <= max(count / 2, 2):
+    readings, steps_s = readings_among(columns, time_s), np.diff(time_s)
+    has_one_value = sum(not columns[at].is_whole for at in readings) <= 1
+    for place, cells in sorted(columns.items(), key=lambda each: each[1].numbers is not None):
+        is_text, others = cells.numbers is None, [columns[at].numbers for at in readings if at != place]
+        is_few = 2 <= len(cells.distinct) <= len(time_s) / 2
+        if not (others and is_few and (is_text or cells.is_whole)) or cells.seconds is not None:
             continue
-        takes_turns = (np.diff(cells.codes) != 0).mean() > (_MOST if place in numbers else 0.4)
-        if (is_one_series and not takes_turns) or cells.seconds is not None:
+        frame, changes = pd.DataFrame({"tag": cells.codes, "time": time_s}).dropna(), np.diff(cells.codes) != 0
+        if frame.duplicated().mean() >= 0.1:
             continue
-        frame = pd.DataFrame({"tag": cells.codes, "time": time_s}).dropna()
-        others = [values for at, values in numbers.items() if at != place and len(columns[at].distinct) > 1]
-        has_levels = any(_explained(values, cells.codes) > _MOST for values in others)
-        spans = frame.groupby("tag")["time"].agg(["min", "max"]).sort_values("min")
-        overlap = (spans["min"].to_numpy()[1:] <= spans["max"].to_numpy()[:-1]).any()
-        if frame.duplicated().mean() < 0.1 and overlap and others:
-            few_values = sum(not columns[at].is_whole for at in numbers) <= 1
-            shares_times = frame["time"].duplicated().mean() > 0.3 or (steps_s < 0).any()
-            if (few_values and has_levels) or (place not in numbers and few_values and (shares_times or takes_turns)):
-                return place
-            if shares_times and place not in numbers and has_levels:
-                return place
+        levels = max(_explained(values, cells.codes) for values in others if values is not None)
+        goes_back = steps_s < 0 if (steps_s < 0).mean() < 0.5 else steps_s > 0
+        shares_times = frame["time"].duplicated().mean() > 0.3 or (goes_back.any() and changes[goes_back].all())
+        takes_turns = changes.mean() > (0.4 if is_text else _MOST)
+        if (
+            (shares_times and (is_text or has_one_value))
+            or (takes_turns and has_one_value and (levels > _MOST or (is_text and changes.mean() > _MOST)))
+            or (is_text and len(others) == 1 and levels > 0.99)
+        ):
+            return place
     return None
 
 
@@ -135,17 +147,16 @@ def _explained(values: Floats, codes: Floats) -> float:
 
 def long_form_error(reader: "Reader", block: Block, time_s: Floats) -> InputError | None:
     """Read as a wide file, a long one would mix its tags in one channel."""
-    if not 3 <= len(reader.plan.columns) <= MOST_LONG_COLUMNS or reader.has("coil") or reader.source.is_long:
+    is_steady = len(reader.plan.columns) > MOST_LONG_COLUMNS and not (np.diff(time_s) <= 0).any()
+    if is_steady or reader.has("coil") or reader.source.is_long:
         return None
     columns = [each for each in reader.plan.columns if each.place is not None and each.name not in ("time", "date")]
-    unmapped = [each for each in columns if not each.mapped]
-    if not any(each.may_be_truth for each in unmapped):
-        return None
-    if (np.diff(time_s) > 0).all() and all(each.is_number for each in unmapped) and len(columns) > 3:
+    candidates = [each for each in columns if each.may_be_truth or each.name == "label"]
+    if not candidates or ((np.diff(time_s) > 0).all() and all(each.is_number for each in columns) and len(columns) > 3):
         return None
     cells = {each.place or 0: Cells(block.cells[each.place or 0], reader.table.decimal) for each in columns}
     place = tag_place(cells, time_s)
-    if (tag := next((each for each in unmapped if each.place == place and each.may_be_truth), None)) is None:
+    if (tag := next((each for each in candidates if each.place == place), None)) is None:
         return None
     return InputError(
         f"{reader.table.path}: seems to have a row for each tag and time, with the tag in column {tag.heading.name!r}. "

@@ -51,6 +51,7 @@ def draft_mapping(tables: Sequence[Table]) -> Draft:
     surveys = [Survey(group, descriptions) for group in groups]
     recordings = [survey for survey in surveys if survey.kind == "signals"]
     _offer_each_name_once(recordings)
+    surveys.sort(key=lambda survey: survey.first_force)
     by_coil = _station_patterns([[table.name for table in survey.tables] for survey in recordings])
     for survey in surveys:
         own = set(survey.tables)
@@ -84,7 +85,7 @@ def _groups(tables: Sequence[Table]) -> list[list[Table]]:
             groups.append((names, stand, [table]))
         else:
             group.append(table)
-    # Without forces, the first source of signals sets the clock. It is most likely the one with the most channels.
+    # Without forces, the source that sets the clock is most likely the one with the most channels.
     return [group for _, _, group in sorted(groups, key=lambda each: -len(each[0]))]
 
 
@@ -98,7 +99,7 @@ def _offer_each_name_once(recordings: Sequence[Survey]) -> None:
 
 def _source(survey: Survey, files: list[str]) -> Iterable[str]:
     yield from ["[[source]]", f'kind = "{survey.kind or "?"}"  # signals, coils or ledger', f"files = {_quoted(files)}"]
-    if not (encoding := getattr(survey.tables[0], "encoding", "utf")).lower().startswith(("utf", "ascii")):
+    if encoding := survey.tables[0].guessed_encoding:
         yield f"# encoding = {_quoted(encoding)}  # a guess: set another if the headings below are garbled"
     for key, (value, remark) in survey.settings.items():
         yield f"{key} = {_quoted(value)}  # {_plain(remark)}"

@@ -7,7 +7,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from millbench.records.channels import CHANNELS, ENTRY_CHANNELS, EXIT_GAUGES, generic, stand_of, unit_of
 from millbench.records.data_set import COILS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE, SIGNALS_FILE, TRUTH_FOLDER
@@ -17,14 +16,7 @@ from millbench.records.importing.columns import check_units_agree, plan_columns_
 from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
 from millbench.records.importing.files import Found, find_tables, opened, passed_over
-from millbench.records.importing.labels import (
-    defective_labels,
-    gather_ledger,
-    ledger_rows,
-    names_a_fault,
-    sample_faults,
-    write_truth,
-)
+from millbench.records.importing.labels import sample_faults, write_labels
 from millbench.records.importing.long_form import long_readers
 from millbench.records.importing.mapping import Kind, LineFacts, Mapping, read_mapping
 from millbench.records.importing.names import TRUTHS
@@ -34,7 +26,7 @@ from millbench.records.importing.report import ImportReport
 from millbench.records.importing.signals import SignalImport
 from millbench.records.importing.spool import Spool
 from millbench.records.importing.stations import SideSource
-from millbench.records.importing.suspects import CODES, withheld_note
+from millbench.records.importing.suspects import CODES, COUNTER, withheld_note
 from millbench.records.importing.table import Table
 from millbench.records.line import Line, Stage
 from millbench.records.writing import CoilWriter, drop_columns, staged_folder, write_line
@@ -149,17 +141,17 @@ def _write(folder: Path, rules: Mapping, sources: _Sources, spool: Spool, report
     timed, units, campaign_coils = {}, {}, rules.line.campaign_coils
     if sources["signals"]:
         recordings = [Recording(each, tables[0].by_id if tables else {}, report) for each in sources["signals"]]
-        main, zoned = _cutting(recordings), _zoned(sources)
+        main = _cutting(recordings, any(len(table.timed) for table in tables))
+        _zoned(sources)
         with CoilWriter(folder / SIGNALS_FILE) as writer:
             sides = [SideSource(each, main, spool) for each in recordings if each is not main]
             signals = SignalImport(main, sides, tables, report, rules.line.sample_period_s)
             signals.write(writer)
-        _zoned(sources)  # now that every file has been read
         coils, channels = list(signals.coils.values()), _inputs(signals, folder / SIGNALS_FILE, report)
         units = {name: unit for name, unit in signals.units.items() if unit is not None}
         if labelling := next((each for each in recordings if each.readers[0].has("label")), None):
             timed = sample_faults({coil.facts["coil"]: coil.labels for coil in coils}, labelling.source, labelling.name)
-            if not any(each.forces for each in recordings) and "campaign_coils" not in rules.line.model_fields_set:
+            if not main.forces and "campaign_coils" not in rules.line.model_fields_set:
                 campaign_coils = 1  # a rig's runs are set up one by one
         facts, periods_s = recorded_facts(coils, tables, report), [coil.period_s for coil in coils]
         period_s = float(f"{np.median(periods_s):.4g}")
@@ -169,48 +161,40 @@ def _write(folder: Path, rules: Mapping, sources: _Sources, spool: Spool, report
             f", with {sum(coil.samples for coil in coils):,} samples of {len(channels)} channels at {period_s:g} s"
         )
     else:
-        zoned, facts, channels, period_s, samples = _zoned(sources), tabled_facts(tables, report), [], 0.0, ""
-    facts = completed(facts, campaign_coils, zoned, report)
-
-    labels = (facts.pop("label") if "label" in facts else pd.Series(None, facts.index, object)).set_axis(facts["coil"])
-    labelled = next((table for table in tables if "label" in table.rows), None)
-    meanings = defective_labels(labels, labelled.source.sound, labelled.name) if labelled else {}
-    sound = [str(coil) for coil, label in labels.items() if meanings.get(label) is False]
-    worded = next((table for table in tables if {"symptom", "causes"} & set(table.rows)), None)
-    faulty = names_a_fault(facts, (worded and worded.source.sound) or (), "")
-    if worded:  # its wordings must be plain where no label speaks
-        names_a_fault(facts[labels.map(meanings).isna().to_numpy()], worded.source.sound, worded.name)
-    ledger = gather_ledger(
-        [ledger_rows(readers, report) for readers in sources["ledger"]], facts, faulty, sound, report
-    )
-    facts = facts.drop(columns=list(TRUTHS), errors="ignore")
+        facts, channels, period_s, samples = tabled_facts(tables, report), [], 0.0, ""
+    facts = completed(facts, campaign_coils, _zoned(sources), report)
     others_are_sound = any(source.others_are_sound for source in rules.source)
-    defective = write_truth(folder / TRUTH_FOLDER, labels, meanings, ledger, timed, others_are_sound)
+    defective = write_labels(folder / TRUTH_FOLDER, facts, tables, sources["ledger"], timed, others_are_sound, report)
+    facts = facts.drop(columns=list(TRUTHS), errors="ignore")
     facts.to_parquet(folder / COILS_FILE, index=False)
-
     write_line(folder, _line(rules.line, channels, units, list(facts.columns), period_s))
     known = f" {defective.eq(True).sum():,} are known as defective and {defective.eq(False).sum():,} as sound."
     report.outcome = f"Imported {len(facts):,} coils{samples}.{known if defective.notna().any() else ''}"
 
 
-def _cutting(recordings: Sequence[Recording]) -> Recording:
-    """The first source, unless it has no way of its own to tell coils apart and another has an earlier stand."""
+def _cutting(recordings: Sequence[Recording], has_timed_table: bool) -> Recording:
+    """The first source if it has a way of its own to tell coils apart, or else the one with the earliest stand."""
     first = recordings[0]
-    if first.source.cut or (first.has_ids and not first.is_named_by_coil and not first.forces):
+    has_own_way = first.has_ids or has_timed_table or len(first.readers) > 1
+    is_station = first.forces or first.is_named_by_coil or first.columns.keys() & set(ENTRY_CHANNELS)
+    if first.source.cut or (has_own_way and not is_station):
         return first
     return min(recordings, key=lambda each: each.forces[0] if each.forces else "none")
 
 
 def _inputs(signals: SignalImport, path: Path, report: ImportReport) -> list[str]:
-    """The channels. Whether a column may be the answer shows only once every coil has been written."""
+    """The channels. Whether a column may be the answer shows only once every coil has been written.
+
+    A row number stays in the file, where it helps to find a sample's row, but is no channel.
+    """
     reasons = {name: reason for name, suspect in signals.suspects.items() if (reason := suspect.reason)}
     for name, reason in reasons.items():
         report.note(withheld_note(name, reason, sorted(signals.suspects[name].values)))
-    if codes := [name for name, reason in reasons.items() if reason == CODES]:
-        drop_columns(path, codes)
-        for recording in (signals.main, *(side.recording for side in signals.sides)):
-            for reader, name in product(recording.readers, recording.columns.keys() & set(codes)):
-                reader.leave_out(name, CODES)
+    if dropped := [name for name, reason in reasons.items() if reason != COUNTER]:
+        drop_columns(path, dropped)
+    readers = [each for own in (signals.main, *(side.recording for side in signals.sides)) for each in own.readers]
+    for name, reader in product((name for name in dropped if reasons[name] == CODES), readers):
+        reader.leave_out(name, CODES)
     if not (channels := [name for name in signals.units if name not in reasons]):
         raise InputError("\n".join([f"{signals.main.name}: has no channel of measurements.", *report.notes]))
     return channels

@@ -115,5 +115,6 @@ def _campaigns(facts: pd.DataFrame, campaign_coils: int, report: ImportReport) -
     if "coils_on_rolls" in facts and (changes := facts["coils_on_rolls"].ffill().diff() < 0).any():
         report.note("No campaign is mapped, so one starts wherever coils_on_rolls falls.")
         return (changes.cumsum() + 1).map("{:05}".format)
-    report.note(f"No campaign is mapped, so each {campaign_coils} coils in a row count as one.")
+    each = f"{campaign_coils} coils in a row count" if campaign_coils > 1 else "coil counts"
+    report.note(f"No campaign is mapped, so each {each} as one.")
     return pd.Series(np.arange(len(facts)) // campaign_coils + 1).map("{:05}".format)

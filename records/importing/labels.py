@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from millbench.records import truth
 from millbench.records.errors import InputError
-from millbench.records.importing.coil_table import id_key, read_rows, use, without
+from millbench.records.importing.coil_table import CoilTable, id_key, read_rows, use, without
 from millbench.records.importing.mapping import Source
 from millbench.records.importing.names import folded
 from millbench.records.importing.reader import Reader
@@ -30,15 +30,41 @@ _COILS_SCHEMA = truth.COILS_SCHEMA.append(pa.field("label", pa.string())).append
 Ledger = dict[str, dict[str, Any]]  # by coil: its row of ledger.parquet
 
 
-def ledger_rows(readers: Sequence[Reader], report: ImportReport) -> pd.DataFrame:
+def write_labels(
+    folder: Path,
+    facts: pd.DataFrame,
+    tables: Sequence[CoilTable],
+    ledgers: Sequence[Sequence[Reader]],
+    timed: dict[str, dict[str, truth.Intervals]],
+    others_are_sound: bool,
+    report: ImportReport,
+) -> pd.Series:
+    """Returns whether each coil is defective, with None where nothing is known."""
+    labels = facts.get("label", pd.Series(None, facts.index, object)).set_axis(facts["coil"])
+    labelled = next((table for table in tables if "label" in table.rows), None)
+    meanings = defective_labels(labels, labelled.source.sound, labelled.name) if labelled else {}
+    sound = [str(coil) for coil, label in labels.items() if meanings.get(label) is False]
+    worded = next((table for table in tables if {"symptom", "causes"} & set(table.rows)), None)
+    if worded:  # its wordings must be plain where no label speaks
+        unlabelled = facts[labels.map(meanings).isna().to_numpy()]
+        _names_a_fault(unlabelled, worded.source.sound, worded.name, len(facts))
+    faulty = _names_a_fault(facts, (worded and worded.source.sound) or (), "", len(facts))
+    rows = [_ledger_rows(readers, facts, report) for readers in ledgers]
+    ledger = _gather_ledger(rows, facts, faulty, sound, report)
+    return _write_truth(folder, labels, meanings, ledger, timed, others_are_sound)
+
+
+def _ledger_rows(readers: Sequence[Reader], facts: pd.DataFrame, report: ImportReport) -> pd.DataFrame:
     if not (readers[0].has("coil") and readers[0].has("causes")):
         raise InputError(f'{readers[0].table.path}: a ledger needs columns named "coil" and "causes". Map them.')
     rows = read_rows(readers, report)
-    faulty = names_a_fault(rows, readers[0].source.sound, readers[0].table.name)
+    faulty = _names_a_fault(
+        rows, readers[0].source.sound, readers[0].table.name, len(facts), set(facts["coil"].map(id_key))
+    )
     return without(rows, ~faulty, "no symptom or cause", report)
 
 
-def gather_ledger(
+def _gather_ledger(
     ledgers: Sequence[pd.DataFrame], facts: pd.DataFrame, faulty: pd.Series, sound: Sequence[str], report: ImportReport
 ) -> Ledger:
     """From ledgers' rows and the coil table's ``faulty`` ones. The label of a ``sound`` coil stands against them."""
@@ -80,11 +106,13 @@ def _causes(cell: str) -> list[str]:
     return [cause for cause in map(folded, re.split(r"[;,+|、]", cell)) if cause not in _NO_FAULT]
 
 
-def names_a_fault(rows: pd.DataFrame, sound: Sequence[str] | None, table_name: str) -> pd.Series:
+def _names_a_fault(
+    rows: pd.DataFrame, sound: Sequence[str] | None, table_name: str, coil_count: int, imported: set[str] | None = None
+) -> pd.Series:
     """Some plants list every coil in their ledger, with words of their own beside the sound ones.
 
-    A row with one of the wordings in ``sound`` names no fault. Without that list, it must be plain that none does: each
-    symptom has a cause in other words, in its row or another.
+    A row with one of the wordings in ``sound`` names no fault. Without that list it must be plain that all do: each
+    symptom has a cause in other words, in its row or another, and most coils are not among them.
     """
     entries = [(folded(row.symptom), _causes(row.causes), row) for row in _entry_texts(rows).itertuples()]
     said = {folded(each) for each in sound or ()} - {""}
@@ -94,7 +122,11 @@ def names_a_fault(rows: pd.DataFrame, sound: Sequence[str] | None, table_name: s
     ]
     named = list(compress(entries, faulty))
     explained = {symptom for symptom, causes, _ in named if set(causes) - {symptom}}
-    if sound is None and (unclear := [row.symptom for symptom, _, row in named if symptom not in ("", *explained)]):
+    unclear = [row.symptom for symptom, _, row in named if symptom and symptom not in explained]
+    marked = {id_key(row.coil) for _, _, row in named}
+    if not unclear and len(marked & (imported or marked)) > max(coil_count / 2, 2):
+        unclear = [row.symptom or row.causes for _, _, row in named]
+    if sound is None and unclear:
         raise InputError(
             f"{table_name}: {listed(dict.fromkeys(unclear), 40)} may each name a fault or mean that there was none. "
             "In the mapping, list those that mean none for this source, such as "
@@ -145,7 +177,7 @@ def _label_key(label: str) -> str:
     return whole[1] if whole else folded(label) + ending
 
 
-def write_truth(
+def _write_truth(
     folder: Path,
     labels: pd.Series,
     meanings: dict[str, bool | None],
@@ -153,7 +185,7 @@ def write_truth(
     timed: dict[str, dict[str, truth.Intervals]],
     others_are_sound: bool,
 ) -> pd.Series:
-    """``labels`` is indexed by coil. Returns whether each coil is defective, with None where nothing is known."""
+    """``labels`` is indexed by coil."""
     coils, faults = [], []
     for coil, label in labels.items():
         active = timed.get(coil, {})

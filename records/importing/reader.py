@@ -84,6 +84,11 @@ class Reader:
             self._report.note(
                 f"Column {headings[place].name!r} of the {self.source.kind} is unmapped, and is left out."
             )
+        if self.table.guessed_encoding:
+            self._report.note(
+                f"Text that is not UTF-8 is read as {self.table.guessed_encoding}, which is a guess. If names or "
+                "values are garbled, set encoding in the mapping."
+            )
         self._report.tables.append(f"{name}: {rows:,} rows of {self.source.kind} ({self.table.form})")
 
     def leave_out(self, name: str, reason: str) -> None:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from millbench.records.arrays import Floats
 from millbench.records.channels import unit_of
 from millbench.records.importing.columns import UNKNOWN_UNIT, is_saved_index, own_name, stated_unit
-from millbench.records.importing.contents import MOST_LONG_COLUMNS, Cells, tag_place
+from millbench.records.importing.contents import MOST_LONG_COLUMNS, Cells, readings_among, tag_place
 from millbench.records.importing.labels import DEFECTIVE, SOUND
 from millbench.records.importing.layout import MOST_COLUMNS, Heading, heading_of
 from millbench.records.importing.mapping import Kind
@@ -61,6 +61,12 @@ class Survey:
         self.columns = self._entries()
         self.doubts += sum(each.name is not None and each.is_guess for each in self.columns) + (self.kind is None)
 
+    @property
+    def first_force(self) -> str:
+        """Sorts the first stand's source before all others."""
+        names = (each.name or "" for each in (*self.columns, *self.tags) if self.kind == "signals")
+        return min((name for name in names if name[2:] == "_force_kn"), default="none")
+
     @cached_property
     def _cells(self) -> dict[int, Cells]:
         block = self._table.first_block(range(len(self._headings)))
@@ -94,6 +100,11 @@ class Survey:
                 self.settings["sample_period_s"] = ("?", "needed, as no column of times was found")
                 self.doubts += 1
             return "signals"
+        if time is not None and not own_name(headings[time], "signals") and self._cells[time].numbers is not None:
+            is_written_too = any(
+                each.numbers is None and not each.is_date and each.seconds is not None for each in self._cells.values()
+            )
+            time = None if is_written_too else time
         if time is None and (time := self._time_by_values()) is not None:
             is_known_table = coil is not None and not self._repeats(coil)
             time = time if not is_known_table and self._take_time(time) else None
@@ -150,7 +161,7 @@ class Survey:
         stamped = [at for at, each in self._cells.items() if each.seconds is not None and len(each.distinct) > 1]
         stamped = [at for at in stamped if own_name(self._headings[at], "coils") not in ("start", "end", "coil")]
         if stamped:
-            return max(stamped, key=lambda at: (not self._cells[at].is_date, len(self._cells[at].distinct)))
+            return max(stamped, key=lambda at: self._cells[at].fitness_as_time)
         for place, cells in self._cells.items():
             heading = self._headings[place]
             if cells.restarts is not None and not is_saved_index(heading) and not own_name(heading, "coils"):
@@ -182,21 +193,29 @@ class Survey:
 
     def _take_tags(self, time: int) -> bool:
         """Whether it has a row for each tag and time."""
-        cells = {at: each for at, each in self._cells.items() if at != time and at not in self._roles}
-        cells = {
-            at: each for at, each in cells.items() if not own_name(self._headings[at], "signals") and each.distinct
-        }
         time_s = self._cells[time].seconds if self._cells[time].seconds is not None else self._cells[time].numbers
-        if not 2 <= len(cells) <= MOST_LONG_COLUMNS or time_s is None:
+        if time_s is None or not np.isfinite(time_s).any():
             return False
-        numbers = {at: each for at, each in cells.items() if each.numbers is not None and each.seconds is None}
-        if (coil := self._place("coil", "signals")) is not None:
-            time_s = time_s + 1e6 * self._cells[coil].codes
-        if (tag := tag_place(cells, time_s)) is None and (tag := self._tag_further_on(cells, numbers)) is None:
+        cells = {at: each for at, each in self._cells.items() if at != time and at not in self._roles and each.distinct}
+        coil = self._place("coil", "signals")
+        if coil is not None and coil in cells and (np.diff(cells[coil].codes) != 0).mean() < 0.4:
+            time_s = time_s + 1e6 * cells.pop(coil).codes  # each coil may count its own seconds
+        cells = {at: each for at, each in cells.items() if own_name(self._headings[at], "signals") in (None, "label")}
+        numbers = [at for at in readings_among(cells, time_s) if cells[at].seconds is None]
+        tag = tag_place(cells, time_s)
+        if (tag is None and (tag := self._tag_further_on(cells, numbers)) is None) or is_unit(self._headings[tag].unit):
             return False
         if not (values := [at for at in numbers if at != tag]):
             return False
         value = max(values, key=lambda at: (not cells[at].is_whole, len(cells[at].distinct)))
+        if any(
+            not cells[at].is_whole and (~is_empty(cells[at].cells) & ~is_empty(cells[value].cells)).any()
+            for at in values
+            if at != value
+        ):
+            # Each series has several readings, so it is a coil's or a machine's.
+            self._roles |= {tag: Entry(self._headings[tag].name, "coil")} if coil is None else {}
+            return coil is None
         self._roles |= {at: Entry(self._headings[at].name, name) for at, name in ((tag, "tag"), (value, "value"))}
         # A historian may have a column for each type of value, and fill one of them in each row.
         is_given = ~is_empty(cells[value].cells)
@@ -213,9 +232,12 @@ class Survey:
     def _tag_further_on(self, cells: dict[int, Cells], numbers: Collection[int]) -> int | None:
         """The first block may have one tag only. A name that never changes, beside one reading, is then a tag's."""
         fixed = [
-            at for at, each in cells.items() if at not in numbers and len(each.distinct) == 1 and each.seconds is None
+            at
+            for at, each in cells.items()
+            if each.numbers is None and len(each.distinct) == 1 and each.seconds is None
         ]
-        if sum(len(cells[at].distinct) > MOST_CODES or not cells[at].is_whole for at in numbers) != 1:
+        is_narrow = len(cells) <= MOST_LONG_COLUMNS
+        if not is_narrow or sum(len(cells[at].distinct) > MOST_CODES or not cells[at].is_whole for at in numbers) != 1:
             return None
         counts = {
             at: len({tag for tags, _ in self._tagged(at, at) for tag in tags.unique().to_pylist()}) for at in fixed
@@ -231,7 +253,10 @@ class Survey:
             self._roles[place] = Entry(heading, "unit")
             return
         varies_in_a_tag = pd.Series(cells.codes).groupby(tags.codes).nunique().max() > 1
-        if "good" not in self.settings and (_says_good(cells) or varies_in_a_tag or "qual" in folded(heading)):
+        is_rare = 0.9 < pd.Series(cells.codes).value_counts(normalize=True).max() < 1
+        if "good" not in self.settings and (
+            _says_good(cells) or varies_in_a_tag or is_rare or "qual" in folded(heading)
+        ):
             self._roles[place] = Entry(heading, "quality")
             good = [each for each in cells.distinct if each.casefold() == "good"]
             self.settings["good"] = (good or ["?"], f"those that mark a good reading, of {shown}")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.records.arrays import Floats
 
-CODES, COUNTER = "it may be a label", "it may be a row number"
+CODES, COUNTER, EMPTY = "it may be a label", "it may be a row number", "it has no reading"
 MOST_CODES = 32
 _LEAST_COUNTED, _LEAST_COUNTED_FROM_ANYWHERE = 5, 20
 _MOST_SHOWN = 12
@@ -40,6 +40,8 @@ class Suspect:
     @property
     def reason(self) -> str | None:
         given, kinds = self._cells - self._empty, len(self.values)
+        if not given and self._is_recording:
+            return EMPTY
         if self.values == {0, 1} or (self.values == {1} and self._empty):
             return CODES
         least = _LEAST_COUNTED if self._lowest in (0, 1) else _LEAST_COUNTED_FROM_ANYWHERE
@@ -60,6 +62,8 @@ def suspicion_of(column: pd.Series) -> str | None:
 
 
 def withheld_note(column: str, reason: str, values: Iterable[object]) -> str:
+    if reason == EMPTY:
+        return f"Column {column!r} is left out, as {reason}."
     holds = f" It holds {listed(values)}." if reason == CODES else ""
     as_label = 'If it is the truth, name it "label" in the mapping. ' if reason == CODES else ""
     return (

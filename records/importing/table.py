@@ -37,6 +37,7 @@ class Table(ABC):
     layout: Layout
     decimal: str | None
     form: str  # how it is written, for the report
+    guessed_encoding = ""  # where no mark or rule settles it
 
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name

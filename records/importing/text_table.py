@@ -40,6 +40,7 @@ class TextTable(Table):
         if encoding is None:
             raise InputError(f"{path}: is not text, a workbook or Parquet. Export it as text; iba's .dat is not read.")
         self.encoding = encoding
+        self.guessed_encoding = "" if (source and source.encoding) or encoding.lower().startswith("utf") else encoding
         with self._opened() as file:
             if not (isinstance(earlier, TextTable) and self._follows(earlier, file)):
                 file.seek(0)

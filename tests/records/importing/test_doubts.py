@@ -128,6 +128,21 @@ def test_totals_are_told_by_their_cells_in_any_language(imported, totals):
     assert result.data.coils.index.tolist() == ["H1", "H2", "H3"] and "a total or a remark" in result.unused[0]
 
 
+def test_a_ledger_that_would_mark_most_coils_is_a_question(imported):
+    files = {"coils.csv": "coil,X1\nH1,1.5\nH2,2.5\nH3,3.5\n", "ledger.csv": "coil,causes\nH1,geen\nH2,geen\nH3,koud\n"}
+    ledger = COILS + '[[source]]\nkind = "ledger"\nfiles = "ledger.csv"\n'
+    with pytest.raises(InputError, match='"geen", "koud" may each name a fault'):
+        imported(files, ledger)
+    assert imported(files, ledger + 'sound = "geen"').truth.ledger["coil"].tolist() == ["H3"]
+
+
+def test_two_machines_in_one_file_are_not_taken_for_a_clock_that_was_set_back(imported, drafted):
+    files = {"a.csv": run(amps=OIL[::-1], pump="A") + run(amps=OIL, pump="B").partition("\n")[2]}
+    with pytest.raises(InputError, match='If it tells coils apart, name it "coil"'):
+        imported(files, SIGNALS)
+    assert imported(files, drafted(files)).data.coils.index.tolist() == ["A", "B"]
+
+
 def test_a_ledgers_wordings_are_shown_and_the_user_says(imported, drafted):
     files = {
         "coils.csv": "coil,X1\nH1,1.5\nH2,2.5\nH3,3.5\n",

@@ -98,6 +98,16 @@ def test_historians_layouts_are_drafted_rightly(imported, drafted):
         assert result.values(channel) == [wide()["Pump"].tolist()] and len(result.data.line.channels) == 3
 
 
+def test_winccs_layout_is_drafted_rightly(imported, drafted):
+    rows = ORDERS["by time"](long(wide()))["a.csv"]
+    days = (rows["time"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    log = {"VarName": rows["tag"], "TimeString": rows["time"].dt.strftime("%d.%m.%Y %X"), "VarValue": rows["value"]}
+    content = pd.DataFrame(log | {"Validity": 1, "Time_ms": days * 1e6}).to_csv(index=False, sep=";", decimal=",")
+    files = {"a.csv": content + '"$RT_OFF$";"17.03.2026 08:00:39";0;2;46098333784,72\n'}
+    result = imported(files, drafted(files).replace('["?"]', "[1]"))
+    assert result.data.line.channels == ["Oil", "Pump", "Amps"] and result.values("time_s") == [list(range(40))]
+
+
 @pytest.mark.parametrize("zone", ["", 'time_zone = "Europe/Berlin"'])
 @pytest.mark.parametrize("order", ["by tag", "by time"])
 def test_the_end_of_summer_time_mixes_no_readings(imported, zone, order):
