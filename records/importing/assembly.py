@@ -70,6 +70,7 @@ class Assembly:
     clock_s: Floats
     bar: Bar
     recorded: Sequence[tuple[Passage, Columns]]
+    report: ImportReport
 
     def on_clock(self) -> list[Columns]:
         """For each passage. Stands come first, as what was read upstream follows their loads."""
@@ -77,13 +78,18 @@ class Assembly:
         for number, (passage, columns) in enumerate(self.recorded):
             if not passage.is_upstream:
                 placed[number] = self._held(passage, columns)
+        moved: list[str] = []
         known = {name: values for columns in placed.values() for name, values in columns.items()}
         for number, (passage, columns) in enumerate(self.recorded):
             if passage.is_upstream:
                 at = self._carried(passage.time_s, known, _first_stand(known))
                 placed[number] = self._taken(passage, columns, at, at < 0)
+                moved += columns
             else:
-                placed[number] |= self._followed(passage, columns, known)
+                placed[number] |= (followed := self._followed(passage, columns, known))
+                moved += followed
+        if moved:
+            self.report.note(f"Read upstream, and moved to when that steel is in its stand: {', '.join(moved)}.")
         return [placed[number] for number in range(len(self.recorded))]
 
     def _held(self, passage: Passage, columns: Columns) -> Columns:

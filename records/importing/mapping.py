@@ -103,6 +103,7 @@ class Source(_Section):
     fault_from_s: Annotated[float, Field(ge=0)] = 0.0
     good: Annotated[tuple[str, ...], _Listed] | None = None
     hold_s: Positive | None = None
+    upstream: bool = False  # a station before the first stand, if no entry pyrometer shows that
     skip: Annotated[tuple[str, ...], _Listed] | None = None
     pieces: Annotated[Literal["first", "last", "number"], _Lowered] | None = None
 

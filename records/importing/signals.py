@@ -96,7 +96,11 @@ class SignalImport:
         for passage, columns in recorded:
             self._add_targets(passage, columns, facts, table_rows)
         placed = dict(
-            zip((each.recording for each in passages), Assembly(clock_s, bar, recorded).on_clock(), strict=True)
+            zip(
+                (each.recording for each in passages),
+                Assembly(clock_s, bar, recorded, self.report).on_clock(),
+                strict=True,
+            )
         )
         columns, time_s = self._merged(placed, len(clock_s)), np.round(clock_s - clock_s[0], 6)
         labels = _label_runs(columns.pop("label"), time_s) if "label" in columns else []

@@ -128,7 +128,7 @@ def _own_part(whole: Passage, bar: Bar) -> Passage | None:
     recording, rows, time_s = whole.recording, whole.rows, whole.time_s
     places = {name for name in rows.column_names if stand_of(name) or name in ("fdt_c", *EXIT_GAUGES)}
     stretches = list(pairwise([0, *breaks(time_s).tolist(), len(time_s)]))
-    may_be_upstream = not places and (recording.has_ids or set(ENTRY_CHANNELS) & set(rows.column_names))
+    may_be_upstream = recording.source.upstream or (not places and set(ENTRY_CHANNELS) & set(rows.column_names))
     run = upstream_run(time_s, stretches, bar, recording.has_ids) if may_be_upstream else None
     if run and _shows_strip(rows, run):
         return Passage(recording, rows[slice(*run)], time_s[slice(*run)], is_station=True, is_upstream=True)
