@@ -6,6 +6,8 @@ from millbench.records.lazy import lazy_names
 
 if TYPE_CHECKING:
     from millbench.methods.advice import PiecewiseSteps as PiecewiseSteps
+    from millbench.methods.answers import Scan as Scan
+    from millbench.methods.answers import StreamingDetector as StreamingDetector
     from millbench.methods.explanation import CausalShapley as CausalShapley
     from millbench.methods.explanation import causal_shapley as causal_shapley
     from millbench.methods.graph.notears import NotearsMLP as NotearsMLP

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,26 @@ class Detection:
     score: NDArray[np.floating]  # higher is worse
     alarm: Flags
     quality_related: Flags | None = None  # None if the method does not say
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What `detect` gives for one sample."""
+
+    score: float
+    alarm: bool
+    quality_related: bool | None = None
+    relation: str = ""  # the one behind the score, if the method names one
+
+
+class Stream(Protocol):
+    def update(self, sample: Mapping[str, float], /) -> Scan:
+        """Takes the coil's next sample, by channel. A refused sample changes nothing."""
+
+
+class StreamingDetector(Protocol):
+    def stream(self, facts: Mapping[str, Any], coil_id: str = "in the mill") -> Stream:
+        """For one coil, of which the order, the furnace record and the set-up are known."""
 
 
 @dataclass(frozen=True)

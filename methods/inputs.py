@@ -1,11 +1,12 @@
-"""Checking what the user hands to a monitor, and z-scoring it."""
+"""Checking what the user hands to a method, and z-scoring it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import check_array
 
 from millbench.methods.arrays import ArrayOrFrame, Codes
 from millbench.records.arrays import Floats
@@ -17,49 +18,44 @@ LARGEST_VALUE = 1e100  # squares and their sums stay finite
 LARGEST_DEVIATION = 1e30
 
 
+class NotNumbersError(InputError, TypeError):
+    """scikit-learn's callers expect a ValueError for some such inputs, and a TypeError for others."""
+
+
 def as_matrix(table: ArrayOrFrame, name: str) -> Floats:
-    """Rows x columns of finite numbers."""
+    """Rows x columns of finite numbers. scikit-learn alone would read dates as numbers, and ignore a mask."""
     try:
+        rows = np.ma.filled(table.astype(float), np.nan) if np.ma.isMaskedArray(table) else table
         if isinstance(table, pd.DataFrame):
             for column, dtype in table.dtypes.items():
                 if dtype.kind in "mMc":
                     raise TypeError(f"column {column!r} holds {dtype}")
-            values: Floats = table.to_numpy(dtype=np.float64, na_value=np.nan)
-        else:
-            values = np.ma.filled(np.asanyarray(table, dtype=np.float64), np.nan)
+            rows = table.to_numpy(dtype=np.float64, na_value=np.nan)
+        # The check takes longer than scoring a streamed row.
+        ready = type(rows) is np.ndarray and rows.dtype == np.float64 and rows.ndim == 2 and rows.size
+        values: Floats = (
+            rows if ready else check_array(rows, dtype=float, ensure_all_finite=False, ensure_min_samples=0)
+        )
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold real numbers only ({error}). Drop or convert the others.") from error
-    if values.ndim != 2 or values.shape[1] == 0:
-        raise InputError(f"{name} must be rows x columns, but has shape {values.shape}.")
+        raise NotNumbersError(f"{name} must be rows x columns of real numbers only: {error}") from error
     if values.size and not -LARGEST_VALUE < values.min() <= values.max() < LARGEST_VALUE:
         row, place = np.argwhere(~(np.abs(values) < LARGEST_VALUE))[0]
         column = table.columns[place] if isinstance(table, pd.DataFrame) else int(place)
         raise InputError(
-            f"{name} has a missing, infinite or overflowing value ({values[row, place]}) in column {column!r}, "
+            f"{name} has a missing (NaN), infinite or overflowing value ({values[row, place]}) in column {column!r}, "
             f"row {row} counting from 0. Drop or fill such rows first."
         )
     return values
 
 
-def as_inputs(table: ArrayOrFrame, columns: Sequence[Hashable] | None, n_inputs: int) -> Floats:
-    """New rows in the training layout. Frames are matched by column name, arrays by position."""
-    if columns is not None and isinstance(table, pd.DataFrame) and list(table.columns) != list(columns):
-        if missing := [column for column in columns if column not in table.columns]:
-            raise InputError(f"X lacks the columns {missing}, which the monitor was fitted on.")
-        table = table[list(columns)]
-    values = as_matrix(table, "X")
-    if values.shape[1] != n_inputs:
-        raise InputError(f"X has {values.shape[1]} columns, but the monitor was fitted on {n_inputs}.")
-    return values
-
-
-def as_quality(y: ArrayOrFrame, n_rows: int) -> Floats:
-    if y is None:
-        raise InputError("This monitor needs quality measurements: call fit(X, y).")
-    values = as_matrix(pd.DataFrame(y) if np.ndim(y) == 1 else y, "y")
-    if len(values) != n_rows:
-        raise InputError(f"y has {len(values)} rows, but X has {n_rows}.")
-    return values
+def as_row(sample: Mapping[str, float], channels: Iterable[str]) -> Floats:
+    """One streamed sample, as 1 x channels."""
+    try:
+        return np.array([[sample[name] for name in channels]], float)
+    except KeyError as error:
+        raise InputError(f"The sample has no channel {error}. Give NaN for a reading that is missing.") from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The sample must hold a number for each channel: {error}.") from None
 
 
 def as_group_codes(groups: ArrayOrFrame, n_rows: int) -> Codes:

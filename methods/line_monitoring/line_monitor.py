@@ -1,21 +1,31 @@
 """Watching whole coils with one kind of monitor, per stand or for the whole line."""
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from millbench.methods.answers import Detection, Isolation
+from millbench.methods.answers import Detection, Isolation, Scan, Stream
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.methods.inputs import check_count
+from millbench.methods.inputs import as_row, check_count
 from millbench.methods.line_monitoring.diagnosis import Diagnosis, Finding, ranked, worst_stretch
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
 from millbench.methods.line_monitoring.sections import Section, divide, nearest_stand
 from millbench.methods.line_monitoring.weights import PUBLISHED_SIGMA, influence_weights, published_weights
-from millbench.methods.monitoring import KPLSMonitor, Monitor, PCAMonitor, PLSMonitor, TPLSMonitor, WKPLSMonitor
+from millbench.methods.monitoring import (
+    KPLSMonitor,
+    Monitor,
+    PCAMonitor,
+    PLSMonitor,
+    ResidualMonitor,
+    TPLSMonitor,
+    WKPLSMonitor,
+)
 from millbench.methods.monitoring.zscore import ZScoreMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
@@ -32,6 +42,7 @@ LANDMARKS_PER_INPUT = 8
 HELD_ROWS = 10  # the very last row before the tail already feels it coming
 LEAST_STRETCH_ROWS = 10
 NO_LOAD_RATIO = 1e6  # of a stand that shows no load though the strip has passed it
+MOST_STREAMED_SAMPLES = 30_000  # of one coil: ten minutes at 20 ms
 BLAMED_ROWS = 24  # spread over a stretch, to keep kernel gradients cheap
 
 
@@ -114,6 +125,9 @@ class LineMonitor:
         score = ratios.max(axis=(0, 1))
         return Detection(score, score > 1, ratios[:, 0].max(axis=0) > 1 if self.uses_quality else None)
 
+    def stream(self, facts: Mapping[str, Any], coil_id: str = "in the mill") -> Stream:
+        return LineStream(copy(self), dict(facts), coil_id)
+
     def charts(self, coil: Coil) -> pd.DataFrame:
         """Each statistic over its limit, by `time_s`. Columns are (section, statistic); above 1 is an alarm."""
         ratios = self._held_ratios(self._read(coil), len(coil.signals))
@@ -143,7 +157,7 @@ class LineMonitor:
         stands = dict.fromkeys(self._stands[channel] for channel in channels)
         return Isolation(channels, [stand for stand in stands if stand])
 
-    def _build(self, section: Section, profiles: Profiles) -> Monitor:
+    def _build(self, section: Section, profiles: Profiles) -> Monitor | ResidualMonitor:
         shared: dict[str, Any] = {
             "n_components": self.n_components,
             "confidence": self.confidence,
@@ -218,6 +232,45 @@ class LineMonitor:
             if at_stand := {name: size for name, size in whole.contributions.items() if self._stands[name] == stand}:
                 findings.append(Finding(stand, whole.start_s, whole.score * max(at_stand.values()) / largest, at_stand))
         return tuple(findings)
+
+
+class LineStream:
+    """Tracks the strip through the coil so far, as `detect` does, and scores only the rows that a sample completes.
+
+    Samples without a `time_s` are taken to come every `line.sample_period_s`.
+    """
+
+    def __init__(self, method: LineMonitor, facts: Mapping[str, Any], coil_id: str) -> None:
+        self._method, self._facts, self._coil_id = method, facts, coil_id
+        self._monitors = [(each.monitor.stream(), deque[Floats](maxlen=HELD_ROWS)) for each in method.sections_]
+        self._samples, self._columns = np.empty((0, 0)), pd.Index([])
+
+    def update(self, sample: Mapping[str, float]) -> Scan:
+        method, line, now = self._method, self._method.line_, len(self._samples)
+        if now == MOST_STREAMED_SAMPLES:
+            raise InputError(f"Coil {self._coil_id!r}: has over {now} samples. Open a new stream for each coil.")
+        if not now:
+            channels = [name for name in line.process_channels if name in method._stands or name in sample]
+            self._samples, self._columns = np.empty((0, 1 + len(channels))), pd.Index(["time_s", *channels])
+        row = as_row({"time_s": now * line.sample_period_s, **sample}, self._columns.tolist())
+        samples = np.vstack([self._samples, row])
+        coil = Coil(self._coil_id, self._facts, pd.DataFrame(samples, columns=self._columns, copy=False))
+        tracking = method._track(coil)
+        read = [read_rows(line, each.section, coil, tracking) for each in method.sections_]
+        self._samples = samples if line.stand_count else samples[:0]  # without stands, no row waits for a later one
+
+        ratios = np.zeros((len(read), len(method.sections_[0].monitor.limits_)))
+        for held, section, rows, (monitor, recent) in zip(ratios, method.sections_, read, self._monitors, strict=True):
+            if len(rows.arrival) and rows.arrival[-1] == now:
+                statistics = monitor.update(section.profiles.scale(rows.trace)[-1]).statistics
+                held[:] = [statistics[name] / limit for name, limit in section.monitor.limits_.items()]
+                recent.append(held.copy())
+            elif recent:
+                held[:] = np.mean(recent, axis=0)
+        ratios[[place for place in _skipped(read) if not len(read[place].arrival)], -1] = NO_LOAD_RATIO
+        ratios /= method.threshold_
+        score = float(ratios.max())
+        return Scan(score, score > 1, bool(ratios[:, 0].max() > 1) if method.uses_quality else None)
 
 
 def _skipped(read: Sequence[Rows]) -> dict[int, int]:

@@ -11,7 +11,7 @@ from millbench.methods.arrays import Codes
 from millbench.methods.line_monitoring.line_monitor import Inputs, LineMonitor, Scope
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.sections import Section
-from millbench.methods.monitoring import Monitor
+from millbench.methods.monitoring import Monitor, QualityMonitor, ResidualMonitor
 from millbench.methods.monitoring.model import Fitter, Model
 from millbench.records.arrays import Floats
 
@@ -20,6 +20,7 @@ class OutlierDetector(LineMonitor):
     """Gives an estimator or pipeline the rows, scaling and limits of the built-in monitors.
 
     It needs ``fit(X)`` and ``score_samples(X)``, which is higher for more usual rows. Each section fits a clone.
+    One of the array monitors keeps its statistics and contributions, and gets a y if it needs one.
     """
 
     def __init__(
@@ -45,10 +46,15 @@ class OutlierDetector(LineMonitor):
 
     @property
     def uses_quality(self) -> bool:
-        return False
+        return isinstance(self.estimator, QualityMonitor)
 
-    def _build(self, section: Section, profiles: Profiles) -> Monitor:
+    def _build(self, section: Section, profiles: Profiles) -> Monitor | ResidualMonitor:
         estimator = clone(self.estimator)
+        if isinstance(estimator, Monitor | ResidualMonitor):
+            for name in estimator.get_params().keys() & {"confidence", "smoothing", "random_state"}:
+                if (value := getattr(self, name)) is not None:
+                    setattr(estimator, name, value)
+            return estimator
         for name, value in estimator.get_params().items():
             if name.endswith("random_state") and value is None:
                 estimator.set_params(**{name: self.random_state})

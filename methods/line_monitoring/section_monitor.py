@@ -10,7 +10,7 @@ import numpy as np
 from millbench.methods.arrays import Codes, sample_rows
 from millbench.methods.line_monitoring.profiles import Profiles, Trace
 from millbench.methods.line_monitoring.sections import Section
-from millbench.methods.monitoring import Monitor, QualityMonitor
+from millbench.methods.monitoring import Monitor, QualityMonitor, ResidualMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -64,7 +64,7 @@ class SectionMonitor:
         self,
         section: Section,
         training: Sequence[Rows],
-        build: Callable[[Section, Profiles], Monitor],
+        build: Callable[[Section, Profiles], Monitor | ResidualMonitor],
         most_rows: int | None,
         seed: int,
     ) -> None:
@@ -75,7 +75,9 @@ class SectionMonitor:
         self.monitor = build(section, self.profiles)
         training = [rows for rows in training if self.profiles.knows(rows.trace.facts)]
         z, coils = _stacked(self.profiles, [rows.trace for rows in training])
-        kept = sample_rows(len(z), most_rows or len(z), seed)
+        if most_rows is None or isinstance(self.monitor, ResidualMonitor):  # its lags need consecutive rows
+            most_rows = len(z)
+        kept = sample_rows(len(z), most_rows, seed)
         y = None
         if isinstance(self.monitor, QualityMonitor):
             qualities = [rows.quality for rows in training if rows.quality is not None]

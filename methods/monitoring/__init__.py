@@ -4,8 +4,7 @@ from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonit
 from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor
 from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
 from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
-from millbench.methods.monitoring.stream import Reading, Stream
-from millbench.methods.monitoring.verdicts import ABNORMAL, QUALITY_RELATED, QUALITY_UNRELATED, STABLE
+from millbench.methods.monitoring.stream import ABNORMAL, QUALITY_RELATED, QUALITY_UNRELATED, STABLE
 
 __all__ = [
     "ABNORMAL",
@@ -17,9 +16,7 @@ __all__ = [
     "PCAMonitor",
     "PLSMonitor",
     "QualityMonitor",
-    "Reading",
     "ResidualMonitor",
-    "Stream",
     "TPLSMonitor",
     "WKPLSMonitor",
 ]

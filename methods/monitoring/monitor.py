@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from copy import copy
 from typing import Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+from sklearn.metrics import r2_score
+from sklearn.utils import Tags
 
 from millbench.methods import inputs
 from millbench.methods.arrays import ArrayOrFrame, Codes, map_blocks
@@ -15,7 +15,6 @@ from millbench.methods.monitoring.limits import SMALLEST_LIMIT, matched_limit
 from millbench.methods.monitoring.model import Fitter
 from millbench.methods.monitoring.selection import assign_folds
 from millbench.methods.monitoring.smoothing import advance, smooth
-from millbench.methods.monitoring.stream import Stream
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -57,11 +56,6 @@ class Monitor(BaseMonitor):
         raw = self._map_scaled(lambda z: self.model_.contributions(z, self._limits()), X)
         codes = inputs.as_group_codes(groups, len(raw))
         return self._like_inputs(smooth(raw, codes, self._smoothing, np.zeros(raw.shape[1])), X)
-
-    def stream(self) -> Stream[Floats]:
-        """A fresh sample-by-sample view of the monitor as it is now."""
-        check_is_fitted(self)
-        return Stream(copy(self)._step, self.limits_, self._healthy_mean, self._knows_quality)
 
     @abstractmethod
     def _choose(self, z: Floats, y: Floats, folds: Codes) -> Fitter:
@@ -117,10 +111,10 @@ class Monitor(BaseMonitor):
     def _raw_statistics(self, X: ArrayOrFrame) -> Floats:
         return self._map_scaled(lambda z: self.model_.statistics(z), X)
 
-    def _step(self, row: ArrayOrFrame, average: Floats) -> tuple[Floats, Floats]:
+    def _step(self, row: ArrayOrFrame, average: Floats | None) -> tuple[Floats, Floats]:
         values = self._raw_statistics(row)
         if self._smoothing is not None:
-            values = advance(values, self._smoothing, average)
+            values = advance(values, self._smoothing, self._healthy_mean if average is None else average)
         return values, values[0]
 
     def _statistics(self, X: ArrayOrFrame, groups: ArrayOrFrame) -> Floats:
@@ -134,6 +128,15 @@ class QualityMonitor(Monitor):
     def predict(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Floats:
         """Quality in y's units and shape. Each row stands alone, so smoothing and groups have no effect."""
         return self._like_quality(self._map_scaled(lambda z: self.model_.predict(z), X))
+
+    def score(self, X: ArrayOrFrame, y: ArrayOrFrame) -> float:
+        """The R2 of `predict`, which a grid search maximises by default."""
+        return float(r2_score(y, self.predict(X)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
 
     def _fit_quality(self, y: ArrayOrFrame, n_rows: int) -> Floats:
         return self._read_quality(y, n_rows)

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from millbench.methods.answers import Detection, Isolation
+from millbench.methods.answers import Detection, Isolation, Stream
 from millbench.methods.inputs import check_between
 from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
 from millbench.methods.residual.blame import by_origin, by_size
@@ -16,7 +16,7 @@ from millbench.methods.residual.model import MillModel
 from millbench.methods.residual.norms import LEAST_COILS
 from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
-from millbench.methods.residual.stream import CoilStream
+from millbench.methods.residual.stream import RelationStream
 from millbench.methods.residual.unknown_process import UnknownProcess
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
@@ -104,14 +104,11 @@ class RelationMonitor:
     def breaks(self, coil: Coil) -> list[Break]:
         return self.examine(coil).breaks()
 
-    def stream(self, facts: Mapping[str, Any]) -> CoilStream:
-        """For one coil, of which the order, the furnace record and the set-up are known.
-
-        The first after a fit takes seconds to open, so that no sample has to wait. Open it before the mill runs.
-        """
-        if not isinstance(self.model_, MillModel):
-            raise InputError("This line has no roll forces. Stream its channels through ResidualMonitor instead.")
-        return CoilStream(self.model_, self.line_, facts, self.channels_)
+    def stream(self, facts: Mapping[str, Any], coil_id: str = "in the mill") -> Stream:
+        """The first after a fit takes seconds to open, so that no sample has to wait. Open it before the mill runs."""
+        if isinstance(self.model_, UnknownProcess):
+            return self.model_.monitor.stream()
+        return RelationStream(self.model_, self.line_, Coil(coil_id, dict(facts), pd.DataFrame()), self.channels_)
 
     def _check(self, coil: Coil) -> None:
         """A channel that is absent would go unwatched in silence."""

@@ -22,9 +22,9 @@ class UnknownProcess:
             raise DoesNotApplyError(f"line {line.name!r} records no process variables")
         self.watched = [Watched(f"{name} follows the others", (name,)) for name in self._channels]
         rows, coils = self._rows(training)
-        self._monitor = ResidualMonitor(confidence=confidence).fit(rows, groups=coils)
+        self.monitor = ResidualMonitor(confidence=confidence).fit(rows, groups=coils)
         if sum(len(coil.signals) for coil in limits) * (1 - confidence) > 1:  # fewer rows hold no such quantile
-            self._monitor.calibrate(*self._rows(limits))
+            self.monitor.calibrate(*self._rows(limits))
 
     def knows(self, coil: Coil) -> bool:
         return True
@@ -32,8 +32,8 @@ class UnknownProcess:
     def judge(self, coil: Coil) -> Judgement:
         """The most blamed channel gets the whole score, and the others their share of it."""
         rows = coil.signals[self._channels]
-        blame = self._monitor.contributions(rows).to_numpy() + np.finfo(float).tiny
-        ratios = blame / blame.max(axis=1, keepdims=True) * self._monitor.anomaly_score(rows)[:, None]
+        blame = self.monitor.contributions(rows).to_numpy() + np.finfo(float).tiny
+        ratios = blame / blame.max(axis=1, keepdims=True) * self.monitor.anomaly_score(rows)[:, None]
         return Judgement(ratios, ratios.max(axis=1), ratios.argmax(axis=1), None)
 
     def _rows(self, coils: Sequence[Coil]) -> tuple[pd.DataFrame, np.ndarray]:

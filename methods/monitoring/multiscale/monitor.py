@@ -1,13 +1,12 @@
 """The monitor of residuals over several time scales."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils import Tags
 
 from millbench.methods import inputs
 from millbench.methods.arrays import ArrayOrFrame, Codes
@@ -16,7 +15,6 @@ from millbench.methods.monitoring.multiscale.group_baseline import from_baseline
 from millbench.methods.monitoring.multiscale.limits import Ideal, cautious_limits, exact_limits, independent_states
 from millbench.methods.monitoring.multiscale.model import Memory, ResidualModel, fit_model, summarise
 from millbench.methods.monitoring.multiscale.series import Series
-from millbench.methods.monitoring.stream import Stream
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -80,10 +78,11 @@ class ResidualMonitor(BaseMonitor):
             raise InputError("This monitor was fitted without quality measurements: call fit(X, y) to predict.")
         return self._like_quality(self.models_[""].predict(series)[places])
 
-    def stream(self) -> Stream[Past]:
-        """A fresh sample-by-sample view of the monitor as it is now."""
-        check_is_fitted(self)
-        return Stream(copy(self)._step, self.limits_, self._no_past(), self._knows_quality)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # The fit is repeatable, but this is the only tag that says a row's answer may change with the rows before it.
+        tags.non_deterministic = True
+        return tags
 
     def _no_past(self) -> Past:
         zeros = np.zeros(self.n_features_in_)
@@ -145,7 +144,8 @@ class ResidualMonitor(BaseMonitor):
         series, places = self._series(X, groups)
         return np.hstack([model.statistics(self._view(series, view)) for view, model in self.models_.items()])[places]
 
-    def _step(self, row: ArrayOrFrame, past: Past) -> tuple[Floats, Past]:
+    def _step(self, row: ArrayOrFrame, past: Past | None) -> tuple[Floats, Past | None]:
+        past = past or self._no_past()
         z = self.scaling_.apply(self._read(row))
         contrast, totals = from_baseline(z, past.baseline_totals, past.age, self._baseline_rows)
         statistics, views = [], {}
@@ -154,5 +154,5 @@ class ResidualMonitor(BaseMonitor):
             evidence, memory = self.models_[view].examine(window[None], np.array([past.age]), memory)
             statistics.append(summarise(evidence))
             views[view] = window, memory
-        after = self._no_past() if past.age + 1 == self._piece_rows else Past(past.age + 1, totals, views)
+        after = None if past.age + 1 == self._piece_rows else Past(past.age + 1, totals, views)
         return np.hstack(statistics), after

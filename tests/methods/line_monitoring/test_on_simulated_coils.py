@@ -39,6 +39,12 @@ def wkpls(healthy):
     return method
 
 
+def test_a_rolled_coil_streams_as_it_is_detected(wkpls, dip):
+    stream = wkpls.stream(dip.facts)
+    scores = [stream.update(sample).score for sample in dip.signals.to_dict("records")]
+    np.testing.assert_allclose(scores, wkpls.detect(dip).score, rtol=1e-8)
+
+
 def test_a_cold_patch_lines_up_in_every_stand(healthy, dip):
     rows = align(healthy[0], dip)
     smooth = rows.set_index("position_m").rolling(15, center=True).mean()

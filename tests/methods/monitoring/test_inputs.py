@@ -68,7 +68,7 @@ def test_missing_values_are_named(any_monitor, process, bad):
 def test_bad_training_data_is_refused(process):
     X, y = process(50)
     for arguments, message in [
-        ((X,), "needs quality"),
+        ((X,), "requires y"),
         ((X, y[1:]), "49 rows"),
         ((X, np.where(y > 0, y, np.nan)), "y has a missing"),
         ((X, np.ones(50)), "y is constant"),
@@ -116,7 +116,7 @@ def test_frames_are_matched_by_name_and_keep_their_labels(any_monitor, process):
     assert monitor.contributions(frame.iloc[:0]).shape == (0, 8)
     with pytest.raises(InputError, match="'d'"):
         monitor.alarms(frame.drop(columns="d"))
-    with pytest.raises(InputError, match="7 columns"):
+    with pytest.raises(InputError, match="7 features"):
         monitor.alarms(X[:, 1:])
 
 

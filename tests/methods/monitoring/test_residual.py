@@ -298,4 +298,4 @@ def test_limits_from_short_groups_hold_on_long_ones(count, rows):
     new, stream = process.draw(0, rng, 1, 200)[0], monitor.stream()
     new[100:, 0] += 15
     assert monitor.alarms(new)[100:].mean() > 0.9
-    assert [stream.update(row).anomaly_score for row in new] == pytest.approx(monitor.anomaly_score(new))
+    assert [stream.update(row).score for row in new] == pytest.approx(monitor.anomaly_score(new))

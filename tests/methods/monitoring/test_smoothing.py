@@ -50,7 +50,7 @@ def test_stream_gives_the_batch_results(any_monitor, process, smoothing):
     stream = monitor.stream()
     readings = [stream.update(row, group) for row, group in zip(new, groups, strict=True)]
     np.testing.assert_allclose(pd.DataFrame([each.statistics for each in readings]), monitor.statistics(new, groups))
-    np.testing.assert_allclose([each.anomaly_score for each in readings], monitor.anomaly_score(new, groups))
+    np.testing.assert_allclose([each.score for each in readings], monitor.anomaly_score(new, groups))
     assert [each.alarm for each in readings] == list(monitor.alarms(new, groups))
     assert [each.verdict for each in readings] == list(monitor.verdicts(new, groups))
 
@@ -64,4 +64,4 @@ def test_stream_takes_named_samples_and_survives_a_bad_one(process):
     with pytest.raises(InputError, match="'c'"):
         stream.update({**frame.iloc[1], "c": None})
     reading = stream.update({"coil": "A7", **frame.iloc[1][::-1]})
-    assert reading.anomaly_score == pytest.approx(monitor.anomaly_score(frame)[1])
+    assert reading.score == pytest.approx(monitor.anomaly_score(frame)[1])
