@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from millbench.methods.line_monitoring.plots import plot_contributions as plot_contributions
     from millbench.methods.line_monitoring.plots import plot_control_charts as plot_control_charts
     from millbench.methods.line_monitoring.plots import plot_influence as plot_influence
-    from millbench.methods.monitoring import KPLSMonitor as KPLSMonitor
-    from millbench.methods.monitoring import PCAMonitor as PCAMonitor
-    from millbench.methods.monitoring import PLSMonitor as PLSMonitor
-    from millbench.methods.monitoring import ResidualMonitor as ResidualMonitor
-    from millbench.methods.monitoring import TPLSMonitor as TPLSMonitor
-    from millbench.methods.monitoring import WKPLSMonitor as WKPLSMonitor
+    from millbench.methods.monitoring.kernel_monitors import KPLSMonitor as KPLSMonitor
+    from millbench.methods.monitoring.kernel_monitors import WKPLSMonitor as WKPLSMonitor
+    from millbench.methods.monitoring.linear_monitors import PCAMonitor as PCAMonitor
+    from millbench.methods.monitoring.linear_monitors import PLSMonitor as PLSMonitor
+    from millbench.methods.monitoring.linear_monitors import TPLSMonitor as TPLSMonitor
+    from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor as ResidualMonitor
     from millbench.methods.prediction.threshold import best_threshold as best_threshold
     from millbench.methods.prediction.threshold import centred as centred
     from millbench.methods.residual.advice import ResidualAdviser as ResidualAdviser

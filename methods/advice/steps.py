@@ -1,6 +1,7 @@
 """Algorithm 1: from attributions to a step for each influential input."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ TOP, ALPHA = 20, 0.2
 KINDS = {1: "positive", 0: "plain", -1: "negative"}
 
 
+@dataclass(eq=False, repr=False)
 class PiecewiseSteps:
     """Fits each input's attribution against its value, and steps the most influential inputs downhill.
 
@@ -28,20 +30,15 @@ class PiecewiseSteps:
     is the mean over the draws. ``limits`` gives inputs a lowest and a highest value.
     """
 
-    def __init__(
-        self,
-        reading: Reading = "bounded",
-        *,
-        top: int = TOP,
-        alpha: float = ALPHA,
-        slope_threshold: float = 0.05,
-        draws: int = 30,
-        draw_size: int = 100,
-        limits: Mapping[str, tuple[float, float]] | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.reading, self.top, self.alpha, self.slope_threshold = reading, top, alpha, slope_threshold
-        self.draws, self.draw_size, self.limits, self.random_state = draws, draw_size, limits, random_state
+    reading: Reading = "bounded"
+    _: KW_ONLY
+    top: int = TOP
+    alpha: float = ALPHA
+    slope_threshold: float = 0.05
+    draws: int = 30
+    draw_size: int = 100
+    limits: Mapping[str, tuple[float, float]] | None = None
+    random_state: int = 0
 
     def fit(self, X: pd.DataFrame, attributions: ArrayOrFrame, defective: ArrayOrFrame) -> Self:
         """``attributions`` are to the probability of a defect, for sound and defective rows alike."""

@@ -7,7 +7,7 @@ averages at once.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from math import ceil
 from typing import Any, Literal, Self
 
@@ -39,6 +39,7 @@ class Explanation:
     predictions: Floats
 
 
+@dataclass(eq=False, repr=False)
 class CausalShapley:
     """``predict`` gives one number a row. It gets frames of the background's types if that is a frame, or else arrays.
 
@@ -47,17 +48,12 @@ class CausalShapley:
     ``pairs`` is the number of pairs of orderings: by default 100, and more for fewer than 54 inputs.
     """
 
-    def __init__(
-        self,
-        predict: Predict,
-        graph: nx.DiGraph | None = None,
-        *,
-        hidden: Literal["conditional", "independent"] = "conditional",
-        pairs: int | None = None,
-        random_state: int | np.random.Generator | None = 0,
-    ) -> None:
-        self.predict, self.graph, self.hidden, self.pairs = predict, graph, hidden, pairs
-        self.random_state = random_state
+    predict: Predict
+    graph: nx.DiGraph | None = None
+    _: KW_ONLY
+    hidden: Literal["conditional", "independent"] = "conditional"
+    pairs: int | None = None
+    random_state: int | np.random.Generator | None = 0
 
     def fit(self, background: ArrayOrFrame) -> Self:
         check_count("pairs", self.pairs, 3)

@@ -1,6 +1,7 @@
 """NOTEARS-MLP (Zheng, Dan, Aragam, Ravikumar and Xing, AISTATS 2020): a DAG from continuous optimisation."""
 
 from collections.abc import Collection, Hashable
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 from typing import Literal, Self
@@ -32,6 +33,7 @@ _ENOUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN = 600, 50
 _GRID = 2.0**-14  # z-scores are rounded to this, so that the rounding left by a change of units changes no bit
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NotearsMLP(BaseEstimator):  # type: ignore[misc]
     """Finds a directed acyclic graph among the columns of a table.
 
@@ -44,21 +46,15 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
     With ``noise``, a column that copies another is its effect, with a strength of at least 1.
     """
 
-    def __init__(
-        self,
-        *,
-        hidden_units: int = 10,
-        l1: float = 0.01,
-        l2: float = 0.01,
-        threshold: float = 0.3,
-        steps: int = 100,
-        scaling: Literal["noise", "spread", "none"] = "noise",
-        forbidden: Edges = (),
-        required: Edges = (),
-        random_state: int | None = 0,
-    ) -> None:
-        self.hidden_units, self.l1, self.l2, self.threshold, self.steps = hidden_units, l1, l2, threshold, steps
-        self.scaling, self.forbidden, self.required, self.random_state = scaling, forbidden, required, random_state
+    hidden_units: int = 10
+    l1: float = 0.01
+    l2: float = 0.01
+    threshold: float = 0.3
+    steps: int = 100
+    scaling: Literal["noise", "spread", "none"] = "noise"
+    forbidden: Edges = ()
+    required: Edges = ()
+    random_state: int | None = 0
 
     def fit(self, X: ArrayOrFrame, y: None = None) -> Self:
         values = as_matrix(X, "X")

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -17,16 +18,9 @@ from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
 from millbench.methods.line_monitoring.sections import Section, divide, nearest_stand
 from millbench.methods.line_monitoring.weights import PUBLISHED_SIGMA, influence_weights, published_weights
-from millbench.methods.monitoring import (
-    KPLSMonitor,
-    Monitor,
-    PCAMonitor,
-    PLSMonitor,
-    ResidualMonitor,
-    TPLSMonitor,
-    WKPLSMonitor,
-)
-from millbench.methods.monitoring.zscore import ZScoreMonitor
+from millbench.methods.monitoring.base import BaseMonitor
+from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonitor
+from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor, ZScoreMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
@@ -52,6 +46,7 @@ def last_quarter_apart(coils: Sequence[Coil]) -> tuple[Sequence[Coil], Sequence[
     return coils[:cut], coils[cut:]
 
 
+@dataclass(eq=False, repr=False)
 class LineMonitor:
     """A method for the detect and isolate tracks.
 
@@ -61,34 +56,24 @@ class LineMonitor:
     samples with no alarm from any statistic of any stand.
     """
 
-    def __init__(
-        self,
-        monitor: Kind = "pls",
-        *,
-        scope: Scope = "stand",
-        inputs: Inputs = "thickness",
-        smoothing: float | None = None,
-        confidence: float = 0.99,
-        n_components: int | None = None,
-        training_rows: int = 4000,
-        n_landmarks: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        for name, value, choices in (("monitor", monitor, Kind), ("scope", scope, Scope), ("inputs", inputs, Inputs)):
-            if value not in get_args(choices):
+    monitor: Kind = "pls"
+    _: KW_ONLY
+    scope: Scope = "stand"
+    inputs: Inputs = "thickness"
+    smoothing: float | None = None
+    confidence: float = 0.99
+    n_components: int | None = None
+    training_rows: int = 4000
+    n_landmarks: int | None = None
+    random_state: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in (("monitor", Kind), ("scope", Scope), ("inputs", Inputs)):
+            if (value := getattr(self, name)) not in get_args(choices):
                 raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), get_args(choices))}")
-        if monitor == "wkpls-published" and (scope, inputs) != ("stand", "thickness"):
+        if self.monitor == "wkpls-published" and (self.scope, self.inputs) != ("stand", "thickness"):
             raise InputError("The published weights need scope='stand' and inputs='thickness'.")
-        check_count("training_rows", training_rows, 10)
-        self.monitor = monitor
-        self.scope = scope
-        self.inputs = inputs
-        self.smoothing = smoothing
-        self.confidence = confidence
-        self.n_components = n_components
-        self.training_rows = training_rows
-        self.n_landmarks = n_landmarks
-        self.random_state = random_state
+        check_count("training_rows", self.training_rows, 10)
 
     @property
     def uses_quality(self) -> bool:
@@ -157,7 +142,7 @@ class LineMonitor:
         stands = dict.fromkeys(self._stands[channel] for channel in channels)
         return Isolation(channels, [stand for stand in stands if stand])
 
-    def _build(self, section: Section, profiles: Profiles) -> Monitor | ResidualMonitor:
+    def _build(self, section: Section, profiles: Profiles) -> BaseMonitor:
         shared: dict[str, Any] = {
             "n_components": self.n_components,
             "confidence": self.confidence,

@@ -11,8 +11,9 @@ from millbench.methods.arrays import Codes
 from millbench.methods.line_monitoring.line_monitor import Inputs, LineMonitor, Scope
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.sections import Section
-from millbench.methods.monitoring import Monitor, QualityMonitor, ResidualMonitor
+from millbench.methods.monitoring.base import BaseMonitor
 from millbench.methods.monitoring.model import Fitter, Model
+from millbench.methods.monitoring.monitor import Monitor, QualityMonitor
 from millbench.records.arrays import Floats
 
 
@@ -48,9 +49,9 @@ class OutlierDetector(LineMonitor):
     def uses_quality(self) -> bool:
         return isinstance(self.estimator, QualityMonitor)
 
-    def _build(self, section: Section, profiles: Profiles) -> Monitor | ResidualMonitor:
+    def _build(self, section: Section, profiles: Profiles) -> BaseMonitor:
         estimator = clone(self.estimator)
-        if isinstance(estimator, Monitor | ResidualMonitor):
+        if isinstance(estimator, BaseMonitor):
             for name in estimator.get_params().keys() & {"confidence", "smoothing", "random_state"}:
                 if (value := getattr(self, name)) is not None:
                     setattr(estimator, name, value)

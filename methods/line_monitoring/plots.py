@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.line_monitor import LineMonitor
-from millbench.methods.monitoring import WKPLSMonitor
+from millbench.methods.monitoring.kernel_monitors import WKPLSMonitor
 from millbench.methods.plot_style import BLUE, RED, draw_ratio, titled
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
@@ -84,10 +84,7 @@ def plot_influence(method: LineMonitor, product: str) -> Figure:
     coefficients = {stand: each.coefficients for stand, each in stands.items()}
     for axes, by_stand in ((coefficient, coefficients), (weight, weights)):
         for role, marker in zip(roles, MARKERS, strict=False):
-            sizes = [
-                abs(by_channel.get(variables[stand].get(role, ""), 0)) or np.nan
-                for stand, by_channel in by_stand.items()
-            ]
+            sizes = [abs(table.get(variables[stand].get(role, ""), 0)) or np.nan for stand, table in by_stand.items()]
             axes.semilogy(list(by_stand), sizes, marker=marker, label=role)
         axes.set_xticks(list(stands), [f"F{stand}" for stand in stands])
     figure.legend(handles=weight.lines, loc="outside lower center", ncols=5, frameon=False)

@@ -48,11 +48,7 @@ class Profiles:
         for trace in traces:
             by_product[trace.facts.get("product")].append(trace)
         least_coils = min(LEAST_COILS, max(map(len, by_product.values())))
-        moments = {
-            product: _moments(of_product)
-            for product, of_product in by_product.items()
-            if len(of_product) >= least_coils
-        }
+        moments = {product: _moments(group) for product, group in by_product.items() if len(group) >= least_coils}
         body_spreads = {product: np.median(spread, axis=0) for product, (_, spread) in moments.items()}
         floor = LEAST_SPREAD * np.median([*body_spreads.values()], axis=0)
 
@@ -61,8 +57,8 @@ class Profiles:
             body = np.maximum(np.maximum(body_spreads[product], floor), RESOLUTION * (1 + np.abs(mean).max(axis=0)))
             # A looper may meet the strip a little earlier or later than it ever did in training.
             local = maximum_filter1d(np.where(spread > CLEARLY_WIDER * body, spread, body), 3, axis=0)
-            of_product = by_product[product]
-            self.by_product[product] = Profile(of_product[0].facts, len(of_product), mean, local, body)
+            group = by_product[product]
+            self.by_product[product] = Profile(group[0].facts, len(group), mean, local, body)
 
     def knows(self, facts: Mapping[str, Any]) -> bool:
         return facts.get("product") in self.by_product

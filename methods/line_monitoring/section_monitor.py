@@ -10,7 +10,9 @@ import numpy as np
 from millbench.methods.arrays import Codes, sample_rows
 from millbench.methods.line_monitoring.profiles import Profiles, Trace
 from millbench.methods.line_monitoring.sections import Section
-from millbench.methods.monitoring import Monitor, QualityMonitor, ResidualMonitor
+from millbench.methods.monitoring.base import BaseMonitor
+from millbench.methods.monitoring.monitor import QualityMonitor
+from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -64,7 +66,7 @@ class SectionMonitor:
         self,
         section: Section,
         training: Sequence[Rows],
-        build: Callable[[Section, Profiles], Monitor | ResidualMonitor],
+        build: Callable[[Section, Profiles], BaseMonitor],
         most_rows: int | None,
         seed: int,
     ) -> None:

@@ -47,12 +47,12 @@ def divide(line: Line, per_stand: bool, every_channel: bool, training: Sequence[
 
     sections = []
     for stand in range(1, line.stand_count + 1):
-        nearby = [
+        near = [
             *stand_variables(line, stand).values(),
             *(each for each in inputs if nearest_stand(line, each) == stand),
         ]
         # Both tensions act in this stand's bite; only the exit pyrometer is worth waiting for.
-        places: dict[str, float] = {each: max(stand, int(place_of(line, each))) for each in nearby if each in inputs}
+        places: dict[str, float] = {each: max(stand, int(place_of(line, each))) for each in near if each in inputs}
         if places:
             sections.append(Section(stand, places, {each: setups[each] for each in places if each in setups}))
     return sections

@@ -1,6 +1,7 @@
 """The kernel PLS monitor and its weighted form."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -26,6 +27,7 @@ MOST_LANDMARKS = 20_000  # an exact fit of this many rows holds 1.6 GB
 MOST_LOW_RANK_LANDMARKS = 5_000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class KPLSMonitor(QualityMonitor):
     """PLS in the feature space of a Gaussian kernel.
 
@@ -34,24 +36,11 @@ class KPLSMonitor(QualityMonitor):
     `extrapolate=False` gives the published statistics, which fade far from the training data.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        confidence: float = 0.99,
-        smoothing: float | None = None,
-        kernel: Literal["rbf", "linear"] = "rbf",
-        sigma: float | None = None,
-        n_landmarks: int | None = None,
-        extrapolate: bool = True,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(n_components, confidence=confidence, smoothing=smoothing)
-        self.kernel = kernel
-        self.sigma = sigma
-        self.n_landmarks = n_landmarks
-        self.extrapolate = extrapolate
-        self.random_state = random_state
+    kernel: Literal["rbf", "linear"] = "rbf"
+    sigma: float | None = None
+    n_landmarks: int | None = None
+    extrapolate: bool = True
+    random_state: int = 0
 
     def gradients(self, X: ArrayOrFrame) -> dict[str, ArrayOrFrame]:
         """Derivatives of the published, unsmoothed `t2` and `spe` with respect to each input, in X's units."""
@@ -110,6 +99,7 @@ class KPLSMonitor(QualityMonitor):
         return [float(self.sigma)]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class WKPLSMonitor(KPLSMonitor):
     """Kernel PLS on z-scored inputs times their weights (Eq. 34).
 
@@ -117,32 +107,8 @@ class WKPLSMonitor(KPLSMonitor):
     root mean square of 1, so that only their ratios count, unless `rescale_weights` is False.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        weights: ArrayOrFrame = None,
-        rescale_weights: bool = True,
-        confidence: float = 0.99,
-        smoothing: float | None = None,
-        kernel: Literal["rbf", "linear"] = "rbf",
-        sigma: float | None = None,
-        n_landmarks: int | None = None,
-        extrapolate: bool = True,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            n_components,
-            confidence=confidence,
-            smoothing=smoothing,
-            kernel=kernel,
-            sigma=sigma,
-            n_landmarks=n_landmarks,
-            extrapolate=extrapolate,
-            random_state=random_state,
-        )
-        self.weights = weights
-        self.rescale_weights = rescale_weights
+    weights: ArrayOrFrame = None
+    rescale_weights: bool = True
 
     def _input_weights(self) -> Floats:
         given = np.ones(self.n_features_in_) if self.weights is None else self.weights

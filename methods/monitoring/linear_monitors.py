@@ -1,6 +1,7 @@
-"""The PCA, PLS and total PLS monitors."""
+"""The PCA, PLS, total PLS and z-score monitors."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from millbench.methods.monitoring.selection import choose_pca_components, choose
 from millbench.records.arrays import Floats
 
 
-def linear_fitter(build: Callable[[Floats, Floats], LinearModel]) -> Fitter:
+def linear_fitter(build: Callable[[Floats, Floats], Model]) -> Fitter:
     def fit(z: Floats, y: Floats) -> tuple[Model, Floats]:
         model = build(z, y)
         return model, model.statistics(z)
@@ -41,22 +42,14 @@ class PLSMonitor(QualityMonitor):
         )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TPLSMonitor(QualityMonitor):
     """Total PLS: `t2` watches only what moves predicted quality; `t2_orthogonal`, `t2_residual` and `spe` the rest.
 
     `n_residual_components=None` keeps 90 % of the PLS residual's variance under `t2_residual`.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        confidence: float = 0.99,
-        smoothing: float | None = None,
-        n_residual_components: int | None = None,
-    ) -> None:
-        super().__init__(n_components, confidence=confidence, smoothing=smoothing)
-        self.n_residual_components = n_residual_components
+    n_residual_components: int | None = None
 
     def decompose(self, X: ArrayOrFrame) -> dict[str, ArrayOrFrame]:
         """The part of X that each statistic watches, in X's units. With the training mean, they add up to X."""
@@ -78,3 +71,30 @@ class TPLSMonitor(QualityMonitor):
 
     def _rows_per_input(self) -> int:
         return FLEXIBLE_ROWS_PER_INPUT  # SPE keeps the directions that happened to vary least in training
+
+
+@dataclass(frozen=True)
+class LargestDeviation:
+    n_components: int
+    names: tuple[str, ...] = ("z2",)
+
+    def statistics(self, z: Floats) -> Floats:
+        largest: Floats = np.square(z).max(axis=1, keepdims=True)
+        return largest
+
+    def limits(self, training_statistics: Floats, confidence: float) -> Floats:
+        limits: Floats = np.quantile(training_statistics, confidence, axis=0)
+        return limits
+
+    def contributions(self, z: Floats, limits: Floats) -> Floats:
+        return np.square(z) / limits
+
+    def predict(self, z: Floats) -> Floats:
+        return np.empty((len(z), 0))
+
+
+class ZScoreMonitor(Monitor):
+    """Its one statistic, `z2`, is the largest squared z-score of a row. It ignores y and `n_components`."""
+
+    def _choose(self, z: Floats, y: Floats, folds: Codes) -> Fitter:
+        return linear_fitter(lambda z, y: LargestDeviation(z.shape[1]))

@@ -2,9 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
+from scipy.signal import lfilter
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
@@ -14,7 +16,6 @@ from millbench.methods.monitoring.base import BLOCK_ROWS, BaseMonitor
 from millbench.methods.monitoring.limits import SMALLEST_LIMIT, matched_limit
 from millbench.methods.monitoring.model import Fitter
 from millbench.methods.monitoring.selection import assign_folds
-from millbench.methods.monitoring.smoothing import advance, smooth
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -24,6 +25,7 @@ ROWS_PER_INPUT = 15
 FLEXIBLE_ROWS_PER_INPUT = 100
 
 
+@dataclass(eq=False, repr=False)
 class Monitor(BaseMonitor):
     """Learns healthy rows, then says of new rows whether they depart from them, and through which inputs.
 
@@ -31,12 +33,10 @@ class Monitor(BaseMonitor):
     each statistic's limit. `smoothing` is the newest row's weight in a moving average of the statistics.
     """
 
-    def __init__(
-        self, n_components: int | None = None, *, confidence: float = 0.99, smoothing: float | None = None
-    ) -> None:
-        self.n_components = n_components
-        self.confidence = confidence
-        self.smoothing = smoothing
+    n_components: int | None = None
+    _: KW_ONLY
+    confidence: float = 0.99
+    smoothing: float | None = None
 
     def calibrate(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Self:
         """Sets the limits to quantiles of separate healthy rows, sampled at the period that will be monitored."""
@@ -155,3 +155,19 @@ def _cautious_statistics(fitter: Fitter, z: Floats, y: Floats, folds: Codes, tra
         model, _ = fitter(kept_z, kept_y - kept_y.mean(axis=0))
         statistics[held_out] = model.statistics(z[held_out] - centre)
     return np.where(statistics.mean(axis=0) > training.mean(axis=0), statistics, training)
+
+
+def advance(values: Floats, weight: float, previous: Floats) -> Floats:
+    """s[i] = weight * values[i] + (1 - weight) * s[i - 1] down the rows, where s[-1] is `previous`."""
+    smoothed: Floats = lfilter([weight], [1, weight - 1], values, axis=0, zi=(1 - weight) * previous[None])[0]
+    return smoothed
+
+
+def smooth(values: Floats, groups: Codes, weight: float | None, start: Floats) -> Floats:
+    """Each group's rows averaged in their order, from `start`. Groups may be interleaved."""
+    if weight is None or len(values) == 0:
+        return values
+    smoothed = np.empty_like(values)
+    for rows in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
+        smoothed[rows] = advance(values[rows], weight, start)
+    return smoothed

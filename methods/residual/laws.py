@@ -50,10 +50,10 @@ class Laws:
 
     def _survey(self, by_coil: Sequence[Sequence[Relation]]) -> None:
         """Adds the relations and terms for which the plant records enough."""
-        for across_coils in zip(*by_coil, strict=True):
-            self._used.append(used := _usual_columns(across_coils))
+        for copies in zip(*by_coil, strict=True):
+            self._used.append(used := _usual_columns(copies))
             self.watched += [
-                Watched.of(across_coils[0], column, self._line) for column in np.flatnonzero(used[:, 0]).tolist()
+                Watched.of(copies[0], column, self._line) for column in np.flatnonzero(used[:, 0]).tolist()
             ]
 
     def _scatters(self, coil: Coil) -> list[Scatter]:

@@ -1,22 +1,23 @@
 """The residual method on the detect and isolate tracks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from millbench.methods.answers import Detection, Isolation, Stream
-from millbench.methods.inputs import check_between
+from millbench.methods.answers import Detection, Isolation, Scan, Stream
+from millbench.methods.inputs import as_row, check_between
 from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
 from millbench.methods.residual.blame import by_origin, by_size
 from millbench.methods.residual.charts import KINDS
 from millbench.methods.residual.laws import EVERY_FAMILY
 from millbench.methods.residual.model import MillModel
 from millbench.methods.residual.norms import LEAST_COILS
+from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
-from millbench.methods.residual.stream import RelationStream
 from millbench.methods.residual.unknown_process import UnknownProcess
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
@@ -27,6 +28,7 @@ Blame = Literal["origin", "size"]
 EVERY_KIND = tuple(dict.fromkeys(KINDS))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class RelationMonitor:
     """Fits a mill's textbook relations to its healthy coils, and watches what each leaves unexplained.
 
@@ -37,25 +39,21 @@ class RelationMonitor:
     and `blame="size"` names the largest residual.
     """
 
-    def __init__(
-        self,
-        *,
-        confidence: float = 0.99,
-        hold: bool = True,
-        relations: Sequence[str] = EVERY_FAMILY,
-        charts: Sequence[str] = EVERY_KIND,
-        blame: Blame = "origin",
-    ) -> None:
-        check_between("confidence", confidence, 0.5, 1)
-        lists = (("relations", relations, EVERY_FAMILY), ("charts", charts, EVERY_KIND))
-        for name, given, choices in (*lists, ("blame", [blame], get_args(Blame))):
+    confidence: float = 0.99
+    hold: bool = True
+    relations: Sequence[str] = EVERY_FAMILY
+    charts: Sequence[str] = EVERY_KIND
+    blame: Blame = "origin"
+
+    def __post_init__(self) -> None:
+        check_between("confidence", self.confidence, 0.5, 1)
+        lists = (("relations", self.relations, EVERY_FAMILY), ("charts", self.charts, EVERY_KIND))
+        for name, given, choices in (*lists, ("blame", [self.blame], get_args(Blame))):
             if isinstance(given, str) or not given:
                 raise InputError(f"{name} must be a list of some of {', '.join(choices)}.")
             for value in given:
                 if value not in choices:
                     raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), choices)}")
-        self.confidence, self.hold, self.relations, self.charts = confidence, hold, relations, charts
-        self.blame = blame
 
     def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil] = ()) -> None:
         """Without `limits`, the last quarter of a mill's training coils set them."""
@@ -123,6 +121,27 @@ class RelationMonitor:
                 f"Coil {coil.id!r}: is sampled every {np.median(steps_s):.3g} s, and the line every {period_s:g} s. "
                 "Export it as the training coils were."
             )
+
+
+class RelationStream:
+    """Takes one sample every `line.sample_period_s`. The first sample decides whether the exit gauges are watched."""
+
+    def __init__(self, model: MillModel, line: Line, coil: Coil, needed: Sequence[str]) -> None:
+        model.warm_up()
+        self._model, self._line, self._coil, self._needed = model, line, coil, needed
+        self._readings: Readings | None = None
+
+    def update(self, sample: Mapping[str, float]) -> Scan:
+        """Readings by channel, with NaN for one that is missing. A refused sample changes nothing."""
+        channels = [name for name in self._line.channels if name in self._needed or name in sample]
+        readings = self._readings or Readings(self._line, self._coil, channels)
+        values = as_row(sample, readings.columns)
+        self._readings = readings
+        readings.advance(values)
+        judged = self._model.judge_block(readings)
+        score, related = float(judged.score[0]), judged.quality_related
+        relation = str(self._model.watched[judged.behind[0]]) if score else ""
+        return Scan(score, score > 1, None if related is None else bool(related[0]), relation)
 
 
 def has_roll_forces(line: Line) -> bool:

@@ -37,11 +37,7 @@ class Probe:
         An export with a fixed count of digits has fewer decimals wherever the values are larger.
         """
         found = _precision(self._line, coil, _LEAST_CHANGES)
-        return {
-            name: precision[0]
-            for name, precision in found.items()
-            if np.less(precision, self._precision.get(name, np.inf)).all()
-        }
+        return {name: each[0] for name, each in found.items() if np.less(each, self._precision.get(name, np.inf)).all()}
 
     def rounded(self, decimals: Mapping[str, int]) -> Coil:
         return replace(self.coil, signals=self.coil.signals.round(dict(decimals)))

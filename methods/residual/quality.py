@@ -62,10 +62,8 @@ def _uncorrected(readings: Readings, error: Floats) -> Floats:
 def _mm_per_hardness(readings: Readings, influence: Sequence[StandInfluence]) -> float:
     """At the exit, per share of extra force: each stand stretches, and passes on a part of what it gets."""
     exit_mm = 0.0 if influence else np.nan
-    for stand, (effect, force_kn) in enumerate(zip(influence, readings.fact("f{}_setup_force_kn")[0], strict=False), 1):
-        exit_mm = (
-            exit_mm * effect.coefficients.get(f"f{stand}_entry_thickness_mm", 0.0) + effect.phi_mm_per_kn * force_kn
-        )
+    for stand, (gains, force_kn) in enumerate(zip(influence, readings.fact("f{}_setup_force_kn")[0], strict=False), 1):
+        exit_mm = exit_mm * gains.coefficients.get(f"f{stand}_entry_thickness_mm", 0.0) + gains.phi_mm_per_kn * force_kn
     return exit_mm
 
 

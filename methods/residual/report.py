@@ -60,14 +60,9 @@ class RelationReport:
 
     def breaks(self) -> list[Break]:
         """The likeliest origin first."""
-        watched = self._watched
+        watched, time_s = self._watched, self._time_s
         return [
-            Break(
-                str(watched[row]),
-                float(self._time_s[np.argmax(ratios > 1)]),
-                float(ratios.max()),
-                watched[row].suspects,
-            )
+            Break(str(watched[row]), float(time_s[np.argmax(ratios > 1)]), float(ratios.max()), watched[row].suspects)
             for row in self._ranked()
             if (ratios := self._judged.ratios[:, row]).max() > 1
         ]

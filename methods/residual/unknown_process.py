@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.methods.monitoring import ResidualMonitor
+from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
 from millbench.methods.residual.report import Judgement
 from millbench.methods.residual.watched import Watched
 from millbench.records.coil import Coil

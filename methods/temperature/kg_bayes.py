@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Self, get_args
@@ -30,6 +31,7 @@ class UnknownCauseError(InputError, DoesNotApplyError):
     """A user's ledger with such a cause is bad input. On the bench, it is a group that this graph does not cover."""
 
 
+@dataclass(eq=False, repr=False)
 class KGBayes:
     """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` for each off-spec coil.
 
@@ -37,19 +39,16 @@ class KGBayes:
     the first two. Without the ``network``, a cause ranks by its usual effects: those seen, less those absent.
     """
 
-    def __init__(
-        self,
-        graph: str | Path | None = None,
-        evidence: Sequence[str] = ("head", "curve"),
-        screening: bool = True,
-        network: bool = True,
-        random_state: int = 0,
-    ) -> None:
-        for source in evidence:
+    graph: str | Path | None = None
+    evidence: Sequence[str] = ("head", "curve")
+    screening: bool = True
+    network: bool = True
+    random_state: int = 0
+
+    def __post_init__(self) -> None:
+        for source in self.evidence:
             if source not in get_args(EvidenceKind):
                 raise InputError(f"evidence: there is no {source!r}. {did_you_mean(source, get_args(EvidenceKind))}")
-        self.graph, self.evidence, self.screening, self.network = graph, evidence, screening, network
-        self.random_state = random_state
 
     def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger | Iterable[PastCase] = ()) -> Self:
         """Cobbles and off-spec coils among the ``good`` are passed over, so a plant can hand in all that it rolled.

@@ -36,6 +36,7 @@ class Past:
     views: dict[str, tuple[Floats, Memory]]  # the latest window, and the averages
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ResidualMonitor(BaseMonitor):
     """Learns what each column should read from the others and the past, and watches what is left over.
 
@@ -45,13 +46,10 @@ class ResidualMonitor(BaseMonitor):
     Fitted on several groups, it also watches each row's departure from its group's first `baseline_rows` rows.
     """
 
-    def __init__(
-        self, *, confidence: float = 0.99, lags: int = 2, scales: Sequence[int] = (4, 16, 64), baseline_rows: int = 32
-    ) -> None:
-        self.confidence = confidence
-        self.lags = lags
-        self.scales = scales
-        self.baseline_rows = baseline_rows
+    confidence: float = 0.99
+    lags: int = 2
+    scales: Sequence[int] = (4, 16, 64)
+    baseline_rows: int = 32
 
     def calibrate(self, X: ArrayOrFrame, groups: ArrayOrFrame = None) -> Self:
         """Sets the limits from separate healthy rows, so that `confidence` of those rows raise no alarm."""

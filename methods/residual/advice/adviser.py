@@ -41,6 +41,7 @@ class Reasoning:
 _UNKNOWN_SIZE = Reasoning({}, "No sound strip is of this size, and the other sizes do not tell its usual bending.", ())
 
 
+@dataclass(eq=False, repr=False)
 class ResidualAdviser:
     """Reads from the stands' bending what is wrong with a coil's shape, and which way.
 
@@ -51,17 +52,14 @@ class ResidualAdviser:
     front_load: the share of load that goes to the first stands when no bending shows anything.
     """
 
-    def __init__(
-        self,
-        hidden_excess: float = 1.0,
-        jack_check: bool = True,
-        upstream_check: bool = True,
-        load_relief: float = 0.2,
-        crown_lift: float = 0.2,
-        front_load: float = 0.1,
-    ) -> None:
-        self.hidden_excess, self.jack_check, self.upstream_check = hidden_excess, jack_check, upstream_check
-        self.load_relief, self.crown_lift, self.front_load = load_relief, crown_lift, front_load
+    hidden_excess: float = 1.0
+    jack_check: bool = True
+    upstream_check: bool = True
+    load_relief: float = 0.2
+    crown_lift: float = 0.2
+    front_load: float = 0.1
+
+    def __post_init__(self) -> None:
         for name, most in (("hidden_excess", 10.0), ("load_relief", 0.5), ("crown_lift", 0.5), ("front_load", 0.5)):
             if not (isinstance(value := getattr(self, name), Real) and 0.0 <= float(value) <= most):
                 raise InputError(f"{name} is {value!r}. Give a number from 0 to {most:g}.")

@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from millbench.methods.residual.causes.indicator import Indicator, Indicators
+from millbench.methods.residual.causes.pooling import Indicator, Indicators
 from millbench.methods.temperature.balances import balances, force_channels
 from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from millbench.methods.residual.causes.indicator import Indicator
+from millbench.methods.residual.causes.pooling import Indicator
 
 _MOST_NAMED = 8
 _WORDS = {

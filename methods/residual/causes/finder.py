@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from heapq import nlargest
 from typing import Self
 
@@ -20,6 +21,7 @@ MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
 
 
+@dataclass(eq=False, repr=False)
 class ResidualCauses:
     """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` or ``cause`` for each coil.
 
@@ -28,20 +30,17 @@ class ResidualCauses:
     Without ``any_onset``, a step along the coil counts like any other indicator.
     """
 
-    def __init__(
-        self,
-        figures: Sequence[str] = SOURCES,
-        pool_stands: bool = True,
-        pair_causes: bool = True,
-        check_ledger: bool = True,
-        any_onset: bool = True,
-    ) -> None:
-        self.figures = [figures] if isinstance(figures, str) else list(figures)
+    figures: Sequence[str] = SOURCES
+    pool_stands: bool = True
+    pair_causes: bool = True
+    check_ledger: bool = True
+    any_onset: bool = True
+
+    def __post_init__(self) -> None:
+        self.figures = [self.figures] if isinstance(self.figures, str) else list(self.figures)
         for source in self.figures:
             if source not in SOURCES:
                 raise InputError(f"figures: there is no {source!r}. {did_you_mean(source, SOURCES)}")
-        self.pool_stands, self.pair_causes, self.check_ledger = pool_stands, pair_causes, check_ledger
-        self.any_onset = any_onset
 
     def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger) -> Self:
         """``cases_`` lists the coils that were learned from, and ``doubted_`` those that look like another cause."""

@@ -6,9 +6,8 @@ from contextlib import suppress
 import numpy as np
 
 from millbench.methods.residual.causes.bar import OF_THE_SLAB, bar_indicators, bar_pyrometer
-from millbench.methods.residual.causes.indicator import SIGNED_STATISTICS, Indicators
 from millbench.methods.residual.causes.norms import LEAST_COILS, IndicatorNorms
-from millbench.methods.residual.causes.pooling import Pattern, Pooling
+from millbench.methods.residual.causes.pooling import SIGNED_STATISTICS, Indicators, Pattern, Pooling
 from millbench.methods.residual.causes.summaries import relation_indicators
 from millbench.methods.residual.laws import EVERY_FAMILY, Laws, evenly
 from millbench.methods.residual.products import Products, common_products

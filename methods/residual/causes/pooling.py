@@ -3,14 +3,29 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from millbench.methods.residual.causes.indicator import SIGNED_STATISTICS, Indicator
 from millbench.records.arrays import Floats
 
 _LUCK_Z = 1.0  # the farthest of several sound stands is this far out, or more
 _UNEVEN_SHARE = 0.25  # of what all stands share, by which one of them may still differ
+
+
+# The others measure how much a residual moves, which a fault raises or lowers whichever way it pushes.
+SIGNED_STATISTICS = ("level", "step")
+
+
+class Indicator(NamedTuple):
+    """The name of one number that sums up a whole coil."""
+
+    relation: str
+    stand: int | None = None
+    statistic: str = "level"
+
+
+Indicators = dict[Indicator, float]
 
 
 @dataclass(frozen=True)

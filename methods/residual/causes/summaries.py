@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from millbench.methods.residual.causes.indicator import Indicator, Indicators
+from millbench.methods.residual.causes.pooling import Indicator, Indicators
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats

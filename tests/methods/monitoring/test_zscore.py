@@ -1,6 +1,6 @@
 import numpy as np
 
-from millbench.methods.monitoring.zscore import ZScoreMonitor
+from millbench.methods.monitoring.linear_monitors import ZScoreMonitor
 
 
 def test_the_statistic_is_the_largest_squared_z_score(process):

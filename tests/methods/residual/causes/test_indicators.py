@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from millbench.methods.residual.causes.indicator import Indicator
 from millbench.methods.residual.causes.norms import IndicatorNorms
-from millbench.methods.residual.causes.pooling import Pooling
+from millbench.methods.residual.causes.pooling import Indicator, Pooling
 from millbench.methods.residual.causes.summaries import summarise
 
 
