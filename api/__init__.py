@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from millbench.benchmarks.diagnosis.diagnoser import Diagnoser as Diagnoser
     from millbench.benchmarks.diagnosis.pages import diagnose as diagnose
     from millbench.benchmarks.export import export as export
+    from millbench.benchmarks.plots.advice import plot_fits as plot_fits
+    from millbench.benchmarks.plots.attributions import plot_summaries as plot_summaries
+    from millbench.benchmarks.plots.attributions import plot_waterfalls as plot_waterfalls
     from millbench.benchmarks.run import run as run
     from millbench.benchmarks.validation.run import validate as validate
     from millbench.benchmarks.vetting.vet import vet as vet
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from millbench.methods.causes import Causes as Causes
     from millbench.methods.causes import Ledger as Ledger
     from millbench.methods.causes import PastCase as PastCase
+    from millbench.records.channels import stand_of as stand_of
     from millbench.records.coil import Coil as Coil
     from millbench.records.data_set import DataSet as DataSet
     from millbench.records.errors import InputError as InputError
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from millbench.records.line import Line as Line
     from millbench.records.truth import Truth as Truth
     from millbench.records.views.alignment import align as align
+    from millbench.records.views.shape import feature_stages as feature_stages
     from millbench.records.views.shape import segment_table as segment_table
     from millbench.records.views.temperature import temperature_view as temperature_view
     from millbench.scenarios.mills import load_mill as load_mill

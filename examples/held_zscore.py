@@ -5,9 +5,8 @@ millbench run --track detect --method examples/held_zscore.py:HeldZScore
 
 import numpy as np
 
-from millbench.methods.answers import Detection
-from millbench.methods.line_monitoring import LineMonitor
-from millbench.records.coil import Coil
+from millbench import Coil, Detection
+from millbench.methods import LineMonitor
 
 
 class HeldZScore(LineMonitor):

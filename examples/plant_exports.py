@@ -14,10 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from millbench.records.channels import unit_of
-from millbench.records.data_set import DataSet
-from millbench.records.truth import Truth
-from millbench.scenarios import Scenario, simulate
+from millbench import DataSet, Scenario, Truth, simulate
 
 SCENARIO = {
     "mill": "hsm1580",
@@ -34,7 +31,23 @@ SCENARIO = {
         {"name": "temperature_dip", "severity": 2.0, "start_s": 25.0, "coils": [8], "campaigns": [3, 6, 8]},
     ],
 }
-PLANT_UNITS = {"kN": ("tf", 1 / 9.80665), "m/s": ("m/min", 60.0), "degC": ("°C", 1.0), "um": ("µm", 1.0)}
+PLANT_UNITS = {  # by the end of a column's name: the plant's unit, and the factor to it
+    "c": ("°C", 1.0),
+    "deg": ("deg", 1),
+    "iu": ("I-unit", 1),
+    "kn": ("tf", 1 / 9.80665),
+    "knm": ("kN m", 1),
+    "m3h": ("m3/h", 1),
+    "m": ("m", 1),
+    "min": ("min", 1),
+    "mm": ("mm", 1),
+    "mpa": ("MPa", 1),
+    "mps": ("m/min", 60.0),
+    "mps2": ("m/s2", 1),
+    "pct": ("%", 1),
+    "s": ("s", 1),
+    "um": ("µm", 1.0),
+}
 FIRST_BITE, PAUSE_S = pd.Timestamp("2026-03-12T06:00:00+09:00"), 20.0
 CSV = {"sep": ";", "decimal": ",", "float_format": "%.6g", "index": False, "lineterminator": "\r\n"}
 
@@ -43,7 +56,7 @@ def in_plant_units(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str], l
     """The table under a plant's headings, each heading's unit, and the mapping's line for it."""
     columns, units, rules = {}, {}, []
     for name, values in table.items():
-        unit, factor = PLANT_UNITS.get(unit_of(name), (unit_of(name), 1))
+        unit, factor = PLANT_UNITS.get(name.rpartition("_")[2], ("", 1))
         heading = (name.rpartition("_")[0] if unit else name).replace("_", " ").capitalize()
         columns[heading], units[heading] = values * factor if unit else values, unit
         rules.append(f'"{heading}" = {{ name = "{name}"' + (f', unit = "{unit}" }}' if unit else " }"))
@@ -99,7 +112,7 @@ def write_exports(data: DataSet, out: Path) -> dict[str, str]:
 
 def main(out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        ids = write_exports(simulate(Scenario.model_validate(SCENARIO), scratch), out)
+        ids = write_exports(simulate(Scenario(**SCENARIO), scratch), out)
     print(f"Exported {len(ids)} coils. Import them with")
     print(f"  millbench import {out / 'exports'} --map {out / 'mapping.toml'} --out {out / 'plant'}")
 

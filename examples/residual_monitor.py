@@ -12,8 +12,6 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from millbench.methods import PCAMonitor, ResidualMonitor
-from millbench.methods.arrays import Codes
-from millbench.records.arrays import Floats
 
 FIRST_SEED = 2000  # the monitor's constants were chosen on lower ones
 ONSET, FAULT_ROWS = 100, 200
@@ -28,7 +26,7 @@ class Process:
     offsets: float = 0.0
     tail_freedom: float = 1000.0  # of Student's t
 
-    def draw(self, seed: int, rng: np.random.Generator, n_groups: int, n_rows: int) -> tuple[Floats, Codes]:
+    def draw(self, seed: int, rng: np.random.Generator, n_groups: int, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         mixing = np.random.default_rng(seed).normal(size=(3, self.n_columns))
         shocks = rng.standard_t(self.tail_freedom, (n_groups, 500 + n_rows, 3))
         factors = lfilter([np.sqrt(1 - self.persistence**2)], [1, -self.persistence], shocks, axis=1)[:, 500:]
@@ -65,7 +63,7 @@ def false_alarms(seeds: range) -> pd.DataFrame:
     return rates.agg(["mean", "median", "max"], axis=1)
 
 
-def faults(healthy: Floats, column: int, rng: np.random.Generator) -> dict[str, Floats]:
+def faults(healthy: np.ndarray, column: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """The same rows with each fault from ONSET on, for FAULT_ROWS rows. The columns' own noise is 0.5."""
     during = slice(ONSET, ONSET + FAULT_ROWS)
     added = {

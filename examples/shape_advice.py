@@ -1,68 +1,51 @@
-"""Explain shape defects with SHAP and with causal Shapley values, turn both into advice, and try it on the mill.
+"""Explain shape defects with plain and with causal Shapley values, and turn both into advice.
 
 python examples/shape_advice.py [FOLDER]
+
+Here the predictor judges the advice, as in the shape paper. `millbench run --track prescribe` rolls the coils again.
 """
 
 import sys
-import tempfile
+from itertools import pairwise, product
 from pathlib import Path
 
+import networkx as nx
 import pandas as pd
 
-from millbench.benchmarks.plots.advice import plot_fits
-from millbench.benchmarks.plots.attributions import plot_summaries, plot_waterfalls
-from millbench.benchmarks.tracks.shape.defective_coils import defective_coils
-from millbench.benchmarks.tracks.shape.tables import shape_tables
-from millbench.methods.advice.advisers import PiecewiseAdvice
-from millbench.scenarios.mills import load_mill
-from millbench.scenarios.shape_study import ShapeStudy, simulate_shape_study
-
-STUDY = ShapeStudy(training_campaigns=20, limit_campaigns=6, test_campaigns=8, coils_per_campaign=12)
+from millbench import feature_stages, load_case, plot_fits, plot_summaries, plot_waterfalls
+from millbench.methods import CausalShapley, PiecewiseSteps
 
 
-def main(out: Path, study: ShapeStudy = STUDY, rows: int = 300) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        data = simulate_shape_study(study, load_mill("hsm2150"), Path(scratch, "data"))
-        tables = shape_tables(data)
-        coils = list(defective_coils(data.folder, tables, study.segments))
-    predictor = tables.shared_predictor()
-    advisers = {"SHAP": PiecewiseAdvice("shap", rows), "causal Shapley": PiecewiseAdvice("causal", rows)}
-    for adviser in advisers.values():
-        adviser.fit_to_predictor(tables.line, tables.training, predictor)
-    fits = {name: adviser.steps_ for name, adviser in advisers.items()}
+def line_order(line):
+    """Every feature of a stage causes every feature of the next."""
+    stage_of = pd.Series(feature_stages(line))
+    stages = [features.index for _, features in stage_of.groupby(stage_of, sort=False)]
+    return nx.DiGraph([edge for before, after in pairwise(stages) for edge in product(before, after)])
 
-    print("The paper's test: each defective training segment takes its own steps, and the predictor judges.")
-    learnt = tables.training.features[tables.training.defective]
+
+def main(out: Path, suite: str | Path = "quick", rows: int = 100) -> None:
+    case = load_case(suite, "prescribe")
+    training, predictor = case.lessons
+    segments, defective = training.features[:rows], training.defective[:rows]
+    explainers = {
+        "plain": CausalShapley(predictor.predict, hidden="independent"),
+        "causal": CausalShapley(predictor.predict, line_order(case.line)),
+    }
+    values = {name: each.fit(training.features).explain(segments).values for name, each in explainers.items()}
+    fits = {name: PiecewiseSteps(limits=case.line.limits).fit(segments, values[name], defective) for name in values}
+
     for name, steps in fits.items():
-        print(f"  {name}: {(predictor.predict(learnt + steps.changes(learnt)) > 0.5).mean():.1%} still defective")
-
-    defects = sum(trial.as_rolled.defective.sum() for *_, trial in coils)
-    print(f"On the mill: {len(coils)} new coils with {defects} defective segments, and one change for each coil.")
-    for name, adviser in advisers.items():
-        claimed = rolled = 0
-        for _, coil, trial in coils:
-            segments = coil[tables.features]
-            changes = adviser.prescribe(segments, coil["defective"].to_numpy()).changes
-            claimed += (predictor.predict(segments + pd.Series(changes)) > 0.5).sum()
-            rolled += trial.roll(trial.move_for(changes, segments.mean())).defective.sum()
-        print(f"  {name}: {claimed} defective by the predictor, {rolled} when rolled again")
-
-    shown = list(sum(steps.importance_ for steps in fits.values()).filter(regex=r"^f\d").nlargest(4).index)
-    for feature in shown:
-        print(f"Change points of {feature}")
-        for name, steps in fits.items():
-            print(f"  {name}:", ", ".join(f"{x:.5g}" for x in steps.lines_[feature].change_points) or "none")
+        advised = segments[defective] + steps.changes(segments[defective])
+        print(f"{name}: {(predictor.predict(advised) > 0.5).mean():.0%} still defective, says the predictor")
 
     out.mkdir(parents=True, exist_ok=True)
     intervals = pd.concat({name: steps.intervals() for name, steps in fits.items()}, names=["method"])
     intervals.droplevel(1).to_csv(out / "intervals.csv")
-    plot_fits(fits, shown).savefig(out / "fits.png")
-    attributions = {name: steps.attributions_.to_numpy() for name, steps in fits.items()}
-    plot_summaries(fits["SHAP"].values_, attributions).savefig(out / "summaries.png")
-    rejected = tables.test.loc[tables.test["defective"], tables.features]
-    surest = rejected.iloc[[predictor.predict(rejected).argmax()]]
-    attributions = {name: adviser.explainer_.explain(surest)[0] for name, adviser in advisers.items()}
-    plot_waterfalls(surest.iloc[0], predictor.predict(surest)[0], attributions).savefig(out / "waterfalls.png")
+    plot_fits(fits, fits["causal"].importance_.filter(regex=r"^f\d").nlargest(4).index).savefig(out / "fits.png")
+    plot_summaries(segments, values).savefig(out / "summaries.png")
+    risks = predictor.predict(segments)
+    worst = {name: each[risks.argmax()] for name, each in values.items()}
+    plot_waterfalls(segments.iloc[risks.argmax()], risks.max(), worst).savefig(out / "waterfalls.png")
     print(f"Figures and all intervals are in {out}")
 
 

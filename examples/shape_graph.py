@@ -1,37 +1,25 @@
-"""Learn each stand's causal graph from simulated coils, draw it, and see how much the data gives away.
+"""Learn a causal graph of one stand from simulated coils, with what is known beforehand as constraints.
 
-python examples/shape_graph.py [graph.png]
+python examples/shape_graph.py
 """
 
-import sys
 from tempfile import TemporaryDirectory
 
-from millbench.benchmarks.plots.stand_graphs import plot_stand_graphs
-from millbench.benchmarks.tracks.shape.distances import graph_scores, sortability
-from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
-from millbench.methods.graph.baselines import CRITERIA
-from millbench.methods.graph.hybrid import HybridNotears
-from millbench.records.views.shape import feature_stages, segment_table
-from millbench.scenarios import Scenario, simulate
+from millbench import Scenario, segment_table, simulate
+from millbench.methods import NotearsMLP
 
 
-def main(picture: str = "graph.png", campaigns: int = 20, steps: int = 100) -> None:
+def main(campaigns: int = 20, steps: int = 100) -> None:
     with TemporaryDirectory() as folder:
-        data = simulate(Scenario(mill="hsm2150", campaigns=campaigns, coils=10, sample_period_s=0.2), f"{folder}/data")
-        line, segments = data.line, segment_table(data)[list(feature_stages(data.line))]
+        data = simulate(Scenario(mill="hsm2150", campaigns=campaigns, coils=10, sample_period_s=0.2), folder)
+        table = segment_table(data).filter(regex="^f7_|^ordered_width_mm$")
 
-    true, pairs = true_graph(line), scored_pairs(line)
-    found = HybridNotears(steps=steps).graph(line, segments)
-    print(f"{len(found.edges)} edges from {len(segments):,} healthy segments")
-    print(*(f"{name} {value:.2f}" for name, value in graph_scores(found, true, pairs).items()), sep=", ")
-    plot_stand_graphs(found, line, "hybrid-notears on hsm2150").savefig(picture)
-
-    scored = [edge for edge in true.edges if tuple(sorted(edge)) in pairs]
-    for name, criterion in CRITERIA.items():
-        values = dict(zip(segments, criterion(segments.to_numpy()), strict=True))
-        on_scored, on_all = sortability(values, scored), sortability(values, true.edges)
-        print(f"sortability by {name}: {on_scored:.2f} on the scored edges, {on_all:.2f} on all")
+    nothing_causes_the_order = [(feature, "ordered_width_mm") for feature in table.filter(like="f7_")]
+    model = NotearsMLP(forbidden=nothing_causes_the_order, steps=steps).fit(table)
+    print(f"{len(model.graph_.edges)} edges from {len(table):,} healthy segments")
+    for cause, effect in model.graph_.edges:
+        print(f"  {cause} -> {effect}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:2])
+    main()

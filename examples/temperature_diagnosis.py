@@ -7,30 +7,33 @@ import sys
 import tempfile
 from pathlib import Path
 
-from millbench.methods import KGBayes
-from millbench.methods.causes import PastCase
-from millbench.methods.temperature.export import to_cypher, to_graphml
-from millbench.methods.temperature.plots import plot_curves, plot_graph, plot_knee, plot_risks, plot_screening
-from millbench.records.truth import Truth
-from millbench.scenarios import Scenario, simulate
-from millbench.scenarios.cause_study import CauseStudy, simulate_causes
-from millbench.scenarios.mills import load_mill
+from millbench import Scenario, load_case, simulate
+from millbench.methods import (
+    KGBayes,
+    plot_curves,
+    plot_graph,
+    plot_knee,
+    plot_risks,
+    plot_screening,
+    to_cypher,
+    to_graphml,
+)
 
-MILL, PRODUCT = "hsm2250", "dc04-4.00x1690"
+HISTORY = """
+mills = ["hsm2250"]
+cause = { training_campaigns = 17, ledger_coils = 70, test_campaigns = 1, products = 1 }
+"""
 FAULT = {"name": "short_furnace_time", "severity": 1.2}
 
 
 def main(out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        study = CauseStudy(training_campaigns=17, ledger_coils=70, test_campaigns=1, products=1)
-        history = simulate_causes(study, load_mill(MILL), Path(scratch, "history"))
-        truth = Truth(history.folder)
-        roles, causes = truth.coils["role"], truth.faults.groupby("coil")["fault"].agg(tuple)
-        good = list(history.read(roles.index[roles == "train"]))
-        ledger = [PastCase(coil, causes[coil.id]) for coil in history.read(causes.index) if roles[coil.id] == "ledger"]
-        scenario = {"mill": MILL, "product": PRODUCT, "coils": 1, "sample_period_s": 0.2, "faults": [FAULT]}
-        (coil,) = simulate(Scenario.model_validate(scenario), Path(scratch, "case"), seed=3).read()
+        (suite := Path(scratch, "suite.toml")).write_text(HISTORY, encoding="utf-8")
+        history = load_case(suite, "cause")
+        scenario = Scenario(mill="hsm2250", product="dc04-4.00x1690", coils=1, sample_period_s=0.2, faults=[FAULT])
+        (coil,) = simulate(scenario, Path(scratch, "case"), seed=3).read()
 
+    good, ledger = history.lessons
     method = KGBayes().fit_cases(history.line, good, ledger)
     diagnosis = method.diagnose(coil)
     print(diagnosis)

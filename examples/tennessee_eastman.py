@@ -14,9 +14,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from millbench import InputError
 from millbench.methods import KPLSMonitor, PCAMonitor, PLSMonitor, ResidualMonitor, TPLSMonitor
-from millbench.records.arrays import Floats
-from millbench.records.errors import InputError
 
 COLUMNS = {33: [*range(22), *range(41, 52)], 52: list(range(52))}
 QUALITY = 34  # XMEAS 35
@@ -27,7 +26,7 @@ RIVALS = {"PCA": PCAMonitor, "PLS": PLSMonitor, "KPLS": KPLSMonitor, "TPLS": TPL
 SMOOTHINGS = (0.05, 0.1, 0.2, 0.4)
 
 
-def missed(score: Callable[[Floats], Floats], runs: dict[int, Floats]) -> pd.Series:
+def missed(score: Callable[[np.ndarray], np.ndarray], runs: dict[int, np.ndarray]) -> pd.Series:
     """Percent of faulty rows not above the healthy test run's 99th percentile, by fault and on average."""
     threshold = np.quantile(score(runs[0]), 0.99)
     rates = pd.Series({fault: 100 * np.mean(score(run)[ONSET:] <= threshold) for fault, run in runs.items() if fault})
@@ -37,7 +36,7 @@ def missed(score: Callable[[Floats], Floats], runs: dict[int, Floats]) -> pd.Ser
     return pd.concat([rates, pd.Series(means)])
 
 
-def rivals(X: Floats, y: Floats, runs: dict[int, Floats]) -> Iterator[tuple[str, pd.Series]]:
+def rivals(X: np.ndarray, y: np.ndarray, runs: dict[int, np.ndarray]) -> Iterator[tuple[str, pd.Series]]:
     for smoothings in ((None,), SMOOTHINGS):
         for name, rival in RIVALS.items():
             tried = {}
@@ -52,11 +51,11 @@ def rivals(X: Floats, y: Floats, runs: dict[int, Floats]) -> Iterator[tuple[str,
             yield min(tried.items(), key=lambda each: each[1]["all"])
 
 
-def score_without(monitor: ResidualMonitor, kind: str, rows: Floats) -> Floats:
+def score_without(monitor: ResidualMonitor, kind: str, rows: np.ndarray) -> np.ndarray:
     return monitor.ratios(rows)[:, [kind not in name for name in monitor.limits_]].max(axis=1)
 
 
-def residual_monitors(X: Floats, y: Floats, runs: dict[int, Floats]) -> Iterator[tuple[str, pd.Series]]:
+def residual_monitors(X: np.ndarray, y: np.ndarray, runs: dict[int, np.ndarray]) -> Iterator[tuple[str, pd.Series]]:
     monitors = {
         "Residual": ResidualMonitor().fit(X),
         "Residual, with y": ResidualMonitor().fit(X, y),
@@ -71,7 +70,7 @@ def residual_monitors(X: Floats, y: Floats, runs: dict[int, Floats]) -> Iterator
         yield f"Residual, no {kind}", missed(partial(score_without, monitors["Residual"], kind), runs)
 
 
-def load(folder: Path, columns: list[int]) -> tuple[Floats, Floats, dict[int, Floats]]:
+def load(folder: Path, columns: list[int]) -> tuple[np.ndarray, np.ndarray, dict[int, np.ndarray]]:
     training = np.loadtxt(folder / "d00.dat").T
     runs = {int(path.name[1:3]): np.loadtxt(path)[:, columns] for path in sorted(folder.glob("d[0-9][0-9]_te.dat"))}
     return training[:, columns], training[:, QUALITY], runs

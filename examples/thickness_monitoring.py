@@ -7,9 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from millbench.methods.line_monitoring import LineMonitor
-from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts, plot_influence
-from millbench.scenarios import Scenario, simulate
+from millbench import Scenario, simulate
+from millbench.methods import LineMonitor, plot_contributions, plot_control_charts, plot_influence
 
 PRODUCT = "q345b-3.00x866"
 MILL = {"mill": "hsm1580", "product": PRODUCT, "sample_period_s": 0.1}
@@ -18,8 +17,8 @@ FAULT = {"name": "temperature_dip", "severity": 1.0, "start_s": 25.0}
 
 def main(out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        healthy = simulate(Scenario.model_validate(MILL | {"campaigns": 6, "coils": 8}), Path(scratch, "healthy"))
-        faulty = simulate(Scenario.model_validate(MILL | {"coils": 1, "faults": [FAULT]}), Path(scratch, "faulty"), 1)
+        healthy = simulate(Scenario(**MILL, campaigns=6, coils=8), Path(scratch, "healthy"))
+        faulty = simulate(Scenario(**MILL, coils=1, faults=[FAULT]), Path(scratch, "faulty"), seed=1)
         coils, (coil,) = list(healthy.read()), faulty.read()
 
     method = LineMonitor("wkpls")

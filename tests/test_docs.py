@@ -9,17 +9,27 @@ import pytest
 import typer.main
 from markdown_it import MarkdownIt
 
+import millbench.methods
+from millbench.benchmarks.tracks import TRACKS
 from millbench.cli.app import app
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.records.importing.mapping import read_mapping
 from millbench.scenarios import Scenario, simulate
+from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.scenario import ScenarioFault
-from millbench.scenarios.suite import load_suite
+from millbench.scenarios.shape_study import ShapeStudy
+from millbench.scenarios.suite import Suite, load_suite
 from millbench.simulator import spec
 from millbench.simulator.faults import fault_types
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL, ROOT / "results/README.md", *sorted(ROOT.glob("results/studies/*.md"))]
+# A name from below the two front doors, in an import or in a sentence. Quotes hold the names of entry points.
+DEEP_NAME = re.compile(
+    r'(?<!")millbench\.(?:(?:benchmarks|cli|records|scenarios|simulator)\b|methods\.\w+(?:\.\w| import))'
+    r"|import millbench\.methods\.\w"
+)
 
 
 def page(name):
@@ -48,12 +58,38 @@ def test_the_scenario_and_data_set_examples_run_in_order(tmp_path, monkeypatch):
     ("name", "models"),
     [
         ("scenarios.md", [Scenario, ScenarioFault]),
+        ("commands.md", [Suite, CauseStudy, ShapeStudy]),
         ("mill-files.md", [model for model in spec.Section.__subclasses__() if model.__module__ == spec.__name__]),
     ],
 )
 def test_every_key_is_documented(name, models):
     words = set(re.findall(r"\w+", page(name)))
     assert {key for model in models for key in model.model_fields} - words == set()
+
+
+def named_on(name):
+    return set(re.findall(r"`(\w+)`", page(name)))
+
+
+def test_every_metric_is_defined():
+    assert {metric.name for track in TRACKS.values() for metric in track.metrics} - named_on("scoring.md") == set()
+
+
+def test_the_api_page_lists_the_public_names_and_no_others():
+    for package in (millbench, millbench.methods):
+        section = page("python.md").split(f"\n## {package.__name__}\n")[1].split("\n#")[0]
+        first_cells = "".join(re.findall(r"^\|(.*?)\|", section, re.MULTILINE))
+        assert sorted(re.findall(r"`(\w+)`", first_cells)) == package.__all__
+
+
+def test_the_manual_and_the_examples_show_flat_names_alone():
+    shown = [ROOT / "README.md", *MANUAL, *(ROOT / "examples").rglob("*.py")]
+    assert [path.name for path in shown if DEEP_NAME.search(path.read_text(encoding="utf-8"))] == ["architecture.md"]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [path.name for path in MANUAL if f"({path.relative_to(ROOT).as_posix()})" not in readme] == []
 
 
 def test_the_gallery_shows_every_fault_as_it_is_described_today():
@@ -114,10 +150,8 @@ def test_a_wrong_command_would_be_noticed(words):
         ("commands.md", 0, load_suite),
         ("importing.md", 0, read_mapping),
         ("temperature.md", 0, load_graph),
-        ("temperature.md", 1, load_suite),
     ],
 )
 def test_toml_examples_are_read(name, place, read, tmp_path):
-    text = blocks(name, "toml")[place]
-    (tmp_path / "example.toml").write_text('mills = ["hsm1580"]\n' * text.startswith("[cause]") + text)
+    (tmp_path / "example.toml").write_text(blocks(name, "toml")[place])
     assert read(tmp_path / "example.toml")

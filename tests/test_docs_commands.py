@@ -28,9 +28,8 @@ PAGES = {
 PLANT_PAGES = ("importing.md", "calibration.md", "diagnose.md", "vetting.md")  # each goes on from the first
 
 
-def first_block(page, language, holding=""):
-    blocks = re.findall(rf"```{language}\n(.*?)```", next((ROOT / "docs").rglob(page)).read_text("utf-8"), re.DOTALL)
-    return next(block for block in blocks if holding in block)
+def first_block(page, language):
+    return re.search(rf"```{language}\n(.*?)```", next((ROOT / "docs").rglob(page)).read_text("utf-8"), re.DOTALL)[1]
 
 
 @pytest.fixture
@@ -41,20 +40,20 @@ def call(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "settings"))
     shutil.copytree(ROOT / "examples/own_methods", tmp_path, dirs_exist_ok=True)
     Path("scenario.toml").write_text(first_block("scenarios.md", "toml"))
-    Path("trees.py").write_text(first_block("shape-prediction.md", "python", "class Trees"))
-    Path("finder.py").write_text(first_block("temperature.md", "python", "class Finder"))
     rows = (f"c{coil},{coil // 5},{900 + coil % 7},{int(coil % 7 > 4)}\n" for coil in range(100))
     Path("coils.csv").write_text("coil,campaign,width_mm,label\n" + "".join(rows))
     Path("tiny.toml").write_text('methods = ["pls", "residual", "kg-bayes", "logistic"]\n' + SUITE.read_text())
 
     def call(line):
-        line = re.sub(r"^millbench (run|blind export)( standard)?(?= --|$)", r"millbench \1 tiny.toml", line)
+        line = re.sub(
+            r"^millbench (run|export|blind export)( standard| quick)?(?= --|$)", r"millbench \1 tiny.toml", line
+        )
         program, *words = shlex.split(line.replace("--jobs 8", "--jobs 2"), comments=True)
         if program == "python":
             monkeypatch.setattr(sys, "argv", words)
             runpy.run_path(str(ROOT / words[0]), run_name="__main__")
             return 0
-        one_job = words[0] in ("run", "vet", "blind") and "--jobs" not in words
+        one_job = words[0] in ("run", "export", "vet", "blind") and "--jobs" not in words
         monkeypatch.setattr(sys, "argv", [program, *words, *["--jobs", "1"] * one_job])
         with pytest.raises(SystemExit) as stop:
             runpy.run_module("millbench.cli", run_name="__main__")
@@ -63,14 +62,14 @@ def call(tmp_path, tmp_path_factory, monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("page", sorted(PAGES.keys() - {*PLANT_PAGES, "ci.md", "commands.md"}))
+@pytest.mark.parametrize("page", sorted(PAGES.keys() - {*PLANT_PAGES, "compare.md", "commands.md"}))
 def test_a_page_can_be_followed(page, call):
     assert {line: code for line in PAGES[page] if (code := call(line))} == {}
 
 
 def test_runs_are_compared(call):
     assert [call(f"millbench run suite.toml --out {out}") for out in ("baseline", "new")] == [0, 0]
-    assert [call(line) for line in PAGES["ci.md"]] == [0, 1]  # the example is no match for zscore
+    assert [call(line) for line in PAGES["compare.md"]] == [0, 1]  # the example is no match for zscore
 
 
 def test_the_list_of_commands_can_be_followed(call, reference_data):

@@ -11,7 +11,6 @@ import pytest
 from millbench.benchmarks.cases import load_case
 from millbench.benchmarks.conformance import checks_for
 from millbench.benchmarks.conformance.kit import SUITE
-from millbench.methods.line_monitoring import LineMonitor
 from millbench.scenarios.suite import load_suite
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -40,8 +39,8 @@ def tables():
 def for_monitors(code):
     case = load_case(SUITE, "detect")
     training, limits = case.lessons
-    return code, {
-        "LineMonitor": LineMonitor,
+    return code.replace('"quick"', "SUITE"), {
+        "SUITE": SUITE,
         "line": case.line,
         "training": training,
         "limits": limits,
@@ -49,8 +48,8 @@ def for_monitors(code):
     }
 
 
-def for_own_methods(code):
-    return code.replace('"quick"', "SUITE").replace("hsm1580", "hsm2150"), {"SUITE": SUITE}
+def for_python(code):
+    return code.replace('"quick"', "SUITE"), {"SUITE": SUITE}
 
 
 def for_temperature(code):
@@ -60,29 +59,22 @@ def for_temperature(code):
     return re.sub(r'"47\d\d"', repr(case.label.coil), code).replace(", ...]", "]"), {"data": case.data}
 
 
-def for_advice(code):
-    case = load_case(SUITE, "prescribe")
-    segments, defective = case.question
-    return code, {"line": case.line, "training": case.lessons[0], "segments": segments, "defective": defective}
-
-
 SETTINGS = {
     "monitors.md": for_monitors,
     "residual.md": for_monitors,
-    "own-methods.md": for_own_methods,
+    "python.md": for_python,
     "temperature.md": for_temperature,
-    "residual-advice.md": for_advice,
 }
 
 
 @pytest.mark.parametrize("name", sorted(PAGES.keys() - RUN_ELSEWHERE))
 def test_they_run_and_their_classes_give_valid_answers(name, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("MILLBENCH_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "examples-cache"))
+    monkeypatch.chdir(tmp_path_factory.mktemp("page"))
     code, given = SETTINGS[name](PAGES[name]) if name in SETTINGS else (PAGES[name], {})
-    names = tables() | given
+    names = tables() | given | {"__name__": "__main__"}
     exec(compile(code, name, "exec"), names)
-    for class_name in re.findall(r"^class (\w+)", code, re.MULTILINE):
+    for class_name in set(re.findall(r"^class (\w+)", code, re.MULTILINE)) - {"Slow"}:  # which has no track
         first, *_ = checks_for(names[class_name])
         assert first.rule == "gives_valid_answers"
-        if class_name != "MyExplainer":  # an outline, whose functions have no body
-            first()
+        first()

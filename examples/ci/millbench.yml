@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/ in the repository of your method. docs/reference/ci.md of millbench explains the rest.
+# Copy this to .github/workflows/ in the repository of your method. docs/guides/ci-guide.md of millbench explains the rest.
 # It expects requirements.txt (with millbench pinned), constraints.txt (of that millbench), suite.toml (which names
 # your method) and a run in baseline/.
 name: millbench

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
-from millbench.methods.causes import Causes
+from millbench import Causes
 
 
 class NearestCases:

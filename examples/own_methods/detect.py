@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench.methods.answers import Detection
+from millbench import Detection
 
 
 class ForceSpread:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import networkx as nx
 
-from millbench.records.views.shape import feature_stages
+from millbench import feature_stages
 
 
 class StrongPairs:

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from millbench.methods.answers import Isolation
-from millbench.records.channels import stand_of
+from millbench import Isolation, stand_of
 
 
 class LargestShift:

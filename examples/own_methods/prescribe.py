@@ -1,6 +1,6 @@
 """millbench run --method examples/own_methods/prescribe.py:TrimBending"""
 
-from millbench.methods.answers import Advice
+from millbench import Advice
 
 
 class TrimBending:

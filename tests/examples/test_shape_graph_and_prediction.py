@@ -21,11 +21,10 @@ last_stand_share = 1.0
 """
 
 
-def test_the_graph_example_draws_the_backbone_and_some_learned_edges(tmp_path, capsys):
-    runpy.run_path(str(EXAMPLES / "shape_graph.py"))["main"](tmp_path / "graph.png", campaigns=3, steps=10)
-    out = capsys.readouterr().out
-    assert 322 < int(out.split()[0]) <= 322 + 63
-    assert out.count("sortability") == 2 and (tmp_path / "graph.png").stat().st_size > 10_000
+def test_the_graph_example_finds_edges_and_none_into_the_order(capsys):
+    runpy.run_path(str(EXAMPLES / "shape_graph.py"))["main"](campaigns=10, steps=10)
+    effects = re.findall(r"-> (\w+)", capsys.readouterr().out)
+    assert effects and "ordered_width_mm" not in effects
 
 
 def test_the_prediction_example_shows_that_splitting_coils_flatters(tmp_path, capsys):
