@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from millbench.records.coil import Coil as Coil
     from millbench.records.data_set import DataSet as DataSet
     from millbench.records.errors import InputError as InputError
+    from millbench.records.gaps import hold_readings as hold_readings
     from millbench.records.importing.exports import import_exports as import_exports
     from millbench.records.line import Line as Line
     from millbench.records.truth import Truth as Truth

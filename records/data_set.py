@@ -1,6 +1,6 @@
 """Reading a data set folder, a few coils at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from millbench.records.coil import Coil
@@ -32,7 +33,9 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame
         return file.read(columns).to_pandas()
 
 
-def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+def read_by_coil(
+    path: Path, coil_ids: Iterable[str] | None = None, tidy: Callable[[pa.Table], pa.Table] = lambda rows: rows
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each wanted coil's rows, in stored order. One row group is in memory at a time."""
     wanted = None if coil_ids is None else set(coil_ids)
     with open_parquet(path) as file:
@@ -41,7 +44,7 @@ def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[
         for group in range(file.num_row_groups):
             runs = _runs(file.read_row_group(group, ["coil"])["coil"])
             runs = [run for run in runs if wanted is None or run[0] in wanted]
-            rows = file.read_row_group(group, use_threads=False).drop_columns("coil") if runs else None
+            rows = tidy(file.read_row_group(group, use_threads=False).drop_columns("coil")) if runs else None
             for coil_id, start, length in runs:
                 # Other writers may cut a coil at the end of a row group.
                 if unfinished and coil_id != current:
@@ -55,6 +58,14 @@ def read_by_coil(path: Path, coil_ids: Iterable[str] | None = None) -> Iterator[
                 unfinished.append(rows.slice(start, length))
         if unfinished:
             yield current, pa.concat_tables(unfinished).to_pandas(use_threads=False)
+
+
+def _finite(rows: pa.Table) -> pa.Table:
+    """An infinity is no reading, so that whoever reads a coil meets one kind of gap."""
+    for place, column in enumerate(rows.columns):
+        if pa.types.is_floating(column.type) and pc.any(infinite := pc.is_inf(column)).as_py():
+            rows = rows.set_column(place, rows.field(place), pc.if_else(infinite, None, column))
+    return rows
 
 
 def _runs(ids: pa.ChunkedArray) -> list[tuple[str, int, int]]:
@@ -95,7 +106,7 @@ class DataSet:
         wanted = None if coil_ids is None else list(coil_ids)
         if unknown := [coil_id for coil_id in wanted or () if coil_id not in self.coils.index]:
             raise InputError(f"{self.folder}: has no coil {unknown[0]!r}. The ids are in {COILS_FILE}.")
-        for coil_id, signals in read_by_coil(self.folder / SIGNALS_FILE, wanted):
+        for coil_id, signals in read_by_coil(self.folder / SIGNALS_FILE, wanted, _finite):
             yield Coil(coil_id, self.coils.loc[coil_id].to_dict(), signals)
 
     def coil(self, coil_id: str) -> Coil:

@@ -10,7 +10,7 @@ from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.line_monitoring.diagnosis import Diagnosis
 from millbench.methods.line_monitoring.plots import plot_contributions, plot_control_charts
 from millbench.methods.line_monitoring.sections import nearest_stand
-from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
+from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.plots import plot_breaks
 from millbench.methods.residual.report import RelationReport
 from millbench.records.channels import ENTRY_CHANNELS, stand_of
@@ -60,10 +60,6 @@ class ByRelation:
     def dead_channels(self) -> list[str]:
         return self.monitor.dead_channels_
 
-    def fills(self, line: Line) -> bool:
-        """To the relations, a reading that is held over would look like a frozen channel."""
-        return not has_roll_forces(line)
-
     def knows(self, coil: Coil) -> bool:
         return self.monitor.model_.knows(coil)
 
@@ -101,9 +97,6 @@ class ByContribution:
     @property
     def channels(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.monitor.sections_ for name in each.section.places))
-
-    def fills(self, line: Line) -> bool:
-        return True
 
     def knows(self, coil: Coil) -> bool:
         return self.monitor.sections_[0].profiles.knows(coil.facts)

@@ -73,7 +73,7 @@ class Screen:
         return bool(alarm.mean() > _USUAL_ALARM_SHARE)
 
     def _ready(self, coil: Coil) -> Coil:
-        return as_watched(self._line, coil, fills=not self._is_mill)
+        return as_watched(self._line, coil)
 
     def _was_rolled(self, coil: Coil) -> bool:
         return not self._is_mill or bool((roll_forces(coil) > LOADED_KN).any(axis=None))

@@ -34,9 +34,8 @@ class ThicknessPart:
         require("The reference has", line.channels, [line.quality_channel] * self._origins.uses_quality)
         coils = list(reference.data.read(reference.healthy[-most_held(reference.data) :]))
         self._line = watched_line(line, coils)
-        self._fills = self._origins.fills(self._line)
         as_read = [coil for coil in coils if has_every_channel(self._line, coil)]
-        coils = [as_watched(self._line, coil, self._fills) for coil in as_read]
+        coils = [as_watched(self._line, coil) for coil in as_read]
         if len(coils) < LEAST_COILS:
             raise InputError(
                 f"The reference has {len(coils)} healthy coils with all channels. Give at least {LEAST_COILS}."
@@ -63,7 +62,7 @@ class ThicknessPart:
     def diagnose(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), self._origins.channels)
         missing_count = int(coil.signals[self._origins.channels].isna().to_numpy().sum())
-        as_read, coil, time_s = coil, as_watched(self._line, coil, self._fills), coil.signals["time_s"].to_numpy()
+        as_read, coil, time_s = coil, as_watched(self._line, coil), coil.signals["time_s"].to_numpy()
         detection, find_origin = self._origins.examine(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
@@ -86,8 +85,7 @@ class ThicknessPart:
             summary = f"No verdict, as {', and '.join(doubts)}. Nothing showed." if doubts else "No alarm."
         blocks.append(self._basis)
         if missing_count:
-            fate = "taken to equal the one before" if self._fills else "passed over"
-            blocks.append(f"{missing_count:,} missing readings were {fate}.")
+            blocks.append(f"{missing_count:,} missing readings were passed over.")
         tone: Tone = "bad" if starts_s or (outside or 0) > ENDS_SHARE else "open" if doubts else "good"
         return Finding(tone, f"{summary} {_gauge_words(outside)}".strip(), answer, blocks)
 

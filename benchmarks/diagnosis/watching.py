@@ -34,7 +34,6 @@ def has_every_channel(line: Line, coil: Coil) -> bool:
     return set(line.channels) <= set(recorded(coil))
 
 
-def as_watched(line: Line, coil: Coil, fills: bool) -> Coil:
-    """With the line's channels alone. ``fills`` takes a missing reading to equal the one before."""
-    signals = coil.signals[["time_s", *(name for name in line.channels if name in coil.signals)]]
-    return replace(coil, signals=signals.ffill().bfill() if fills and signals.isna().to_numpy().any() else signals)
+def as_watched(line: Line, coil: Coil) -> Coil:
+    """With the line's channels alone."""
+    return replace(coil, signals=coil.signals[["time_s", *(name for name in line.channels if name in coil.signals)]])

@@ -28,12 +28,12 @@ class OwnCoils:
 
 
 def try_own_coils(vetter: Vetter, data: str | Path, mill: MillSpec, specs: Sequence[MethodSpec]) -> OwnCoils:
-    """Methods learn from the same coils in both tests. They meet the plant's gaps too, as they would when live."""
+    """Methods learn from the same coils in both tests."""
     assert vetter.suite.data is not None
     adding = partial(vetter.on_progress, "Adding faults to the plant's coils")
     added = add_faults(data, mill, vetter.suite.data, vetter.scratch / "added", vetter.seed, adding)
     source = given_source(added.data.folder)
-    track_data = prepare(source.data, vetter.suite, vetter.seed, allow_gaps=True)
+    track_data = prepare(source.data, vetter.suite, vetter.seed)
     with_faults = vetter.scored("own_coils", [PreparedData(FAMILY, source, track_data)], specs)
 
     recorded = given_source(data)
@@ -52,6 +52,6 @@ def try_own_coils(vetter: Vetter, data: str | Path, mill: MillSpec, specs: Seque
 
 
 def _in_rolling_order(data: DataSet, roles: Split, seed: int, show_gauges: bool, path: Path) -> EvaluationSet:
-    eval_set = write_coil_set(data, roles, seed, show_gauges, path, allow_gaps=True)
+    eval_set = write_coil_set(data, roles, seed, show_gauges, path)
     cases = {case.coil: case for case in eval_set.cases}
     return replace(eval_set, cases=[cases[coil] for coil in roles.coils["test"]])

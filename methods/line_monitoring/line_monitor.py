@@ -90,7 +90,7 @@ class LineMonitor:
         self.line_ = line
         sections = divide(line, self.scope == "stand", self.inputs == "all", training)
         self._stands = {channel: nearest_stand(line, channel) for section in sections for channel in section.places}
-        tracked = [(coil, self._track(coil)) for coil in training]
+        tracked = [(coil, Tracking(line, coil)) for coil in training]
         self.sections_ = [
             SectionMonitor(
                 section,
@@ -168,21 +168,10 @@ class LineMonitor:
         scores = np.concatenate([each.max(axis=(0, 1)) for each in ratios])
         self.threshold_ = float(np.quantile(scores, self.confidence))
 
-    def _track(self, coil: Coil) -> Tracking:
-        """A missing force would pass for an empty stand, which is not watched, so gaps are refused first."""
-        tracking = Tracking(self.line_, coil)
-        if not (known := np.isfinite(tracking.all_recorded(self._stands))).all():
-            place, sample = np.argwhere(~known)[0]
-            raise InputError(
-                f"Coil {coil.id!r}: channel {list(self._stands)[place]!r} has missing values, the first at "
-                f"{tracking.time_s[sample]:g} s. Fill them, or leave it out."
-            )
-        return tracking
-
     def _read(self, coil: Coil) -> list[Rows]:
-        tracking = self._track(coil)
+        tracking = Tracking(self.line_, coil)
         read = [read_rows(self.line_, each.section, coil, tracking) for each in self.sections_]
-        if not any(len(rows.arrival) for rows in read) and np.ptp(tracking.time_s) > LONGEST_LEAD_IN_S:
+        if all(math.isinf(rows.reached) for rows in read) and np.ptp(tracking.time_s) > LONGEST_LEAD_IN_S:
             raise no_strip_error(coil)
         return read
 
@@ -196,15 +185,16 @@ class LineMonitor:
                 recent = ratios[max(row + 1 - HELD_ROWS, 0) : row + 1]
                 of_section[:, rows.arrival[row] + 1 : ends[row]] = recent.mean(axis=0)[:, None]
         for place, passed_at in _skipped(read).items():
-            held[place, -1, passed_at : read[place].arrival[0] if len(read[place].arrival) else None] = NO_LOAD_RATIO
+            held[place, -1, passed_at : int(min(read[place].reached, n_samples))] = NO_LOAD_RATIO
         return held / self.threshold_
 
     def _finding(self, section: SectionMonitor, rows: Rows, time_s: Floats) -> Finding:
-        z = section.profiles.scale(rows.trace)
+        z = section.inputs(rows)
         score = section.monitor.anomaly_score(z) / self.threshold_
         stretch = worst_stretch(score, LEAST_STRETCH_ROWS)
         blamed = z[stretch][:: -(-len(z[stretch]) // BLAMED_ROWS)]
         sizes = section.monitor.contributions(blamed).mean(axis=0) / self.threshold_
+        sizes[np.isnan(rows.trace.values[stretch]).all(axis=0)] = 0.0  # what stood in for a channel is not its fault
         contributions = dict(ranked(zip(section.section.places, sizes.tolist(), strict=True)))
         start_s = float(time_s[rows.arrival[stretch.start]])
         return Finding(section.section.stand, start_s, float(score[stretch].mean()), contributions)
@@ -240,26 +230,26 @@ class LineStream:
         row = as_row({"time_s": now * line.sample_period_s, **sample}, self._columns.tolist())
         samples = np.vstack([self._samples, row])
         coil = Coil(self._coil_id, self._facts, pd.DataFrame(samples, columns=self._columns, copy=False))
-        tracking = method._track(coil)
+        tracking = Tracking(line, coil)
         read = [read_rows(line, each.section, coil, tracking) for each in method.sections_]
         self._samples = samples if line.stand_count else samples[:0]  # without stands, no row waits for a later one
 
         ratios = np.zeros((len(read), len(method.sections_[0].monitor.limits_)))
         for held, section, rows, (monitor, recent) in zip(ratios, method.sections_, read, self._monitors, strict=True):
             if len(rows.arrival) and rows.arrival[-1] == now:
-                statistics = monitor.update(section.profiles.scale(rows.trace)[-1]).statistics
+                statistics = monitor.update(section.inputs(rows, slice(-1, None))[0]).statistics
                 held[:] = [statistics[name] / limit for name, limit in section.monitor.limits_.items()]
                 recent.append(held.copy())
             elif recent:
                 held[:] = np.mean(recent, axis=0)
-        ratios[[place for place in _skipped(read) if not len(read[place].arrival)], -1] = NO_LOAD_RATIO
+        ratios[[place for place in _skipped(read) if math.isinf(read[place].reached)], -1] = NO_LOAD_RATIO
         ratios /= method.threshold_
         score = float(ratios.max())
         return Scan(score, score > 1, bool(ratios[:, 0].max() > 1) if method.uses_quality else None)
 
 
 def _skipped(read: Sequence[Rows]) -> dict[int, int]:
-    """The sections that had no row yet when a stand beyond them had, and the sample at which that was."""
-    firsts = [int(rows.arrival[0]) if len(rows.arrival) else math.inf for rows in read]
+    """The sections that had no strip yet when a stand beyond them had, and the sample at which that was."""
+    firsts = [rows.reached for rows in read]
     passed = {place: min(firsts[place + 2 :] or firsts[place + 1 :], default=math.inf) for place in range(len(read))}
     return {place: int(sample) for place, sample in passed.items() if sample < firsts[place]}

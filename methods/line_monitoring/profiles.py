@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
 from millbench.methods.arrays import Codes
 from millbench.records.arrays import Floats
+from millbench.records.gaps import held
 
 LEAST_COILS = 3  # fewer say too little about how a product's coils differ
 LEAST_SPREAD = 0.3  # of the median product's, for a channel that happened to lie still in one product
@@ -50,7 +52,7 @@ class Profiles:
         least_coils = min(LEAST_COILS, max(map(len, by_product.values())))
         moments = {product: _moments(group) for product, group in by_product.items() if len(group) >= least_coils}
         body_spreads = {product: np.median(spread, axis=0) for product, (_, spread) in moments.items()}
-        floor = LEAST_SPREAD * np.median([*body_spreads.values()], axis=0)
+        floor = LEAST_SPREAD * pd.DataFrame([*body_spreads.values()]).median().to_numpy()
 
         self.by_product: dict[Hashable, Profile] = {}
         for product, (mean, spread) in moments.items():
@@ -64,7 +66,7 @@ class Profiles:
         return facts.get("product") in self.by_product
 
     def scale(self, trace: Trace) -> Floats:
-        """Z-scores, rows x channels."""
+        """Z-scores, rows x channels. NaN for a missing value, and in a channel that the product's coils never had."""
         if not self.knows(trace.facts):
             return self._scale_unknown(trace)
         profile = self.by_product[trace.facts.get("product")]
@@ -78,7 +80,7 @@ class Profiles:
         nearest = min(self.by_product.values(), key=lambda each: order_distance(each.facts, trace.facts))
         mean = _at(nearest.mean, trace.bins)
         others = [np.zeros_like(mean), *(_at(each.mean, trace.bins) for each in self.by_product.values())]
-        doubt = np.max([np.abs(_locked_on(other - mean, trace.bins)) for other in others], axis=0)
+        doubt = np.fmax.reduce([np.abs(_locked_on(other - mean, trace.bins)) for other in others])
         z: Floats = _locked_on(trace.values - mean, trace.bins) / np.hypot(_at(nearest.spread, trace.bins), doubt)
         return z
 
@@ -88,17 +90,20 @@ def _at(table: Floats, bins: Codes) -> Floats:
 
 
 def _moments(traces: Sequence[Trace]) -> tuple[Floats, Floats]:
-    """Mean and standard deviation by bin. Past the length that half the coils reach, and between samples, they hold."""
+    """Mean and standard deviation by bin. They hold past what half the coils reach, and where nothing was read."""
     bins, values = np.concatenate([each.bins for each in traces]), np.concatenate([each.values for each in traces])
     reach = int(np.median([each.bins[-1] for each in traces])) if len(traces) >= LEAST_COILS else 0
     bins = np.minimum(bins, reach)
     order = np.argsort(bins, kind="stable")
-    filled, starts, counts = np.unique(bins[order], return_index=True, return_counts=True)
-    values = values[order]
-    mean = np.add.reduceat(values, starts) / counts[:, None]
-    squares = np.add.reduceat((values - np.repeat(mean, counts, axis=0)) ** 2, starts)
+    filled, starts, lengths = np.unique(bins[order], return_index=True, return_counts=True)
+    known = np.isfinite(values := values[order])
+    counts = np.add.reduceat(known, starts, dtype=np.intp)
+    mean = np.add.reduceat(np.where(known, values, 0.0), starts) / np.where(counts, counts, np.nan)
+    squares = np.add.reduceat(np.where(known, values - np.repeat(mean, lengths, axis=0), 0.0) ** 2, starts)
+    spread = np.sqrt(squares / np.where(counts, np.maximum(counts - 1, 1), np.nan))
     nearest = np.maximum(np.searchsorted(filled, np.arange(reach + 1), side="right") - 1, 0)
-    return mean[nearest], np.sqrt(squares / np.maximum(counts - 1, 1)[:, None])[nearest]
+    mean, spread = (held(held(each)[::-1])[::-1][nearest] for each in (mean, spread))
+    return mean, spread
 
 
 def _locked_on(deviations: Floats, bins: Codes) -> Floats:
@@ -106,7 +111,9 @@ def _locked_on(deviations: Floats, bins: Codes) -> Floats:
     settled, judged = np.searchsorted(bins, [LOCK_ON_BINS, 2 * LOCK_ON_BINS])
     locked = np.zeros_like(deviations)
     if judged > settled:
-        locked[judged:] = deviations[judged:] - deviations[settled:judged].mean(axis=0)
+        known = np.isfinite(level := deviations[settled:judged])
+        counts = known.sum(axis=0)
+        locked[judged:] = deviations[judged:] - np.nansum(level, axis=0) / np.where(counts, counts, np.nan)
     return locked
 
 

@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 
 from millbench.methods.arrays import Codes, sample_rows
+from millbench.methods.imputer import Imputer
 from millbench.methods.line_monitoring.profiles import Profiles, Trace
 from millbench.methods.line_monitoring.sections import Section
 from millbench.methods.monitoring.base import BaseMonitor
@@ -20,6 +21,7 @@ from millbench.records.line import Line
 from millbench.records.views.alignment import Tracking, place_of
 
 BIN_M = 0.5  # of strip as it leaves the first stand
+LEAST_READ_SHARE = 0.5  # of its inputs, for a row to be judged
 BITE_M = 0.2  # a sample taken during the bite may show any part of the load
 
 
@@ -29,29 +31,28 @@ class Rows:
 
     trace: Trace
     arrival: Codes  # the sample that completes each row
+    reached: float  # the sample at which strip first got there, read or not; infinite if it never did
     quality: Trace | None  # what the gauge later read of the same pieces; training only
 
 
 def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with_quality: bool = False) -> Rows:
-    """Values less their set-up. The tail is left out, as nothing earlier in the coil says where its tension goes."""
+    """Values less their set-up. The tail is left out, as nothing earlier in the coil says where its tension goes.
+
+    So is a row whose station was not recording. One that lacks only some inputs keeps them as NaN.
+    """
     rows = tracking.rows(section.places)
-    kept = ~rows.in_tail & (rows.position_m >= BITE_M if line.stand_count else True)
+    passed = (rows.arrival >= tracking.known_from) & (rows.position_m >= BITE_M if line.stand_count else True)
+    kept = passed & ~rows.in_tail & (np.isfinite(rows.values).mean(axis=1) >= LEAST_READ_SHARE)
     position_m = rows.position_m[kept]
     bins = (position_m / BIN_M if line.stand_count else np.zeros(len(position_m))).astype(np.intp)
-
-    def trace(values: Floats, channels: Sequence[str]) -> Trace:
-        if not np.isfinite(values).all():
-            channel = channels[np.argwhere(~np.isfinite(values))[0, 1]]
-            raise InputError(f"Coil {coil.id!r}: channel {channel!r} has missing values. Fill them, or leave it out.")
-        return Trace(coil.facts, bins, values)
-
     quality = None
     if with_quality:
         samples = tracking.samples_at(place_of(line, line.quality_channel), position_m)
-        quality = trace(tracking.recorded(line.quality_channel)[samples, None], [line.quality_channel])
+        quality = Trace(coil.facts, bins, tracking.recorded(line.quality_channel)[samples, None])
     setups = [_setup(coil, section.setups[each]) if each in section.setups else 0.0 for each in section.places]
-    deviations = rows.values[kept] - setups
-    return Rows(trace(deviations, list(section.places)), rows.arrival[kept], quality)
+    reached = rows.arrival[passed]
+    trace = Trace(coil.facts, bins, rows.values[kept] - setups)
+    return Rows(trace, rows.arrival[kept], reached[0] if len(reached) else math.inf, quality)
 
 
 def _setup(coil: Coil, fact: str) -> float:
@@ -72,26 +73,38 @@ class SectionMonitor:
     ) -> None:
         self.section = section
         if not (training := [rows for rows in training if len(rows.arrival)]):
-            raise InputError(f"No training coil shows strip in section {section.name}. Check that forces are in kN.")
+            raise InputError(
+                f"No training coil shows strip in section {section.name}. Check that it has readings, and that "
+                "forces are in kN."
+            )
         self.profiles = Profiles([rows.trace for rows in training])
         self.monitor = build(section, self.profiles)
         training = [rows for rows in training if self.profiles.knows(rows.trace.facts)]
         z, coils = _stacked(self.profiles, [rows.trace for rows in training])
-        if most_rows is None or isinstance(self.monitor, ResidualMonitor):  # its lags need consecutive rows
-            most_rows = len(z)
-        kept = sample_rows(len(z), most_rows, seed)
+        self._imputer = Imputer(z)
         y = None
         if isinstance(self.monitor, QualityMonitor):
             qualities = [rows.quality for rows in training if rows.quality is not None]
-            y = _stacked(Profiles(qualities), qualities)[0][kept]
-        self.monitor.fit(z[kept], y, coils[kept])
+            y = _stacked(Profiles(qualities), qualities)[0]
+            if (unread := np.isnan(y[:, 0])).all():
+                raise InputError(f"No training coil has a quality reading for section {section.name}. Record it.")
+            z, y, coils = z[~unread], y[~unread], coils[~unread]
+        if most_rows is None or isinstance(self.monitor, ResidualMonitor):  # its lags need consecutive rows
+            most_rows = len(z)
+        kept = sample_rows(len(z), most_rows, seed)
+        self.monitor.fit(self._imputer.completed(z[kept]), None if y is None else y[kept], coils[kept])
+
+    def inputs(self, rows: Rows, which: slice = slice(None)) -> Floats:
+        """What the monitor is given: z-scores, with none missing."""
+        return self._imputer.completed(self.profiles.scale(rows.trace)[which])
 
     def calibrate(self, healthy: Sequence[Rows]) -> None:
-        self.monitor.calibrate(*_stacked(self.profiles, [rows.trace for rows in healthy]))
+        z, coils = _stacked(self.profiles, [rows.trace for rows in healthy])
+        self.monitor.calibrate(self._imputer.completed(z), coils)
 
     def ratios(self, rows: Rows) -> Floats:
         """Rows x statistics, each over its limit."""
-        return self.monitor.ratios(self.profiles.scale(rows.trace))
+        return self.monitor.ratios(self.inputs(rows))
 
 
 def _stacked(profiles: Profiles, traces: Sequence[Trace]) -> tuple[Floats, Codes]:

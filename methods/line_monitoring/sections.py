@@ -8,6 +8,7 @@ import pandas as pd
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.records.channels import stand_of
 from millbench.records.coil import Coil
+from millbench.records.gaps import never_read
 from millbench.records.line import Line
 from millbench.records.views.alignment import place_of
 from millbench.records.views.thickness import stand_variables, thickness_variables
@@ -34,10 +35,13 @@ def nearest_stand(line: Line, channel: str) -> int:
 
 
 def divide(line: Line, per_stand: bool, every_channel: bool, training: Sequence[Coil]) -> list[Section]:
-    """Gauges and the quality channel are never inputs. A process without stands is one section of all the rest."""
+    """Gauges and the quality channel are never inputs, nor is an empty channel.
+
+    A process without stands is one section of all the rest.
+    """
     visible = line.process_channels
     inputs = visible if every_channel or not line.stand_count else thickness_variables(line)
-    inputs = [channel for channel in inputs if channel in visible]
+    inputs = [channel for channel in inputs if channel in visible and not never_read(channel, training)]
     if not inputs:
         raise DoesNotApplyError(f"line {line.name!r} records none of the process variables that this method watches")
     facts = {each: each.replace("_command", "").replace("_", "_setup_", 1) for each in inputs if stand_of(each)}

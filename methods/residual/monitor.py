@@ -18,7 +18,7 @@ from millbench.methods.residual.norms import LEAST_COILS
 from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
-from millbench.methods.residual.unknown_process import UnknownProcess
+from millbench.methods.residual.unknown_process import UnknownProcess, UnknownProcessStream
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.line import Line
@@ -105,7 +105,7 @@ class RelationMonitor:
     def stream(self, facts: Mapping[str, Any], coil_id: str = "in the mill") -> Stream:
         """The first after a fit takes seconds to open, so that no sample has to wait. Open it before the mill runs."""
         if isinstance(self.model_, UnknownProcess):
-            return self.model_.monitor.stream()
+            return UnknownProcessStream(self.model_)
         return RelationStream(self.model_, self.line_, Coil(coil_id, dict(facts), pd.DataFrame()), self.channels_)
 
     def _check(self, coil: Coil) -> None:

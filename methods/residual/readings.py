@@ -48,8 +48,8 @@ class Readings:
         self._channels: dict[str, Floats] = {}
         self._rolling: dict[str, Floats] = {}
         self.memory.next_block()
-        signals = (self.channel(f"f{{}}_{name}") for name in ("force_kn", "speed_mps", "tension_mpa"))
-        self.strip = Strip(self.line, self.memory, *signals)
+        force, speed, tension = (self.channel(f"f{{}}_{name}") for name in ("force_kn", "speed_mps", "tension_mpa"))
+        self.strip = Strip(self.line, self.memory, force, speed, tension, self.fact("f{}_setup_speed_mps"))
         loaded_s = self.strip.loaded_s
         self.loaded = np.isfinite(loaded_s)
         self.threaded = self.loaded & (after(loaded_s, np.nan) > LOOPER_SETTLED_S)  # the span behind each stand
@@ -92,7 +92,9 @@ def values_of(coil: Coil, line: Line) -> tuple[list[str], Floats]:
     """Those of the line's channels that the coil has, and its rows x these."""
     places = {name: place for place, name in enumerate(coil.signals.columns.tolist())}
     names = [name for name in line.channels if name in places]
-    return names, coil.signals.to_numpy()[:, [places[name] for name in names]].astype(float, copy=False)
+    values = coil.signals.to_numpy()[:, [places[name] for name in names]].astype(float, copy=False)
+    values[np.isinf(values)] = np.nan
+    return names, values
 
 
 def scans_of(coil: Coil, line: Line) -> NDArray[np.intp]:

@@ -10,41 +10,48 @@ from millbench.records.arrays import Flags, Floats
 from millbench.records.errors import InputError
 from millbench.records.kernels import cached_kernel
 from millbench.records.line import Line
-from millbench.records.views.alignment import LOADED_KN, LOADED_SHARE, PULLING_MPA, SLOWEST_MPS
+from millbench.records.views.alignment import LOADED_KN, LOADED_SHARE, OVERDUE_SPANS, PULLING_MPA, SLOWEST_MPS
 
 LONGEST_TRANSIT_S = 40.0  # from the first stand to the exit
-_OVERDUE_SPANS = 1.5  # a head that has gone this far is in the next stand, whatever its load cell says
-_DUE_SPANS = 1.1  # the same, if it says nothing
+_DUE_SPANS = 1.1  # a head that has gone this far is in the next stand, if its load cell is stuck
 _SHORT_GAP_S = 0.5  # a bite is still timed well enough
 _HEAD_S = 10.0  # from the last bite, until the loops have settled
 _MUCH_OF_THE_HEAD_S = 2.0
+_OUTAGE_S = 6.0  # in all; the slow averages have then missed too much to be where they usually are
 _TRUSTED_REPEATS, _FIRST_TRUSTED_S = 3, 2.0
 
 
 class Strip:
     """For one block of samples. Arguments are samples x stands."""
 
-    def __init__(self, line: Line, memory: Memory, force_kn: Floats, speed_mps: Floats, tension_mpa: Floats) -> None:
+    def __init__(
+        self, line: Line, memory: Memory, force_kn: Floats, speed_mps: Floats, tension_mpa: Floats, setup_mps: Floats
+    ) -> None:
         if not line.stand_count:
             raise InputError(f"Line {line.name!r} has no stands, so no strip can be followed through it.")
         self._memory = memory
         self._kept_samples = int(LONGEST_TRANSIT_S / memory.period_s) + 1
         known = memory.state(lambda: np.zeros((8, line.stand_count)))
+        # Until a stand has a reading of its speed, it runs as set up.
+        speed_mps = np.where(memory.summed(np.isfinite(speed_mps).astype(float)) > 0, speed_mps, setup_mps)
         # A stuck reading says nothing of the strip. The first stand has none before it to go by, so is trusted longer.
         trusted = np.full(line.stand_count, _TRUSTED_REPEATS)
         trusted[0] = max(_TRUSTED_REPEATS, round(_FIRST_TRUSTED_S / memory.period_s))
+        missing = np.isnan(force_kn)
         force_stuck, tension_stuck = (memory.repeats(each) > trusted for each in (force_kn, tension_mpa))
         force_stuck |= memory.highest(np.where(force_stuck, force_kn, 0.0)) > LOADED_KN
         force_kn, tension_mpa = np.where(force_stuck, np.nan, force_kn), np.where(tension_stuck, np.nan, tension_mpa)
         spacing_m, exit_m = line.stand_spacing_m or np.nan, line.exit_gauge_m or 0.0
         loaded_s, self.travel_m, spans_m, headless = _follow(
-            force_kn, speed_mps, tension_mpa, memory.period_s, spacing_m, exit_m, known
+            force_kn, missing, speed_mps, tension_mpa, memory.period_s, spacing_m, exit_m, known
         )
         self.headless: Flags = headless  # by sample: the head is known to have entered a stand unrecorded
         unread = np.isnan(np.column_stack([force_kn, speed_mps])).all(axis=1)
         early = (self.travel_m[:, 0] > 0) & (memory.highest(loaded_s[:, -1:])[:, 0] < _HEAD_S)
         lost_s = memory.seconds((unread & early)[:, None])[:, 0]
-        self.partial: Flags = headless | (lost_s > _MUCH_OF_THE_HEAD_S)  # or much of its passage went unrecorded
+        back = memory.highest(np.where(missing, 0.0, memory.seconds(missing & (self.travel_m > 0)))) > _OUTAGE_S
+        # Or much of its passage went unrecorded, or a stand is back from an outage.
+        self.partial: Flags = headless | (lost_s > _MUCH_OF_THE_HEAD_S) | back.any(axis=1)
         self.loaded_s: Floats = loaded_s  # since each stand's bite, and NaN while it is empty
         travel_m = np.nan_to_num(memory.with_past(self.travel_m, self._kept_samples), nan=-np.inf)
         found = list(map(np.searchsorted, travel_m.T, (self.travel_m - spans_m).T))
@@ -72,6 +79,7 @@ class Strip:
 @cached_kernel()
 def _follow(
     force_kn: Floats,
+    missing: Flags,
     speed_mps: Floats,
     tension_mpa: Floats,
     period_s: float,
@@ -104,18 +112,20 @@ def _follow(
             elif loaded:
                 head_missed[stand] = unread_s[stand] > _SHORT_GAP_S
             else:
-                loaded = fed and travel_m[stand - 1] > spacing_m * (_DUE_SPANS if np.isnan(force) else _OVERDUE_SPANS)
+                spans = 1.0 if missing[sample, stand] else _DUE_SPANS if np.isnan(force) else OVERDUE_SPANS
+                loaded = fed and travel_m[stand - 1] > spacing_m * spans
             if not stand and (since_s[0] or np.isnan(force)):  # the first holds strip that pulls on the next
                 loaded = loaded or tension_mpa[sample, 0] > PULLING_MPA
+                head_missed[0] += loaded and not since_s[0] and unread_s[0] > _SHORT_GAP_S
             if stand and loaded and not since_s[stand]:
                 span_m[stand - 1] = spacing_m if head_missed[stand - 1 : stand + 1].any() else travel_m[stand - 1]
-            unread_s[stand] = unread_s[stand] + period_s if np.isnan(force) else 0.0
+            unread_s[stand] = unread_s[stand] + period_s if missing[sample, stand] else 0.0
             if loaded or (since_s[stand] and np.isnan(force)):  # time goes on while nothing is recorded
                 since_s[stand] += period_s
             if loaded:
                 loaded_s[sample, stand] = since_s[stand]
-                if np.isfinite(speed_mps[sample, stand]):
-                    last_mps[stand] = speed_mps[sample, stand]
+            if (loaded or not since_s[stand]) and np.isfinite(speed_mps[sample, stand]):
+                last_mps[stand] = speed_mps[sample, stand]
             if since_s[stand]:
                 travel_m[stand] += max(last_mps[stand], SLOWEST_MPS) * period_s
             travels_m[sample, stand], fed = travel_m[stand], loaded

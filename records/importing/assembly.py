@@ -14,8 +14,7 @@ from millbench.records.importing.cutting import loads_of
 from millbench.records.importing.readings import as_matrix
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.stations import Bar, Passage, upstream_run
-from millbench.records.views.alignment import LOADED_KN
-from millbench.records.views.temperature import SEES_STRIP_C
+from millbench.records.views.alignment import LOADED_KN, SEES_STRIP_C
 
 Columns = dict[str, Floats | pa.Array]  # numbers, or text
 

@@ -16,8 +16,7 @@ from millbench.records.importing.clocks import BREAK_S, made_up_s, steadied, usu
 from millbench.records.importing.recording import STAMP, TABLE, Recording
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.times import EARLIEST_S
-from millbench.records.views.alignment import LOADED_KN
-from millbench.records.views.temperature import SEES_STRIP_C
+from millbench.records.views.alignment import LOADED_KN, SEES_STRIP_C
 
 MOST_COIL_VALUES = 40_000_000
 RUN_OUT_S = 5.0  # at most, after the last stand, for the tail to pass the gauges

@@ -23,7 +23,7 @@ from millbench.records.importing.cutting import (
 )
 from millbench.records.importing.recording import STAMP, Recording
 from millbench.records.importing.spool import Spool
-from millbench.records.views.temperature import SEES_STRIP_C
+from millbench.records.views.alignment import SEES_STRIP_C
 
 EARLY_S = 1.0  # stations that see the head within this of each other see it together
 

@@ -22,6 +22,7 @@ from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.coil import Coil
 from millbench.records.data_set import COILS_FILE, DataSet
 from millbench.records.errors import InputError
+from millbench.records.gaps import held
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
 from millbench.records.views.stale_forces import mended_loads
@@ -120,7 +121,7 @@ def _cut(line: Line, coil: Coil, segments: int) -> _Cut:
     edges_m = fed.position_m[-1] * np.linspace(END_SHARE, 1.0 - END_SHARE, segments + 1)
     edges = np.searchsorted(rows.position_m, edges_m)
     mean = dict(zip(channels, _means(rows.values, edges).T, strict=True))
-    speed_mps = np.nan_to_num(rows.values[:, channels.index(f"f{line.stand_count}_speed_mps")])
+    speed_mps = held(rows.values[:, channels.index(f"f{line.stand_count}_speed_mps")], 0.0)
     delivered_m = np.cumsum(speed_mps * np.gradient(tracking.time_s[rows.arrival]))
 
     entering_mm = [mean[f"f{stand}_entry_thickness_mm"] for stand in range(1, line.stand_count + 1)]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from millbench.records.arrays import Flags, Floats
+from millbench.records.gaps import held
 from millbench.records.line import Line
 from millbench.records.views.alignment import SLOWEST_MPS, Tracking, is_loaded
 
@@ -26,8 +27,10 @@ def mended_loads(line: Line, tracking: Tracking) -> dict[int, Flags]:
     loaded = np.array([is_loaded(force_kn) for force_kn in forces_kn])
     if not loaded.any(axis=1).all():
         return {}
+    for index in np.flatnonzero(np.isnan(forces_kn).any(axis=1)).tolist():  # an end may have passed in a gap
+        loaded[index] |= np.isnan(forces_kn[index]) & tracking.occupied(index + 1)
     time_s = tracking.time_s
-    steps_m = np.fmax(speeds_mps, SLOWEST_MPS) * np.diff(time_s, prepend=time_s[0])
+    steps_m = np.fmax(held(speeds_mps.T).T, SLOWEST_MPS) * np.diff(time_s, prepend=time_s[0])
     seen = np.array([loaded.argmax(axis=1), len(time_s) - 1 - loaded[:, ::-1].argmax(axis=1)])
     heads, tails = mended = np.array([_in_step(ends, steps_m) for ends in seen])
     samples = np.arange(len(time_s))

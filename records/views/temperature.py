@@ -14,15 +14,15 @@ from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
+from millbench.records.gaps import SHORT_GAP_S, held
 from millbench.records.line import Line
-from millbench.records.views.alignment import Tracking, place_of
+from millbench.records.views.alignment import SEES_STRIP_C, Tracking, place_of
 
 CURVE_POINTS = 549  # as in the paper's case
 HEAD = slice(0, round(0.15 * CURVE_POINTS))  # long enough to hold the first skid mark
 TAIL = slice(CURVE_POINTS - HEAD.stop, CURVE_POINTS)
 CUT_BAR_M = 1.0  # Eq. 5: what is cut from each end of the strip was this much of the transfer bar
 USUAL_CUT_SHARE, LARGEST_CUT_SHARE = 0.02, 0.1  # the first is for a coil whose elongation or length is not known
-SEES_STRIP_C = 400.0  # a pyrometer that reads less is looking at the table
 LEAST_SAMPLES = 10
 _THREADING = slice(0, round(0.02 * CURVE_POINTS))
 _BREAK_SHARES = np.linspace(0.1, 0.9, 17)
@@ -106,8 +106,8 @@ def strip_curves(line: Line, coil: Coil, channels: Iterable[str] = ()) -> dict[s
     recorded = [channel for channel in dict.fromkeys(channels) if channel in coil.signals and channel != "fdt_c"]
     carried = ["fdt_c", *(channel for channel in recorded if channel not in ENTRY_CHANNELS)]
     rows = tracking.rows({channel: place_of(line, channel) for channel in carried})
-    passing = _passage(rows.values[:, 0])
-    if passing.stop - passing.start < LEAST_SAMPLES:
+    passing = _passage(rows.values[:, 0], line)
+    if np.count_nonzero(rows.values[:, 0] > SEES_STRIP_C) < LEAST_SAMPLES:
         raise NoStripError(
             f"Coil {coil.id!r}: fdt_c shows no strip: fewer than {LEAST_SAMPLES} readings are above "
             f"{SEES_STRIP_C:g} C. Give a coil that reached the exit pyrometer."
@@ -116,13 +116,14 @@ def strip_curves(line: Line, coil: Coil, channels: Iterable[str] = ()) -> dict[s
     speed = f"f{line.stand_count}_speed_mps"
     length_m = nan
     if speed in coil.signals:
-        length_m = float(np.nansum(tracking.recorded(speed)[rows.arrival[passing]][1:] * np.diff(along["time_s"])))
+        speed_mps = held(tracking.recorded(speed), 0.0)[rows.arrival[passing]]
+        length_m = float(np.sum(speed_mps[1:] * np.diff(along["time_s"])))
     cut = cut_share(number_fact(coil, "bar_mm"), number_fact(coil, "thickness_mm"), length_m)
     curves = {name: _resampled(name, rows.position_m[passing], values, cut) for name, values in along.items()}
     # An entry pyrometer marks the ends of the bar itself, so it needs no stand's force to be in step with the exit.
     for channel in (channel for channel in ENTRY_CHANNELS if channel in recorded):
         rows = tracking.rows({channel: 1})
-        passing = _passage(rows.values[:, 0])
+        passing = _passage(rows.values[:, 0], line)
         curves[channel] = _resampled(channel, rows.position_m[passing], rows.values[passing, 0], cut)
     return {name: curve for name, curve in curves.items() if curve is not None}
 
@@ -134,9 +135,14 @@ def cut_share(bar_mm: float, thickness_mm: float, length_m: float) -> float:
     return min(CUT_BAR_M * bar_mm / thickness_mm / length_m, LARGEST_CUT_SHARE)
 
 
-def _passage(readings_c: Floats) -> slice:
-    seen = np.flatnonzero(readings_c > SEES_STRIP_C)
-    return slice(seen[0], seen[-1] + 1) if len(seen) else slice(0, 0)
+def _passage(readings_c: Floats, line: Line) -> slice:
+    """The rows from the first to the last sight of strip. A short gap at either end hides strip too."""
+    if not len(seen := np.flatnonzero(readings_c > SEES_STRIP_C)):
+        return slice(0, 0)
+    read = np.flatnonzero(np.isfinite(readings_c))
+    gaps = seen[0] - read[read < seen[0]].max(initial=-1), read[read > seen[-1]].min(initial=len(readings_c)) - seen[-1]
+    head, tail = (steps - 1 if steps * line.sample_period_s <= SHORT_GAP_S else 0 for steps in gaps)
+    return slice(seen[0] - head, seen[-1] + 1 + tail)
 
 
 def _resampled(channel: str, position_m: Floats, values: Floats, cut: float) -> Floats | None:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
+from millbench.records.gaps import held
 from millbench.records.line import Line
 from millbench.records.truth import Intervals
 from millbench.records.views.alignment import Tracking
@@ -68,9 +69,8 @@ def graft(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, fault: Faul
     if (corruption := fault.kind.corruption) is not None:
         strength = stand_in.rolled.strengths[0, faulty_scans]
         for name in coil.signals.columns.intersection(fault.entry_channels(mill.stand_count)):
-            values = coil.signals[name].astype(float)
-            changed = corruption(values.ffill().bfill().to_numpy(), strength, line.sample_period_s, key)
-            signals[name] = _added(coil.signals[name], changed - values.to_numpy())
+            values = held(coil.signals[name].to_numpy(float), 0.0)
+            signals[name] = _added(coil.signals[name], corruption(values, strength, line.sample_period_s, key) - values)
     else:
         response = stand_in.rolled.readings[faulty_scans] - stand_in.twin.readings[twin_scans]
         for name, change in zip(stand_in.twin.channels, response.T, strict=True):

@@ -392,22 +392,28 @@ def test_bad_input_is_refused_and_nothing_is_written(
     assert not (tmp_path / "out").exists()
 
 
-def with_gap(folder, coil, channel):
-    signals = pd.read_parquet(folder / "signals.parquet")
-    signals.loc[(signals["coil"] == coil) & (signals["time_s"] == 3), channel] = float("nan")
-    signals.to_parquet(folder / "signals.parquet", index=False)
-    return folder
+def test_methods_meet_gaps_as_nan_and_the_built_in_ones_score_as_without_them(toy_data, method_file, tmp_path):
+    def missed(data, *more):
+        done = run(out=tmp_path / "out", data=data, methods=["pca", "pls", "residual", *more], tracks=["detect"])
+        rows = [row for row in done.scorecard.rows if (row.metric, row.group) == ("missed_rate", "all")]
+        return {row.method: row.value for row in rows}, {failure.method for failure in done.scorecard.failures}
 
+    data = toy_data("gappy")
+    signals = pd.read_parquet(data / "signals.parquet")
+    signals.loc[signals["time_s"].isin([0, 3]), "u"] = float("inf")
+    signals.loc[signals["time_s"] == 20, ["v", "quality"]] = float("nan")
+    signals.loc[signals["coil"].isin(["secret-0-1-healthy", "secret-4-1-healthy"]), "w"] = float("nan")
+    signals.to_parquet(data / "signals.parquet", index=False)
+    file = method_file("""
+        import millbench
 
-@pytest.mark.parametrize("coil", ["secret-0-1-healthy", "secret-4-2-u"])
-def test_a_gap_in_a_process_channel_is_bad_input_that_names_the_coil(toy_data, tmp_path, coil):
-    with pytest.raises(InputError, match=rf"signals.parquet: coil '{coil}' has a missing or infinite 'v' at 3 s"):
-        run(out=tmp_path / "out", data=with_gap(toy_data(), coil, "v"), methods=["pls"])
-    assert not (tmp_path / "out").exists()
-
-
-def test_a_gap_in_a_gauge_fails_only_a_method_that_needs_it_and_under_the_coils_own_id(toy_data, tmp_path):
-    data = with_gap(toy_data(), "secret-0-1-healthy", "quality")
-    done = run(out=tmp_path / "out", data=data, methods=["pca", "pls"])
-    assert {failure.method for failure in done.scorecard.failures} == {"pls"}
-    assert "Coil 'secret-0-1-healthy': channel 'quality'" in (tmp_path / "out" / "failures.txt").read_text()
+        class Holding(Plain):
+            def detect(self, coil):
+                return super().detect(millbench.hold_readings(coil))
+    """)
+    (whole, _), (gappy, failed) = missed(toy_data()), missed(data, f"{file}:Plain", f"{file}:Holding")
+    assert len(failed) == 1 and "Plain" in failed.pop()
+    assert "score holds NaN" in (tmp_path / "out" / "failures.txt").read_text()
+    assert {name: gappy[name] for name in ("pca", "pls", "residual")} == pytest.approx(
+        {name: whole[name] for name in ("pca", "pls", "residual")}, abs=0.08
+    )

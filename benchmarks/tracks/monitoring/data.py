@@ -17,25 +17,23 @@ from millbench.benchmarks.tracks.shown_coils import aliases_of, check_coil, labe
 from millbench.benchmarks.tracks.split import Part, Split, split
 from millbench.benchmarks.tracks.track import Case
 from millbench.records.arrays import Flags, Floats
-from millbench.records.channels import stand_of
 from millbench.records.coil import Coil
 from millbench.records.data_set import SIGNALS_FILE, DataSet
 from millbench.records.errors import InputError
+from millbench.records.gaps import held
 from millbench.records.line import Line
 from millbench.records.truth import Intervals
 from millbench.scenarios.suite import Suite
 
 
-def prepare(data: DataSet, suite: Suite, seed: int, allow_gaps: bool = False) -> TrackData:
+def prepare(data: DataSet, suite: Suite, seed: int) -> TrackData:
     roles = split(data, seed, may_cut_runs=True)
-    write = partial(write_coil_set, data, roles, seed, suite.show_gauges, allow_gaps=allow_gaps)
+    write = partial(write_coil_set, data, roles, seed, suite.show_gauges)
     return TrackData(data, roles.summary(), {MONITORING_TRACKS: write}, roles)
 
 
-def write_coil_set(
-    data: DataSet, split: Split, seed: int, show_gauges: bool, path: Path, allow_gaps: bool = False
-) -> EvaluationSet:
-    """For detect and isolate. Their baseline watches every process channel, and takes no gaps."""
+def write_coil_set(data: DataSet, split: Split, seed: int, show_gauges: bool, path: Path) -> EvaluationSet:
+    """For detect and isolate. Methods meet the gaps as they were recorded."""
     line = data.line
     roles = {coil: role for role, coils in split.coils.items() for coil in coils}
     aliases = aliases_of(roles, line, seed)
@@ -47,8 +45,6 @@ def write_coil_set(
         """Also fills ``learning``, so that the data set is read once."""
         for coil in _read(data, split, list(roles)):
             check_coil(coil, data)
-            if not allow_gaps:
-                _refuse_gaps(coil := _with_empty_stands_at_zero(coil), data)
             shown = _from_zero(coil) if coil.id in split.parts else coil
             if (role := roles.pop(coil.id)) != "test":
                 training_data[role].append(shown_coil(shown, aliases[coil.id], line.channels))
@@ -83,31 +79,11 @@ def _from_zero(coil: Coil) -> Coil:
     return replace(coil, signals=coil.signals.assign(time_s=coil.signals["time_s"] - coil.signals["time_s"].iloc[0]))
 
 
-def _with_empty_stands_at_zero(coil: Coil) -> Coil:
-    """A stand that records only while it has strip leaves its other channels empty, which is no gap in the record."""
-    signals, filled = coil.signals, {}
-    for name in signals.columns[signals.isna().any()]:
-        if (force := f"f{stand_of(name)}_force_kn") in signals:
-            filled[name] = signals[name].mask(signals[name].isna() & (signals[force] == 0), 0)
-    return replace(coil, signals=signals.assign(**filled)) if filled else coil
-
-
-def _refuse_gaps(coil: Coil, data: DataSet) -> None:
-    channels = data.line.process_channels
-    if len(gaps := np.argwhere(~np.isfinite(coil.signals[channels].to_numpy(float)))):
-        sample, column = gaps[0]
-        raise InputError(
-            f"{data.folder / SIGNALS_FILE}: coil {coil.id!r} has a missing or infinite {channels[column]!r} at "
-            f"{coil.signals['time_s'].iloc[sample]:g} s, which detect and isolate do not take. Fill the gaps, leave "
-            "that coil or channel out of the data set, or choose other tracks with --track."
-        )
-
-
 def _timeline(line: Line, signals: pd.DataFrame, label: Label | None) -> Timeline:
     time_s = signals["time_s"].to_numpy(float)
     rolled_m = None
     if (speed := f"f{line.stand_count}_speed_mps") in signals and signals[speed].notna().any():
-        speed_mps = signals[speed].ffill().bfill().to_numpy(float)
+        speed_mps = held(signals[speed].to_numpy(float), signals[speed].dropna().iloc[0])
         rolled_m = np.cumsum(speed_mps * np.diff(time_s, prepend=time_s[0]))
     active_s, harmed_s = (label.active_s, label.harmed_s) if label else ([], [])
     return Timeline(line.sample_period_s, time_s, rolled_m, _within(time_s, active_s), _within(time_s, harmed_s))

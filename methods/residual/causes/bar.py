@@ -12,7 +12,8 @@ from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.line import Line
-from millbench.records.views.temperature import CURVE_POINTS, HEAD, SEES_STRIP_C, number_fact, temperature_view
+from millbench.records.views.alignment import SEES_STRIP_C
+from millbench.records.views.temperature import CURVE_POINTS, HEAD, number_fact, temperature_view
 
 KELVIN = 273.15
 _FURNACE_TIME, _FURNACE_HEAT = Indicator("furnace time"), Indicator("furnace exit temperature")

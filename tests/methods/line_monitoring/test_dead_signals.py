@@ -1,4 +1,4 @@
-"""Signals that stop must never read as a stable mill."""
+"""A dead signal must not read as a stable mill, nor a missing one leave its stand unwatched."""
 
 from dataclasses import replace
 
@@ -27,10 +27,11 @@ def reading(coil, channels, value, from_s):
 
 
 @pytest.mark.parametrize("channel", ["f1_force_kn", "f4_force_kn", "f7_gap_mm"])
-def test_a_gap_is_refused_with_its_channel_and_time(watched, channel):
+def test_a_stand_is_still_watched_when_one_of_its_channels_goes_missing(watched, channel):
     monitor, coil = watched
-    with pytest.raises(InputError, match=f"{channel}.* at 30 s"):
-        monitor.detect(reading(coil, channel, np.nan, 30))
+    gappy, bending = reading(coil, channel, np.nan, 30), f"{channel[:2]}_bending_kn"
+    assert monitor.detect(gappy).alarm.mean() <= monitor.detect(coil).alarm.mean() + 0.02
+    assert monitor.detect(reading(gappy, bending, 0.0, 35)).alarm[coil.signals["time_s"].between(36, 45)].all()
 
 
 @pytest.mark.parametrize(("stand", "from_s"), [(1, 30), (4, 30), (4, 0), (6, 0)])

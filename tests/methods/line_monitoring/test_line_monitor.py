@@ -146,11 +146,8 @@ def test_weights_that_do_not_exist_are_a_skip(toy_mill):
 
 def test_bad_coils_and_settings_are_named(mill, fitted):
     coil = mill.coil(57)
-    gappy = coil.signals.copy()
-    gappy.loc[200, "f2_gap_mm"] = np.nan
-    for signals in (gappy, coil.signals.drop(columns="f2_gap_mm")):
-        with pytest.raises(InputError, match=r"'coil 57'.*'f2_gap_mm'"):
-            fitted("pls").detect(replace(coil, signals=signals))
+    with pytest.raises(InputError, match=r"'coil 57'.*'f2_gap_mm'"):
+        fitted("pls").detect(replace(coil, signals=coil.signals.drop(columns="f2_gap_mm")))
     with pytest.raises(InputError, match="Did you mean 'kpls'"):
         LineMonitor("kplss")
     with pytest.raises(InputError, match="at least one"):

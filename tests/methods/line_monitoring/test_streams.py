@@ -62,7 +62,7 @@ def test_a_refused_sample_changes_nothing(mill, monkeypatch):
     method, coil = fitted(LineMonitor(smoothing=0.1), mill), mill.coil(50)
     stream, scores = method.stream(coil.facts), []
     for sample in coil.signals.drop(columns="time_s")[:60].to_dict("records"):
-        for bad in ({}, sample | {"f3_gap_mm": np.nan}, sample | {"f1_gap_mm": "shut"}):
+        for bad in ({}, sample | {"f1_gap_mm": "shut"}):
             with pytest.raises(InputError, match="channel"):
                 stream.update(bad)
         scores.append(stream.update(sample).score)
