@@ -25,6 +25,7 @@ from millbench.records.truth import TRUTH_FILES
 
 # A writer keeps about 1 kB on each column of each row group until it closes, so small groups would add up.
 _ROW_GROUP_BYTES_PER_COLUMN = 200_000
+_MOST_WAITING = 100  # tables; a short coil's columns take more memory than their values
 _FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, IMPORT_REPORT_FILE, IMPORT_UNUSED_FILE)
 
 
@@ -47,6 +48,8 @@ class CoilWriter:
         self._waiting_bytes += rows.get_total_buffer_size()
         if self._waiting_bytes >= _ROW_GROUP_BYTES_PER_COLUMN * rows.num_columns:
             self._flush()
+        elif len(self._waiting) > _MOST_WAITING:
+            self._waiting = [pa.concat_tables(self._waiting).combine_chunks()]
 
     def _flush(self) -> None:
         rows = pa.concat_tables(self._waiting)

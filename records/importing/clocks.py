@@ -17,7 +17,7 @@ SUMMER_TIME_S = 1_800.0  # clocks are set back by a multiple of this
 
 
 def usual_step_s(time_s: Floats) -> float:
-    steps_s = np.diff(time_s)
+    steps_s = time_s[1:] - time_s[:-1]
     forward_s = steps_s[steps_s > 0]
     return float(np.partition(forward_s, len(forward_s) // 2)[len(forward_s) // 2]) if len(forward_s) else 0.0
 

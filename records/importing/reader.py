@@ -100,7 +100,7 @@ class Reader:
     def _without_padding(self, block: Block) -> Block:
         """Without empty rows, and without the header where it comes again."""
         if block.finished or any(
-            pa.types.is_float64(each.type) and not each.null_count for each in block.cells.values()
+            isinstance(each, pa.DoubleArray) and not each.null_count for each in block.cells.values()
         ):
             return block
         empty, header = np.ones(len(block.rows), bool), np.full(len(block.rows), bool(self.table.layout.header))

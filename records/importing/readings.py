@@ -83,9 +83,9 @@ class Readings:
         return made
 
     def _matrix(self, table: Table, block: Block) -> Floats:
-        arrays, double = [], pa.float64()
+        arrays = []
         for column in self._columns:
-            if (cells := block.cells_of(column.place, column.heading.value)).type != double:
+            if not isinstance(cells := block.cells_of(column.place, column.heading.value), pa.DoubleArray):
                 try:
                     cells = pa.array(parse_numbers(cells, table.decimal, column.unit))
                 except AmbiguousCellError as error:

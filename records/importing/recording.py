@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from millbench.records.channels import is_fact
+from millbench.records.channels import EXIT_GAUGES, is_fact, stand_of
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import id_key
 from millbench.records.importing.columns import Column
@@ -48,6 +48,11 @@ class Recording:
         return {column.name: column for column in found.values()}
 
     @cached_property
+    def has_mill_channels(self) -> bool:
+        """Whether it records a stand or the exit."""
+        return any(stand_of(name) or name in ("fdt_c", *EXIT_GAUGES) for name in self.columns)
+
+    @cached_property
     def deviations(self) -> list[Column]:
         return [column for column in self.columns.values() if column.plus]
 
@@ -56,6 +61,10 @@ class Recording:
         """Known once a block has been read."""
         names = self.schema.names if self.schema else []
         return [name for name in names if name[0] != " " and name not in ("time", "coil")]
+
+    @cached_property
+    def fact_names(self) -> list[str]:
+        return list(filter(is_fact, self.recorded_names))
 
     @cached_property
     def names_by_type(self) -> dict[pa.DataType, list[str]]:

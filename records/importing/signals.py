@@ -90,8 +90,8 @@ class SignalImport:
         passages, clock_s, bar = self._passages(coil_id, cut, start_s)
         recorded = [(passage, recorded_columns(passage, self.report)) for passage in passages]
         facts = {"coil": own_id} | ({"start": start_s} if self.main.has_moments else {})
-        for _, columns in recorded:
-            for fact in [name for name in columns if is_fact(name)]:
+        for passage, columns in recorded:
+            for fact in passage.recording.fact_names:
                 facts["thickness_mm" if fact == ORDERED_THICKNESS else fact] = _usual(columns.pop(fact))
         for passage, columns in recorded:
             self._add_targets(passage, columns, facts, table_rows)
@@ -201,6 +201,9 @@ class SignalImport:
                 placed[recording] = {
                     name: each if name == "label" else np.asarray(each) for name, each in empty.items()
                 }
+            if self.coils and merged.keys().isdisjoint(placed[recording]):
+                merged |= placed[recording]
+                continue
             for name, values in placed[recording].items():
                 column = recording.columns.get(name)
                 if name in merged and (column is None or column.mapped):

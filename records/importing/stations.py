@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
-from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of
+from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES
 from millbench.records.errors import InputError
 from millbench.records.importing.clocks import SAME_TIME_S, SUMMER_TIME_S, breaks, steadied, usual_step_s
 from millbench.records.importing.coil_table import id_key
@@ -126,19 +126,21 @@ class SideSource:
 def _own_part(whole: Passage, bar: Bar) -> Passage | None:
     """A source that pauses between coils has a stretch of rows for each. In another, the loads show them."""
     recording, rows, time_s = whole.recording, whole.rows, whole.time_s
-    places = {name for name in rows.column_names if stand_of(name) or name in ("fdt_c", *EXIT_GAUGES)}
-    stretches = list(pairwise([0, *breaks(time_s).tolist(), len(time_s)]))
-    may_be_upstream = recording.source.upstream or (not places and set(ENTRY_CHANNELS) & set(rows.column_names))
+    in_mill = recording.has_mill_channels
+    # A station that samples by length also pauses while the bar stands still.
+    is_all_own = recording.is_named_by_coil
+    stretches = list(pairwise([0, *([] if is_all_own else breaks(time_s).tolist()), len(time_s)]))
+    may_be_upstream = recording.source.upstream or (not in_mill and set(ENTRY_CHANNELS) & set(rows.column_names))
     run = upstream_run(time_s, stretches, bar, recording.has_ids) if may_be_upstream else None
     if run and _shows_strip(rows, run):
         return Passage(recording, rows[slice(*run)], time_s[slice(*run)], is_station=True, is_upstream=True)
-    if own := _downstream_runs(time_s, stretches, bar):
+    if own := stretches if is_all_own else _downstream_runs(time_s, stretches, bar):
         start, end = own[0][0], own[-1][1]
         rows, time_s = rows[start:end], time_s[start:end]
         # A stretch that outlasts the strip, or starts with empty stands, is a plain recording that began late.
         is_long = time_s[-1] > bar.end_s + LONGEST_TRANSIT_S - max(EARLY_S, 2 * usual_step_s(time_s))
         if not is_long and not any(_is_empty_at_ends(rows[force].to_numpy(), time_s) for force in recording.forces):
-            ends_s = time_s[-1] if places or recording.has_ids else -np.inf
+            ends_s = time_s[-1] if in_mill or recording.has_ids else -np.inf
             return Passage(recording, rows, time_s, ends_s, is_station=True)
     return _without_neighbours(whole, bar)
 

@@ -107,7 +107,7 @@ class TextTable(Table):
                     rows = list(self._rows(text))
                     count, block = len(rows), self._block(enumerate(rows, first), places, report)
                 else:
-                    cells = {place: table[str(place)].chunk(0) for place in places}
+                    cells = dict(zip(places, table.to_batches()[0].columns, strict=True))
                     count, block = len(table), Block(np.arange(first, first + len(table)), cells)
                 if '"' in text and text.count("\n", 0, -1) >= count:
                     self._check_quotes(text, first)

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,17 @@ class Clock:
 
     def seconds(self, cells: pa.Array, tags: pa.Array | None = None) -> Floats:
         """NaN where a cell is no time. In a long file, each of the ``tags`` has a clock of its own."""
+        with self._of(tags):
+            return self._seconds(cells)
+
+    @contextmanager
+    def _of(self, tags: pa.Array | None) -> Iterator[None]:
+        """A clock outlives its blocks, and must not keep one."""
         self._tags = tags
+        yield
+        self._tags = None
+
+    def _seconds(self, cells: pa.Array) -> Floats:
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return self._stamped(cells)
         if pa.types.is_duration(cells.type):
@@ -64,8 +75,8 @@ class Clock:
         moments_s = dates_s + seconds % DAY_S
         if self._source.time_zone:
             days = pd.Series(pd.to_datetime(dates_s, unit="s", utc=True)).dt.tz_convert(self._source.time_zone)
-            self._tags = tags
-            moments_s = self._moments(days.dt.tz_localize(None) + pd.to_timedelta(seconds % DAY_S, "s").round("us"))
+            with self._of(tags):
+                moments_s = self._moments(days.dt.tz_localize(None) + pd.to_timedelta(seconds % DAY_S, "s").round("us"))
         return np.where(seconds > EARLIEST_S, seconds, moments_s)
 
     def rewind(self) -> None:

@@ -105,6 +105,14 @@ def test_a_missing_station_is_left_empty_and_a_stray_one_is_listed(imported):
     assert result.unused == ["H9_thickness_mm.csv,2,201,,,it belongs to no coil"]
 
 
+def test_a_bar_that_waits_under_a_station_is_still_one_bar(imported):
+    files, mapping = saved("a file for each coil", 200)
+    waiting = station("rdt_c", 0, 0)
+    waiting.loc[:24, "time"] -= pd.Timedelta(seconds=30)
+    result = imported(files | {"H0_rdt_c.csv": waiting.to_csv(index=False)}, mapping)
+    assert len(set(result.values("rdt_c")[0]) - {0}) == 50 and not result.unused
+
+
 def test_the_draft_finds_the_coil_in_the_names(imported, drafted):
     files, _ = saved("a file for each coil", 200)
     assert imported(files, drafted(files)).data.coils.index.tolist() == ["H0", "H1", "H2"]
