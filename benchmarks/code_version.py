@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 from millbench.records.digests import digest, file_digest
@@ -15,7 +15,10 @@ ROLLING_PACKAGES = ("records", "scenarios", "simulator")
 PACKAGES = (*ROLLING_PACKAGES, "benchmarks", "methods")
 # Those that can change a coil, and those that can change a score as well.
 _ROLLING_LIBRARIES = ("llvmlite", "numba", "numpy", "pandas", "pyarrow", "scipy", "simpy")
-_METHOD_LIBRARIES = ("autogluon.tabular", "catboost", "lightgbm", "networkx", "pgmpy", "scikit-learn", "shap", "torch")
+_METHOD_LIBRARIES = (
+    *("autogluon.tabular", "catboost", "lightgbm", "networkx", "pgmpy"),
+    *("scikit-learn", "shap", "torch", "xgboost", "xgboost-cpu"),
+)
 LIBRARIES = (*_ROLLING_LIBRARIES, *_METHOD_LIBRARIES)
 _IMPORTED_NS = time.time_ns()
 
@@ -37,7 +40,8 @@ def code_digest() -> str:
 def installation() -> dict[str, str]:
     """What must be alike on two machines for the figures to be."""
     ours = f"{version('millbench')} with sources {digest([file_digest(path) for path in sources(PACKAGES)])[:16]}"
-    return {"millbench": ours, "Python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    installed = {name: next((each.version for each in distributions(name=name)), "none") for name in LIBRARIES}
+    return {"millbench": ours, "Python": platform.python_version()} | installed
 
 
 def code_was_edited() -> bool:

@@ -15,6 +15,7 @@ from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
 LEAST_MENTIONED_SHARE = 0.02  # less may be only the doubt about when head and tail pass
 MOST_UNMEASURED_SHARE = 0.1  # for a clean verdict
 _MOST_IDLE_SHARE = 0.25  # of a record: a plant may log a stand only while it has strip
+_MOST_HELD_S, _MOST_HELD_SHARE = 10.0, 0.2  # a scanning or coarse gauge holds its value too, but not past both
 
 
 class ProcessCoverage:
@@ -78,4 +79,14 @@ def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray
             passing[arrival] = True
     readings = coil.signals.reindex(columns=gauges)[passing]
     least = SHOWS_STRIP if is_tracked else {}
-    return {name: ~(readings[name].to_numpy() > least.get(name, -np.inf)) for name in gauges}
+    longest = max(_MOST_HELD_S / line.sample_period_s, _MOST_HELD_SHARE * len(readings))
+    return {
+        name: ~(values > least.get(name, -np.inf)).to_numpy() | _held(values, longest)
+        for name, values in readings.items()
+    }
+
+
+def _held(values: pd.Series, longest: float) -> np.ndarray:
+    """The samples of a gauge that has stopped moving."""
+    runs = values.ffill().diff().ne(0).cumsum().to_numpy()
+    return np.asarray(np.bincount(runs)[runs] > longest)

@@ -20,7 +20,7 @@ from millbench.benchmarks.runner.method_class import as_method, check_parameters
 from millbench.benchmarks.runner.processes import ONE_THREAD
 from millbench.benchmarks.runner.user_code import UserCode, class_in, declared_inputs, load_user_code
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.monitoring.look_ahead import check_look_ahead
+from millbench.benchmarks.tracks.monitoring.look_ahead import check_look_ahead, copied
 from millbench.benchmarks.tracks.track import InvalidAnswer
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.records.digests import content_digest, digest, file_digest
@@ -75,6 +75,7 @@ class MethodHost:
         os.environ.clear()  # a fork server keeps the environment of its first run
         os.environ.update(environment | ONE_THREAD | {"TMPDIR": str(self._scratch)})
         module, _, name = target.rpartition(":")
+        self.is_users = code is not None
         if code is not None:
             os.chdir(code.folder)
             self.file = code.module if isinstance(code.module, Path) else None  # in case the import itself fails
@@ -95,12 +96,14 @@ class MethodHost:
         threadpool_limits(1)
         self.method = construct(self.method, parameters, random_state)
         fit_method(self.method, function, self.line, arguments)
+        if self.is_users and any(TRACKS[track].from_past_only for track in offered_tracks(self.method)):
+            self.as_fitted = copied(self.method)  # before it can remember a test coil
 
     def answer(self, track: str, question: bytes) -> object:
         return TRACKS[track].ask(self.method, pickle.loads(question), self.line)
 
     def check_look_ahead(self, question: bytes, share: float) -> str | None:
-        return check_look_ahead(self.method, self.line, pickle.loads(question), [share])
+        return check_look_ahead(self.as_fitted, self.line, pickle.loads(question), [share])
 
 
 _HOST = MethodHost()

@@ -46,6 +46,7 @@ def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> 
     classes = pd.factorize(cases[metric.classes], sort=True)[0] if metric.classes else np.zeros(len(cases), np.intp)
     scored = np.flatnonzero(~np.isnan(values[:, 0]))
     scored = scored[np.argsort(classes[scored], kind="stable")]
+    is_evidence = cases[metric.rests_on].map(np.any).to_numpy(bool) if metric.rests_on else np.ones(len(cases), bool)
     found = {}
     for name, members in groups.items():
         rows = scored[members[scored]]
@@ -53,12 +54,14 @@ def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> 
         if len(starts) < metric.least_classes:
             continue
         means, class_counts = _mean_of_class_means(values[rows], weights[rows], starts)
-        block_count = len(set(blocks[rows].tolist()))
+        block_count, evidence = len(set(blocks[rows].tolist())), int(is_evidence[rows].sum())
         # If each class comes from one block, the blocks differ by their faults and say nothing of repeatability.
         repeated = class_counts[1:].sum() > (len(strata) - 1) * len(starts)
-        enough = block_count >= LEAST_BLOCKS and repeated and class_counts.min() >= metric.least_classes
+        enough = (
+            block_count >= LEAST_BLOCKS and evidence > 1 and repeated and class_counts.min() >= metric.least_classes
+        )
         changes = means[1:] - means[0] if enough and not np.isnan(means).any() else None
-        found[name] = Estimate(float(means[0].clip(*RANGES[metric.scale])), len(rows), block_count, changes, strata)
+        found[name] = Estimate(float(means[0].clip(*RANGES[metric.scale])), evidence, block_count, changes, strata)
     return found
 
 

@@ -15,6 +15,7 @@ Scale = Literal[
     "count",  # events per 100 cases
     "score",  # any other figure from 0 to 1
     "amount",  # any other figure from 0 up
+    "lead",  # any other figure from -1 to 1
     "difference",
 ]
 RANGES: dict[Scale, tuple[float, float]] = {
@@ -25,6 +26,7 @@ RANGES: dict[Scale, tuple[float, float]] = {
     "count": (0.0, inf),
     "score": (0.0, 1.0),
     "amount": (0.0, inf),
+    "lead": (-1.0, 1.0),
     "difference": (-inf, inf),
 }
 

@@ -22,6 +22,7 @@ class Metric:
     classes: Literal["fault", "harmful"] | None = "fault"
     least_classes: int = 1
     weight: str | None = None  # a column; without one, the cases of a class weigh alike
+    rests_on: str | None = None  # a column of flags; only the cases that have one count as evidence for an interval
     headline: bool = True  # whether the short tables show it
     gated: bool = False  # whether compare watches it by default, as it does every track's first metric
     # Answers that ignore the coil can look good on most metrics. This names one on which they cannot, if the headline

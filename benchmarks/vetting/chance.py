@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from millbench.benchmarks.scoring.intervals import TAIL
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
@@ -21,20 +22,29 @@ def blind_rivals(criterion: Criterion) -> tuple[str, ...]:
 
 
 def against_chance(method: str, criterion: Criterion, groups: Collection[str], scores: ConditionScores) -> Outcome:
-    """A lead in any of these groups counts, as a method may be meant for a few faults only."""
+    """A lead counts in ``all`` or in the criterion's group. For one on all coils, such as false alarms, it counts in
+    any of ``groups``, as a method may be meant for a few faults only.
+    """
     proof = TRACKS[criterion.track].proof_of(criterion.scored)
+    groups = {"all", *(groups if criterion.group == "all" else [criterion.group])}
     figures, ideal = (scores.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
     rivals = [scores.estimates(name, criterion.track, proof, groups) for name in blind_rivals(criterion)]
+    tail = TAIL / len(groups)
 
     def outcome(group: str, rival: Estimate | None) -> Outcome:
         figure, level = figures[group], rival.value if rival else proof.chance or 0.0
         lead = figure.minus(rival) if rival else replace(figure, value=figure.value - level)
-        low, high = lead.interval("difference")
+        low, high = lead.interval("difference", tail)
         if low is None or high is None:
             return "undecided"
         least, most = sorted((proof.sign * low, proof.sign * high))
-        possible = proof.sign * (ideal[group].value - level)
-        return "pass" if least > 0 else "undecided" if most >= _PROMISING_SHARE * possible else "fail"
+        # A run of lucky coils shows no scatter. This share of all coils could still go the other way.
+        luck = 1 - tail ** (1 / figure.cases) if proof.scale in ("correlation", "excess") else 0.0
+        if least > luck:
+            return "pass"
+        return (
+            "undecided" if least > 0 or most >= _PROMISING_SHARE * proof.sign * (ideal[group].value - level) else "fail"
+        )
 
-    found = {overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in figures}
-    return "pass" if "pass" in found else "fail" if found == {"fail"} else "undecided"
+    found = {group: overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in figures}
+    return "pass" if "pass" in found.values() else found.get(criterion.group, found.get("all", "undecided"))

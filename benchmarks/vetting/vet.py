@@ -28,7 +28,7 @@ from millbench.records.data_set import DataSet
 from millbench.records.digests import digest, file_digest
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
-from millbench.scenarios.plant.calibration import calibrate, verdict_on
+from millbench.scenarios.plant.calibration import FITTED, calibrate, verdict_on
 from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.scenarios.scenario import LONGEST_PERIOD_S
 from millbench.scenarios.suite import Suite
@@ -117,7 +117,7 @@ def _verdicts(
     own_coils: OwnCoils | None,
 ) -> Iterator[Verdict]:
     for number, criterion in enumerate(wishes.criteria, start=1):
-        groups = {"all", *(each.group for each in wishes.criteria if each.track == criterion.track)}
+        groups = {each.group for each in wishes.criteria if each.track == criterion.track}
         for condition in wishes.conditions_of(criterion, has_data):
             is_replayed = condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS
             scores = own_coils.replay if own_coils and is_replayed else by_condition[condition]
@@ -127,6 +127,8 @@ def _verdicts(
 
 def _fit_to_plant(mill: MillSpec, data: str | Path | None) -> CalibrationVerdict | None:
     """The mill's own verdict and then, if that is no bar, how it fits these coils. None if neither can be had."""
+    if data is None and mill.calibration is None and mill.description.startswith(FITTED):
+        return CalibrationVerdict(outcome="undecided", reason="This mill was fitted before calibration gave a verdict.")
     if data is None or (mill.calibration and not mill.calibration.passed):
         return mill.calibration
     try:

@@ -28,6 +28,7 @@ LEAST_COILS, MOST_COILS, FOLDS = 10, 500, 5
 _MOST_LOOK_ALIKES, _TUNING_LOOK_ALIKES, _TUNING_ROUNDS = 100, 20, 2
 _MOST_JUDGED = 100
 _STAND_COUNTS = range(5, 8)
+FITTED = "Fitted to"  # starts the description of a calibrated mill
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def calibrate(
     coils = SteadyCoils(first, table)
     mill, constants = fit_constants(first, coils)
     held_out_errors = pd.concat(held_out)
-    described = {"name": name, "description": f"Fitted to {len(table)} coils, starting from {template.name}"}
+    described = {"name": name, "description": f"{FITTED} {len(table)} coils, starting from {template.name}"}
     grades = {grade: mill.grades[grade].model_dump() for grade in sorted(set(table["grade"]))}
     mill = validated(MillSpec, mill.model_dump() | described | {"grades": grades}, data)
     try:

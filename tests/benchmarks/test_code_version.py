@@ -33,7 +33,7 @@ def test_any_edit_scores_again_but_only_one_to_the_mill_rolls_again(monkeypatch,
 
 
 @pytest.mark.parametrize(
-    ("library", "changed"), [("unrelated", [False, False]), ("lightgbm", [False, True]), ("numba", [True, True])]
+    ("library", "changed"), [("unrelated", [False, False]), ("xgboost", [False, True]), ("numba", [True, True])]
 )
 def test_only_a_library_that_can_change_a_figure_counts(tmp_path, monkeypatch, library, changed):
     before = digests()

@@ -253,16 +253,29 @@ def test_neither_state_nor_chance_hides_looking_ahead_or_is_taken_for_it(score, 
         def adapt(self, score):
             Shared.level += 0.01 * score.mean()
 
+    class Reseeds(Adapts):
+        def noise(self, samples):
+            return np.random.default_rng(0).normal(size=(3, samples)).mean(axis=0)
+
+    class Remembers(Adapts):
+        def __init__(self):
+            self.known = {}
+
+        def detect(self, coil):
+            found = self.known.setdefault(coil.id, super().detect(coil))
+            return Detection(found.score[: len(coil.signals)], found.alarm[: len(coil.signals)])
+
     def peek(self, u):
         return np.full(len(u), np.quantile(u, 0.8))
 
-    for honest in (Adapts, Seeded, Unseeded, Locked, Shared):
+    for honest in (Adapts, Seeded, Unseeded, Locked, Shared, Reseeds, Remembers):
         globals()[f"{honest.__name__}Peek"] = type(f"{honest.__name__}Peek", (honest,), {"evidence": peek})
     """)
-    honest = ["Adapts", "Locked", "Seeded", "Shared", "Unseeded"]
-    done = score(*(f"{path}:{name}{peek}" for name in honest for peek in ("", "Peek")), tracks=["detect"])
+    honest = ["Adapts", "Locked", "Remembers", "Reseeds", "Seeded", "Shared", "Unseeded"]
+    cheats = [f"{name}Peek" for name in honest]
+    done = score(*(f"{path}:{name}" for name in (*honest, *cheats)), tracks=["detect"])
     assert [(e.method, e.reason) for e in done.scorecard.failures] == [
-        (f"{name}Peek", "its answers depend on later samples") for name in honest
+        (name, "its answers depend on later samples") for name in cheats
     ]
 
 

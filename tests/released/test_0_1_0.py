@@ -104,3 +104,11 @@ def holds(opened, stored):
     if isinstance(stored, list):
         return len(opened) == len(stored) and all(map(holds, opened, stored))
     return opened == stored
+
+
+def test_a_mill_that_it_calibrated_has_no_verdict_and_so_passes_no_method(tmp_path):
+    table = "[data]\ntraining_campaigns = 1\nlimit_campaigns = 1\ntest_campaigns = 1\ncoils_per_campaign = 2\n"
+    criterion = '[[criteria]]\ntrack = "detect"\nmetric = "missed_rate"\nat_most = 1\nconditions = ["nominal"]\n'
+    (tmp_path / "criteria.toml").write_text(table + criterion)
+    found = millbench.vet(tmp_path / "criteria.toml", "random", tmp_path, mill=str(STORED / "calibrated-mill.toml"))
+    assert found.calibration.outcome == "undecided" and "calibration" in found.verdicts[0].reason

@@ -1,10 +1,9 @@
 """A detector that judges from the past alone answers the start of a coil alike, whatever follows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -35,10 +34,7 @@ def check_look_ahead(method: Any, line: Line, coil: Coil, shares: Sequence[float
 
     def of_fresh_copy(question: Coil) -> Detection:
         seed_global_generators(0)
-        return ask(_copied(method), deepcopy(question), line)
-
-    def in_turn(copy: Any, question: Coil) -> Detection:
-        return ask(copy, deepcopy(question), line)
+        return ask(copied(method), deepcopy(question), line)
 
     try:
         whole = of_fresh_copy(coil)
@@ -48,13 +44,11 @@ def check_look_ahead(method: Any, line: Line, coil: Coil, shares: Sequence[float
     if whole.alarm.any():  # this shows an alarm that was dated back to where the fault began, or spread over the coil
         starts.add(max(len(cut_short(coil, CUT_SHARES[0]).signals), int(whole.alarm.argmax()) + 1))
     for start in sorted(starts - {len(coil.signals)}):
-        for verb, variant in (("replaced", _mirrored_after(coil, start)), ("cut off", _first(coil, start))):
+        for verb, variant, questions in _variants(coil, start):
             with suppress(Exception, SystemExit):  # a method may refuse such a coil
                 if not _changes(whole, _start_of(of_fresh_copy(variant), start)).any():
                     continue
-                # Copies draw alike only for coils of one length. So for a shorter one, let the draws go on.
-                answer = of_fresh_copy if verb == "replaced" else partial(in_turn, _copied(method))
-                if (changed := _changes_beyond_scatter(answer, coil, variant, start)).any():
+                if (changed := _changes_beyond_scatter(list(map(of_fresh_copy, questions)), start)).any():
                     at_s, end_s = coil.signals["time_s"].iloc[[changed.argmax(), start - 1]]
                     return (
                         f"the answer at {at_s:g} s of coil {coil.id} changes when the samples after {end_s:g} s are "
@@ -72,11 +66,21 @@ def first_change(whole: Detection, cut: Detection) -> int | None:
     return int(changed.argmax()) if (changed := _changes(whole, cut)).any() else None
 
 
-def _copied(method: Any) -> Any:
+def copied(method: Any) -> Any:
     try:
         return deepcopy(method)
     except Exception:  # it holds a lock or a handle, and its state then shows as scatter between repeats
         return method
+
+
+def _variants(coil: Coil, start: int) -> Iterator[tuple[str, Coil, Iterator[Coil]]]:
+    """What becomes of the samples after the start, such a coil, and the questions of ``_REPEATS`` for it."""
+    mirrored, samples = _mirrored_after(coil, start), len(coil.signals)
+    yield "replaced", mirrored, (coil if is_whole else mirrored for is_whole in _REPEATS)
+    # Another length may shuffle a method's random draws, but then so does one sample more or less.
+    if samples - start >= len(_REPEATS):
+        lengths = (samples - turn // 2 if is_whole else start + turn // 2 for turn, is_whole in enumerate(_REPEATS))
+        yield "cut off", _first(coil, start), (_first(coil, length) for length in lengths)
 
 
 def _first(coil: Coil, samples: int) -> Coil:
@@ -119,9 +123,8 @@ def _changes(whole: Detection, start: Detection) -> Flags:
     return np.asarray((np.abs(_table(whole, samples) - _table(start, samples)) > _slack(whole, start)).any(axis=0))
 
 
-def _changes_beyond_scatter(answer: Callable[[Coil], Detection], coil: Coil, variant: Coil, start: int) -> Flags:
+def _changes_beyond_scatter(answers: Sequence[Detection], start: int) -> Flags:
     """For a method that differs from itself, as when it draws from an unseeded generator."""
-    answers = [answer(coil if is_whole else variant) for is_whole in _REPEATS]
     tables = np.array([_table(each, start) for each in answers])
     of_whole, of_variant = tables[_REPEATS], tables[~_REPEATS]
     error = np.sqrt((of_whole.var(axis=0, ddof=1) + of_variant.var(axis=0, ddof=1)) / len(of_whole))

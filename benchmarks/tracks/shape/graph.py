@@ -4,9 +4,11 @@ One graph has no interval. So the campaigns are dealt into several tables, and e
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.scoring.metric import Metric
@@ -15,15 +17,20 @@ from millbench.benchmarks.tracks.shape.forms import GRAPH_FORM
 from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
 from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
 from millbench.methods.graph.line_order import stage_features
+from millbench.records.arrays import Flags
 from millbench.records.line import Line
+from millbench.records.views.shape import STAND_QUANTITIES
 
+_metric = partial(Metric, classes=None, proof="f1_lead")
 METRICS = (
-    Metric("f1", "edge F1", "score", classes=None),
-    Metric("shd", "pairs wrong", scale="amount", higher_is_better=False, classes=None),
-    Metric("precision", "precision", "score", classes=None),
-    Metric("recall", "recall", "score", classes=None),
-    Metric("upstream_share", "edges against the line", "score", higher_is_better=False, classes=None),
+    _metric("f1", "edge F1", "score"),
+    _metric("shd", "pairs wrong", "amount", higher_is_better=False),
+    _metric("precision", "precision", "score"),
+    _metric("recall", "recall", "score"),
+    _metric("upstream_share", "edges against the line", "score", higher_is_better=False),
+    _metric("f1_lead", "edge F1 beyond luck", "lead", headline=False, chance=0.0),
 )
+_SHUFFLES, _LUCKY_QUANTILE = 1000, 0.975
 
 
 class GraphLearner(Protocol):
@@ -54,13 +61,37 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Line, nx.DiGraph | None
 def _scores(line: Line, found: nx.DiGraph | None) -> dict[str, Any]:
     pairs = scored_pairs(line)
     if found is None:
-        return {metric.name: float(not metric.higher_is_better) for metric in METRICS} | {"shd": float(len(pairs))}
+        return {metric.name: float(not metric.higher_is_better) for metric in METRICS} | {
+            "shd": float(len(pairs)),
+            "f1_lead": -1.0,
+        }
     places = {name: place for place, names in enumerate(stage_features(line).values()) for name in names}
     upstream = sum(places[cause] > places[effect] for cause, effect in found.edges if {cause, effect} <= places.keys())
-    return graph_scores(found, true_graph(line), pairs) | {
+    scores = graph_scores(found, true_graph(line), pairs)
+    return scores | {
+        "f1_lead": scores["f1"] - _lucky_f1(found, line),
         "upstream_share": upstream / max(len(found.edges), 1),
         "edges": [list(edge) for edge in found.edges],
     }
+
+
+def _lucky_f1(found: nx.DiGraph, line: Line) -> float:
+    """What this graph scores with luck when the quantities' names are shuffled, alike in every stand.
+
+    All tables have one true graph, so a fixed guess that happens to fit would otherwise look sure.
+    """
+
+    def by_stand(graph: nx.DiGraph) -> Flags:
+        """Stands x causes x effects."""
+        stands = ([f"f{stand}_{name}" for name in STAND_QUANTITIES] for stand in range(1, line.stand_count + 1))
+        return np.array([[[graph.has_edge(one, other) for other in names] for one in names] for names in stands])
+
+    scored = by_stand(nx.Graph(scored_pairs(line)))
+    orders = np.random.default_rng(0).random((_SHUFFLES, len(STAND_QUANTITIES))).argsort()
+    said = by_stand(found)[:, orders[:, :, None], orders[:, None, :]].swapaxes(0, 1) & scored
+    real = by_stand(true_graph(line)) & scored
+    f1 = 2 * (said & real).sum(axis=(1, 2, 3)) / (said.sum(axis=(1, 2, 3)) + real.sum())
+    return float(np.quantile(f1, _LUCKY_QUANTILE))
 
 
 GRAPH = Track(

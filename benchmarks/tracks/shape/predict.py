@@ -4,6 +4,7 @@ A method is asked about one test coil at a time. The figures are over all test s
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,19 @@ from millbench.methods.prediction.labelled import Predictor
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
+_of_defects = partial(Metric, classes=None, rests_on="defective")
 METRICS = (
-    Metric("mcc", "MCC", scale="correlation", classes=None, chance=0.0),
+    _of_defects("mcc", "MCC", scale="correlation", chance=0.0),
     Metric("accuracy", "accuracy", classes=None),
-    Metric("roc_auc", "ROC AUC", classes=None, chance=0.5),
-    Metric("f1", "F1", classes=None),
-    Metric("precision", "precision", classes=None),
-    Metric("recall", "recall", classes=None),
+    _of_defects("roc_auc", "ROC AUC", chance=0.5),
+    _of_defects("f1", "F1"),
+    _of_defects("precision", "precision"),
+    _of_defects("recall", "recall"),
     # With both classes weighing alike, as in the shape paper's test set. ROC AUC and recall do not change.
-    Metric("balanced_mcc", "MCC, balanced", scale="correlation", classes=None, headline=False),
-    Metric("balanced_accuracy", "accuracy, balanced", classes=None),
-    Metric("balanced_f1", "F1, balanced", classes=None, headline=False),
-    Metric("balanced_precision", "precision, balanced", classes=None, headline=False),
+    _of_defects("balanced_mcc", "MCC, balanced", scale="correlation", headline=False),
+    _of_defects("balanced_accuracy", "accuracy, balanced"),
+    _of_defects("balanced_f1", "F1, balanced", headline=False),
+    _of_defects("balanced_precision", "precision, balanced", headline=False),
 )
 MODEL_GROUP = "model:"
 
@@ -68,8 +70,7 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Flags, Probabilities | 
         rows.append({"defective": defective, "probabilities": overall, "members": listed or None})
     blocks = [case.block for case in cases]
     pooled = _pooled(blocks, [row["defective"] for row in rows], [row["probabilities"] for row in rows])
-    # Only the coils with a defect tell of recall, and its interval must know how few they are.
-    return [row | pooled | ({} if row["defective"].any() else {"recall": np.nan}) for row in rows]
+    return [row | pooled for row in rows]
 
 
 def _pooled(coil_blocks: Sequence[int], by_coil: Sequence[Flags], said: Sequence[Floats]) -> dict[str, Any]:

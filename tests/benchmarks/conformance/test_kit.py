@@ -49,8 +49,9 @@ def broken(method_class, **parameters):
         lambda force: force.shift(-1).fillna(0),
         lambda force: force - force.mean(),
         lambda force: 1e6 + 1e-9 * force.astype(float)[::-1].cummax()[::-1],
+        lambda force: np.linspace(0, 1, len(force)),
     ],
-    ids=["centred", "one sample", "whole-coil mean", "hidden under an offset"],
+    ids=["centred", "one sample", "whole-coil mean", "hidden under an offset", "the length"],
 )
 def test_looking_ahead_is_found(score):
     assert broken(Detector, score=score) == ["detect-never_looks_ahead"]

@@ -172,3 +172,12 @@ def test_no_cause_is_named_for_an_fdt_that_nothing_else_accounts_for(diagnoser, 
         coil.signals["fdt_c"] += 25
     fdt = diagnoser.diagnose(coil).findings["temperature"]
     assert fdt.tone == "bad" and "cause is not known" in fdt.summary and not fdt.answer["causes"]
+
+
+@pytest.mark.parametrize(("part", "gauge"), [("shape", "flatness_iu"), ("temperature", "fdt_c")])
+def test_a_gauge_that_stopped_moving_clears_no_coil(diagnoser, coil_at, part, gauge):
+    coil = coil_at(HEALTHY)
+    start = len(coil.signals) // 3
+    coil.signals.loc[start:, gauge] = coil.signals.loc[start, gauge]
+    found = diagnoser.diagnose(coil).findings[part]
+    assert found.tone == "open" and f"unmeasured ({gauge})" in found.summary

@@ -122,3 +122,13 @@ def test_one_failure_outweighs_doubt_and_doubt_outweighs_a_pass():
         "undecided",
         "fail",
     ]
+
+
+def test_a_dozen_lucky_coils_do_not_beat_chance():
+    """They all alarmed, as 8 healthy coils in 10 do."""
+    criterion = Criterion(track="detect", metric="false_alarm_rate", at_most=0.5)
+    both = [{"m": {"coils_caught": 0.2}, "oracle": {"coils_caught": 1.0}}] * 2
+    outcomes = [
+        against_chance("m", criterion, [], scores("detect", n, **each)) for n, each in zip((12, 120), both, strict=True)
+    ]
+    assert outcomes == ["undecided", "pass"]

@@ -40,11 +40,11 @@ def note(kind, line, coil):
 
 class Spy:
     def fit(self, line, training, limits):
-        self.line, self.seen = line, []
+        self.line, Spy.seen = line, []
         note("fit", line, training[0])
 
     def detect(self, coil):
-        first_time, self.seen = coil.id not in self.seen, [*self.seen, coil.id]
+        first_time, Spy.seen = coil.id not in Spy.seen, [*Spy.seen, coil.id]
         if first_time and coil.signals["f7_force_kn"].iloc[-1] < 1000 and coil.signals["time_s"].iloc[-1] > 40:
             note("test", self.line, coil)
         return Detection(np.zeros(len(coil.signals)), np.zeros(len(coil.signals), bool))

@@ -105,7 +105,8 @@ def test_campaigns_without_roles_are_dealt_whole_and_mixed_roles_are_refused(dat
 
 def test_a_graph_is_scored_on_what_line_order_does_not_give_away(done):
     expected = {"f1": 2 / 34, "shd": 31, "precision": 1 / 2, "recall": 1 / 32, "upstream_share": 1 / 4}
-    assert values(done, "graph", "Bending") == pytest.approx(expected)
+    found = values(done, "graph", "Bending")
+    assert found.pop("f1_lead") < 0 and found == pytest.approx(expected)
     assert values(done, "graph", "line-order") == values(done, "graph", "empty")
     assert values(done, "graph", "oracle") == {"f1": 1, "shd": 0, "precision": 1, "recall": 1, "upstream_share": 0}
     assert done.scorecard.row("graph", "random", "all", "f1").n == 5
