@@ -61,7 +61,8 @@ def estimates(cases: pd.DataFrame, metric: Metric, groups: dict[str, Flags]) -> 
             block_count >= LEAST_BLOCKS and evidence > 1 and repeated and class_counts.min() >= metric.least_classes
         )
         changes = means[1:] - means[0] if enough and not np.isnan(means).any() else None
-        found[name] = Estimate(float(means[0].clip(*RANGES[metric.scale])), evidence, block_count, changes, strata)
+        value = float(means[0].clip(*RANGES[metric.scale]))
+        found[name] = Estimate(value, len(rows), block_count, changes, strata, evidence / len(rows))
     return found
 
 

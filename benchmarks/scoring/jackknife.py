@@ -31,6 +31,11 @@ class Estimate:
     blocks: int  # those that hold a case
     changes: Floats | None  # of the value, as each block is left out; None if there are too few
     strata: NDArray[np.intp]  # each block's mill
+    telling_share: float = 1.0  # of the cases; the others hardly bear on the figure
+
+    @property
+    def telling_cases(self) -> int:
+        return round(self.cases * self.telling_share)
 
     def minus(self, other: Self) -> Self:
         """The paired difference from an estimate on the same cases."""
@@ -56,4 +61,4 @@ class Estimate:
         """``tail`` is the chance of a miss on each side."""
         if (error := self.standard_error()) is None:
             return None, None
-        return interval(scale, self.value, error, self.cases, self.blocks - 1, tail)
+        return interval(scale, self.value, error, self.telling_cases, self.blocks - 1, tail)

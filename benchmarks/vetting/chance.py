@@ -39,7 +39,7 @@ def against_chance(method: str, criterion: Criterion, groups: Collection[str], s
             return "undecided"
         least, most = sorted((proof.sign * low, proof.sign * high))
         # A run of lucky coils shows no scatter. This share of all coils could still go the other way.
-        luck = 1 - tail ** (1 / figure.cases) if proof.scale in ("correlation", "excess") else 0.0
+        luck = 1 - tail ** (1 / figure.telling_cases) if proof.scale in ("correlation", "excess") else 0.0
         if least > luck:
             return "pass"
         return (

@@ -5,12 +5,15 @@ import pandas as pd
 
 from millbench.benchmarks.tracks.shape.tables import ShapeTables, dealt_roles, tables_by_role
 from millbench.benchmarks.tracks.shown_coils import HIDDEN_FACTS
+from millbench.records.channels import EXIT_GAUGES
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.truth import Truth
 
 MOST_LEVELS = 30  # a text column with more is an id or a remark
 _OWN_COLUMNS = ("coil", "campaign", "defective", "role")
+# A defect is judged from these. In a table of coils, thickness_mm is the order's.
+_MEASURED_QUALITY = [name for name in EXIT_GAUGES if name != "thickness_mm"]
 
 
 def coil_tables(data: DataSet, seed: int) -> ShapeTables:
@@ -29,7 +32,9 @@ def coil_tables(data: DataSet, seed: int) -> ShapeTables:
         {"coil": labels.index, "campaign": facts["campaign"].to_numpy(), "defective": labels.to_numpy()}
     )
     table["role"] = dealt_roles(data, table, rng)
-    facts = facts.drop(columns=[*HIDDEN_FACTS, *_OWN_COLUMNS], errors="ignore").reset_index(drop=True)
+    facts = facts.drop(columns=[*HIDDEN_FACTS, *_OWN_COLUMNS, *_MEASURED_QUALITY], errors="ignore").reset_index(
+        drop=True
+    )
     training = table["role"] == "train"
 
     numbers = facts.select_dtypes(["number", "bool"]).astype(float).replace([np.inf, -np.inf], np.nan)

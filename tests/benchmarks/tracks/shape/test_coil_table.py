@@ -42,7 +42,7 @@ def test_a_labelled_table_is_scored_on_predict_and_the_other_tracks_say_why_not(
 
 
 def test_features_hold_no_label_or_id_and_gaps_are_filled_from_training_coils(table, tmp_path):
-    tables = coil_tables(imported(table, tmp_path), 0)
+    tables = coil_tables(imported(table.assign(flatness_iu=10 * risk(table)), tmp_path), 0)
     assert sorted(tables.features) == ["X1", "X2", "grade is hard", "grade is soft"]
     segments, given = tables.segments.set_index("coil"), table.set_index("coil")["X2"]
     assert segments["X2"][given.isna()].to_numpy() == pytest.approx(given[segments["role"] == "train"].median())
