@@ -55,5 +55,8 @@ if TYPE_CHECKING:
     from millbench.simulator.faults import FaultType as FaultType
     from millbench.simulator.slab import SetPoints as SetPoints
 
+    # A type checker takes a renamed import for a private one, unless it is listed.
+    __all__ = ["blind_export", "blind_score", "calibrate"]
+
 __version__ = version("millbench")
 __all__, __getattr__, __dir__ = lazy_names(__name__)

@@ -17,6 +17,7 @@ from millbench.records.data_set import DataSet
 from millbench.records.digests import derived_seed
 from millbench.records.errors import InputError
 from millbench.records.line import Line
+from millbench.records.validation import as_list
 from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
 
 
@@ -52,7 +53,7 @@ class LoadedCase:
 def load_cases(
     suite: str | Path | Suite,
     track: str,
-    coils: Sequence[str] = (),
+    coils: str | Sequence[str] = (),
     *,
     mill: str | None = None,
     seed: int = 0,
@@ -60,7 +61,7 @@ def load_cases(
     data: str | Path | None = None,
 ) -> Iterator[LoadedCase]:
     """The track's cases in the order of a run, or only these. Data that is not in the cache is rolled."""
-    suite, mills = load_suite(suite, split), [mill] if mill else []
+    suite, mills, coils = load_suite(suite, split), as_list(mill or ()), as_list(coils)
     check_data_options(suite, mills, data)
     tracks = known_tracks([track], suite)
     with working_cache() as (cache, scratch):
@@ -82,6 +83,6 @@ def load_cases(
 
 def load_case(suite: str | Path | Suite, track: str, coil: str | None = None, **options: Any) -> LoadedCase:
     """By its id in ``cases.parquet`` or ``failures.txt``, or else the first. It takes the options of ``load_cases``."""
-    for case in load_cases(suite, track, [coil] if coil else [], **options):
+    for case in load_cases(suite, track, coil or (), **options):
         return case
     raise InputError(f"{coil or track}: is no case of {track} here. Give the suite, seed, split and mill of its run.")

@@ -8,20 +8,18 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.blind import blind
 from millbench.cli.calibrate import calibrate
 from millbench.cli.check import check
 from millbench.cli.compare import compare
 from millbench.cli.diagnose import diagnose
-from millbench.cli.examples import examples
-from millbench.cli.export import export
-from millbench.cli.gallery import gallery
 from millbench.cli.importing import import_files
-from millbench.cli.listing import list_things
+from millbench.cli.listing import examples, list_things
 from millbench.cli.options import Command
 from millbench.cli.output import complain, say
-from millbench.cli.run import run
-from millbench.cli.simulate import simulate
+from millbench.cli.run import export, run
+from millbench.cli.simulate import gallery, simulate
 from millbench.cli.speed import speed
 from millbench.cli.validate import validate
 from millbench.cli.vet import vet
@@ -55,9 +53,7 @@ app.command("speed", cls=Command, rich_help_panel=_OTHER)(speed)
 @app.callback(invoke_without_command=True)
 def _options(show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
     if show_version:
-        from importlib.metadata import version
-
-        say(f"millbench {version('millbench')}")
+        say(f"millbench {millbench.__version__}")
         raise typer.Exit
 
 

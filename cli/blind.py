@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.options import DEFAULT_JOBS, Command, Jobs, Mills, Out, Tracks
 from millbench.cli.output import progress_bars, say
 from millbench.cli.run import finish
@@ -24,10 +25,8 @@ def export(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> None:
     """Write tasks that hold no truth, and a key. Without --track, for detect and isolate."""
-    from millbench.benchmarks import blind as vetting
-
     with progress_bars() as on_progress:
-        folders = vetting.export(
+        folders = millbench.blind_export(
             suite, out, key, tracks=track or (), mills=mill or (), data=data, jobs=jobs, on_progress=on_progress
         )
     say(f"Hand out {out}: README.md, {', '.join(folder.name for folder in folders)}")
@@ -46,8 +45,8 @@ def score(
     jobs: Jobs = DEFAULT_JOBS,
 ) -> None:
     """Score answers in CSV or Parquet, and write a scorecard."""
-    from millbench.benchmarks import blind as vetting
-
     with progress_bars() as on_progress:
-        done = vetting.score(answers, key, out, name=name, methods=method or (), jobs=jobs, on_progress=on_progress)
+        done = millbench.blind_score(
+            answers, key, out, name=name, methods=method or (), jobs=jobs, on_progress=on_progress
+        )
     finish(done, out)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.options import Parameters, parameter_tables
 from millbench.cli.output import complain, say
 from millbench.records.errors import InputError
@@ -15,7 +16,6 @@ def check(
     param: Parameters = None,
 ) -> None:
     """Check that your method keeps the rules of its tracks."""
-    from millbench.benchmarks.conformance import checks_for
     from millbench.benchmarks.conformance.rules import gives_valid_answers
     from millbench.benchmarks.runner.method_class import as_method, check_parameters
     from millbench.benchmarks.runner.method_specs import merged
@@ -32,7 +32,7 @@ def check(
         check_parameters(as_method(method_class), parameters)
     except Exception as error:
         raise InputError(f"{method}: cannot be loaded: {type(error).__name__}: {error}") from None
-    checks = checks_for(method_class, parameters)
+    checks = millbench.checks_for(method_class, parameters)
     complain(f"Trying {len(checks)} rules on simulated coils. The first time after installing, the mill is compiled.")
     failed = set[tuple[str, str]]()
     for each in checks:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.output import say, show_table
 from millbench.records.errors import InputError
 
@@ -29,12 +30,11 @@ def compare(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write Markdown, JUnit XML and JSON.")] = None,
 ) -> None:
     """Say whether methods got worse between two runs, or whether one is worse than another."""
-    from millbench.benchmarks.comparison import compare as comparing
     from millbench.benchmarks.comparison import pages
 
     if len(margins := dict(map(_metric_and_margin, metric or ()))) < len(metric or ()):
         raise InputError("--metric: a metric is given twice. Give each once, with one margin.")
-    comparison = comparing.compare(
+    comparison = millbench.compare(
         base,
         new,
         methods=method or (),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.options import Seed
 from millbench.cli.output import complain, console, say
 
@@ -27,10 +28,8 @@ def diagnose(
     seed: Seed = 0,
 ) -> None:
     """Write a page on a coil: thickness alarms, the cause of an off-spec temperature, and shape with advice."""
-    from millbench.benchmarks.diagnosis import pages
-
     with console(stderr=True).status("Learning from the reference coils, and diagnosing"):
-        found = pages.diagnose(
+        found = millbench.diagnose(
             data,
             coil or (),
             out,

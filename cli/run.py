@@ -1,10 +1,11 @@
-"""``millbench run``."""
+"""``millbench run`` and ``millbench export``, which take a suite."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+import millbench
 from millbench.cli.options import DEFAULT_JOBS, Jobs, Mills, NoCache, Out, Parameters, Seed, Tracks, parameter_tables
 from millbench.cli.output import complain, console, progress_bars, say, show_table
 
@@ -38,10 +39,8 @@ def run(
     no_cache: NoCache = False,
 ) -> None:
     """Score methods on a suite and write a scorecard."""
-    from millbench.benchmarks import run as running
-
     with progress_bars() as on_progress:
-        done = running.run(
+        done = millbench.run(
             suite,
             out,
             seed=seed,
@@ -58,6 +57,19 @@ def run(
             on_progress=on_progress,
         )
     finish(done, out)
+
+
+def export(
+    suite: Annotated[str, typer.Argument(help="quick, standard or a TOML file.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
+    seed: Seed = 0,
+    track: Tracks = None,
+    jobs: Jobs = DEFAULT_JOBS,
+) -> None:
+    """Write a suite's data sets, with their truth."""
+    with progress_bars() as on_progress:
+        folders = millbench.export(suite, out, seed=seed, tracks=track or (), jobs=jobs, on_progress=on_progress)
+    say(f"Wrote to {out}: {', '.join(folder.name for folder in folders)}")
 
 
 def finish(done: "Run", out: Path) -> None:

@@ -19,8 +19,7 @@ def speed(
 ) -> None:
     """Time millbench against its peers and its budgets. Exits with 1 if a target is missed."""
     from millbench.benchmarks.speed.measure import measure
-    from millbench.benchmarks.speed.rows import Unmeasured
-    from millbench.benchmarks.speed.tables import tables
+    from millbench.benchmarks.speed.rows import Unmeasured, tables
 
     with progress_bars() as on_progress:
         found = measure(parts or (), out, on_progress)

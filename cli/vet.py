@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import millbench
 from millbench.cli.options import DEFAULT_JOBS, Jobs, NoCache, Out, Parameters, Seed, parameter_tables
 from millbench.cli.output import complain, progress_bars, say, show_table
 
@@ -24,10 +25,9 @@ def vet(
 ) -> None:
     """Hold a method to acceptance criteria. Exits with 1 unless it passes them all."""
     from millbench.benchmarks.vetting import report
-    from millbench.benchmarks.vetting import vet as vetting
 
     with progress_bars() as on_progress:
-        found = vetting.vet(
+        found = millbench.vet(
             criteria,
             method,
             out,

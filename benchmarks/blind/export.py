@@ -27,6 +27,7 @@ from millbench.benchmarks.runner.sources import given_source
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.monitoring import MONITORING_TRACKS
 from millbench.records.errors import InputError
+from millbench.records.validation import as_list
 from millbench.scenarios.suite import Suite, load_suite
 from millbench.scenarios.suite_tables import simulate_table
 
@@ -36,8 +37,8 @@ def export(
     out: str | Path,
     key: str | Path,
     *,
-    tracks: Sequence[str] = (),
-    mills: Sequence[str] = (),
+    tracks: str | Sequence[str] = (),
+    mills: str | Sequence[str] = (),
     data: str | Path | None = None,
     jobs: int = 1,
     on_progress: OnProgress = quietly,
@@ -46,9 +47,9 @@ def export(
 
     Both ``out`` and ``key`` must be new or empty. Nothing goes through the cache.
     """
-    suite, out, key = load_suite(suite), Path(out), Path(key)
+    suite, out, key, mills = load_suite(suite), Path(out), Path(key), as_list(mills)
     check_data_options(suite, mills, data)
-    tracks = known_tracks(tracks or suite.tracks or MONITORING_TRACKS, suite)
+    tracks = known_tracks(as_list(tracks) or suite.tracks or MONITORING_TRACKS, suite)
     _check_no_track_answers_another(tracks, data is not None)
     if key.resolve().is_relative_to(out.resolve()) or out.resolve().is_relative_to(key.resolve()):
         raise InputError(f"{key}: the key and the tasks must be apart, with neither folder inside the other.")

@@ -34,7 +34,7 @@ def score(
     out: str | Path = "millbench-out",
     *,
     name: str = "vendor",
-    methods: Sequence[str] = (),
+    methods: str | Sequence[str] = (),
     jobs: int = 1,
     on_progress: OnProgress = quietly,
 ) -> Run:
@@ -47,7 +47,7 @@ def score(
     suite, seed, files = secret.suite, int(secret.seed, 16), _files(Path(answers), secret.tracks)
     tracks = list(files)
     check_out_folder(out, REPORT_FILES)
-    specs = method_specs([*methods, ORACLE], suite, tracks, {})
+    specs = method_specs([*([methods] if isinstance(methods, str) else methods), ORACLE], suite, tracks, {})
     if not name.strip() or name in [spec.name for spec in specs]:
         raise InputError(f"--name {name!r}: is empty, or is the name of another method of this run. Choose another.")
     with tempfile.TemporaryDirectory(prefix="millbench-") as scratch, workers(jobs) as executor, threadpool_limits(1):

@@ -1,4 +1,4 @@
-"""Writing a paper as files that any language can read."""
+"""Writing a folder of tasks as files that any language can read."""
 
 import json
 import pickle

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from millbench.benchmarks.comparison.findings import Comparison, Lapse
 from millbench.benchmarks.comparison.gates import DEFAULT_MARGIN, Gating
 from millbench.benchmarks.comparison.judging import Contest, judge
 from millbench.benchmarks.comparison.matching import check_match, shared_cases
-from millbench.benchmarks.comparison.outcome import Comparison, Lapse
 from millbench.benchmarks.comparison.pages import write_comparison
 from millbench.benchmarks.comparison.saved_run import SavedRun
 from millbench.benchmarks.tracks import TRACKS

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from millbench.benchmarks.comparison.outcome import FaultChange, Gate, Verdict
+from millbench.benchmarks.comparison.findings import FaultChange, Gate, GateVerdict
 from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_case
 from millbench.benchmarks.scoring.intervals import RANGES, TAIL, Interval
 from millbench.benchmarks.scoring.jackknife import Estimate
@@ -121,7 +121,7 @@ def _gate(contest: Contest, pair: Paired, tail: float) -> Gate:
     )
 
 
-def _verdict(loss: float, losses: tuple[float, float] | None, margin: float) -> Verdict:
+def _verdict(loss: float, losses: tuple[float, float] | None, margin: float) -> GateVerdict:
     if losses is None:
         return "inconclusive"
     least, most = losses
@@ -134,7 +134,7 @@ def _verdict(loss: float, losses: tuple[float, float] | None, margin: float) -> 
     return "inconclusive" if loss > margin else "no clear change"
 
 
-def _worse_faults(contest: Contest, margin: float, verdict: Verdict) -> list[FaultChange]:
+def _worse_faults(contest: Contest, margin: float, verdict: GateVerdict) -> list[FaultChange]:
     """If the total has fallen, the faults that it fell on. If not, only those whose loss chance cannot explain."""
     if not is_per_case(contest.new, contest.metric):
         return []

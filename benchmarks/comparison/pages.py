@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from millbench.benchmarks.comparison.outcome import Change, Comparison, Gate
+from millbench.benchmarks.comparison.findings import Change, Comparison, Gate
 from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.output.junit import JunitCase, junit_xml
 from millbench.benchmarks.output.markup import fitted, plain, table
@@ -20,7 +20,7 @@ def write_comparison(comparison: Comparison, out: Path) -> None:
     texts = {
         "comparison.json": comparison.model_dump_json(indent=1) + "\n",
         "comparison.md": _markdown(comparison),
-        "comparison.xml": junit_xml("millbench compare", _checks(comparison)),
+        "comparison.xml": junit_xml("millbench compare", _junit_cases(comparison)),
     }
     check_out_folder(out, texts)
     with staged_out_folder(out, texts) as staged:
@@ -117,7 +117,7 @@ def _markdown(comparison: Comparison) -> str:
     return fitted([*blocks, *map(plain, small_print(comparison))], "comparison.json")
 
 
-def _checks(comparison: Comparison) -> Iterator[JunitCase]:
+def _junit_cases(comparison: Comparison) -> Iterator[JunitCase]:
     for lapse in comparison.lapses:
         yield JunitCase(lapse.track, f"{lapse.method}: {lapse.kind}", failure=f"{lapse.method} {lapse.reason}.")
     for gate in comparison.gates:

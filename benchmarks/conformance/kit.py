@@ -19,7 +19,7 @@ MOST_CASES = 6
 
 
 @dataclass(frozen=True)
-class Check:
+class RuleCheck:
     """Calling it raises ``AssertionError`` if the rule is broken. What the method raises passes through."""
 
     method_class: type
@@ -41,14 +41,14 @@ class Check:
 
 def checks_for(
     method_class: type, parameters: Mapping[str, Any] | None = None, suite: str | Path = SUITE
-) -> list[Check]:
+) -> list[RuleCheck]:
     """A check for each rule of each track that the class offers. No coil is rolled until one is called."""
     if not isinstance(method_class, type):
         raise InputError(f"Give the class {type(method_class).__name__} and its parameters, not an object.")
     if not (tracks := offered_tracks(as_method(method_class))):
         raise InputError(f"{method_class.__name__}: takes part in no track. {needed_functions(TRACKS)}")
     return [
-        Check(method_class, parameters or {}, suite, track, name)
+        RuleCheck(method_class, parameters or {}, suite, track, name)
         for track in tracks
         for name, rule in RULES.items()
         if track == "detect" or rule is not never_looks_ahead

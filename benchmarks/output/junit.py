@@ -17,26 +17,26 @@ class JunitCase:
     output: str = ""
 
 
-def junit_xml(name: str, checks: Iterable[JunitCase]) -> str:
+def junit_xml(name: str, cases: Iterable[JunitCase]) -> str:
     suites = defaultdict(list)
-    for check in checks:
-        suites[check.suite].append(check)
-    root = Element("testsuites", _counts(name, [check for members in suites.values() for check in members]))
+    for case in cases:
+        suites[case.suite].append(case)
+    root = Element("testsuites", _counts(name, [case for members in suites.values() for case in members]))
     for title, members in suites.items():
         suite = SubElement(root, "testsuite", _counts(title, members))
-        for check in members:
-            case = SubElement(suite, "testcase", classname=f"millbench.{title}", name=check.name)
-            if check.failure is not None:
-                SubElement(case, "failure", message=check.failure).text = check.failure
-            elif check.skipped is not None:
-                SubElement(case, "skipped", message=check.skipped)
-            if check.output:
-                SubElement(case, "system-out").text = check.output
+        for case in members:
+            element = SubElement(suite, "testcase", classname=f"millbench.{title}", name=case.name)
+            if case.failure is not None:
+                SubElement(element, "failure", message=case.failure).text = case.failure
+            elif case.skipped is not None:
+                SubElement(element, "skipped", message=case.skipped)
+            if case.output:
+                SubElement(element, "system-out").text = case.output
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{legal(tostring(root, encoding="unicode"))}\n'
 
 
-def _counts(name: str, checks: Sequence[JunitCase]) -> dict[str, str]:
-    failures = sum(check.failure is not None for check in checks)
-    skipped = sum(check.failure is None and check.skipped is not None for check in checks)
-    return {"name": name, "tests": str(len(checks)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}
+def _counts(name: str, cases: Sequence[JunitCase]) -> dict[str, str]:
+    failures = sum(case.failure is not None for case in cases)
+    skipped = sum(case.failure is None and case.skipped is not None for case in cases)
+    return {"name": name, "tests": str(len(cases)), "failures": str(failures), "errors": "0", "skipped": str(skipped)}

@@ -47,10 +47,10 @@ def plot_claims(rows: pd.DataFrame) -> Figure:
         ("claimed_defect_rate", "claimed by the predictor", BLUE, -0.14),
         ("defect_rate", "after rolling again", RED, 0.14),
     ):
-        figures = totals.loc[metric, ["value", "low", "high"]].reindex(methods).astype(float)
+        rates = totals.loc[metric, ["value", "low", "high"]].reindex(methods).astype(float)
         heights = np.arange(len(methods)) + offset
-        axes.hlines(heights, figures["low"], figures["high"], colour)
-        axes.plot(figures["value"], heights, "o", color=colour, label=label)
+        axes.hlines(heights, rates["low"], rates["high"], colour)
+        axes.plot(rates["value"], heights, "o", color=colour, label=label)
     axes.set_yticks(range(len(methods)), methods, parse_math=False)
     axes.xaxis.set_major_formatter(PercentFormatter(1, symbol=" %"))
     axes.set_xlabel("defective segments of the coils that were given advice")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from millbench.benchmarks.reports.markdown import scorecard_page
-from millbench.benchmarks.reports.page import report_page
+from millbench.benchmarks.reports.pages import report_page, scorecard_page
+from millbench.benchmarks.reports.papers import PAPERS, PICTURES
 from millbench.benchmarks.reports.publishing import badge, run_junit, summary_page
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.studies import PICTURES, STUDIES
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.sources import PreparedData
 
@@ -37,9 +36,9 @@ def write_reports(
     timings: Mapping[str, float],
 ) -> None:
     pictures = []
-    for study in STUDIES:
-        first = next((each.track_data for each in prepared if each.family == study.family), None)
-        for name, picture in study.pictures.items():
+    for paper in PAPERS:
+        first = next((each.track_data for each in prepared if each.family == paper.family), None)
+        for name, picture in paper.pictures.items():
             if first and (figure := picture.draw(cases, first)) is not None:
                 figure.savefig(folder / name, dpi=100)
                 pictures.append(folder / name)

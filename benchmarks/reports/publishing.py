@@ -47,21 +47,21 @@ def summary_page(scorecard: Scorecard) -> str:
 
 
 def run_junit(scorecard: Scorecard) -> str:
-    return junit_xml(f"millbench {scorecard.suite}", _checks(scorecard))
+    return junit_xml(f"millbench {scorecard.suite}", _junit_cases(scorecard))
 
 
-def _checks(scorecard: Scorecard) -> Iterator[JunitCase]:
+def _junit_cases(scorecard: Scorecard) -> Iterator[JunitCase]:
     """A method passes a track by answering it. Whether it answered well enough is for ``compare`` to say."""
     for track in scorecard.tracks():
         metrics = headline_metrics(scorecard, track)
         for method in (method for method in scorecard.ranking(track) if method != ORACLE):
             failures = [e for e in scorecard.failures if (e.track, e.method) == (track, method)]
-            figures = [(metric, scorecard.row(track, method, "all", metric.name)) for metric in metrics]
+            totals = [(metric, scorecard.row(track, method, "all", metric.name)) for metric in metrics]
             yield JunitCase(
                 track,
                 method,
                 failure="\n".join(f"{e.coils} cases of {e.mill}, in {e.during}: {e.reason}" for e in failures) or None,
-                output="\n".join(f"{metric.name}: {formatted(row, metric)}" for metric, row in figures if row),
+                output="\n".join(f"{metric.name}: {formatted(row, metric)}" for metric, row in totals if row),
             )
     for skip in scorecard.skips:
         name = " on ".join(filter(None, (skip.method or "every method", skip.mill)))

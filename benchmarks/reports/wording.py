@@ -17,7 +17,7 @@ def formatted(row: Row | None, metric: Metric, interval: bool = True) -> str:
     return f"{row.value:{style}}{bounds}"
 
 
-def verdict(difference: Difference, metric: Metric) -> str:
+def help_or_hurt(difference: Difference, metric: Metric) -> str:
     if difference.low is None or difference.high is None:
         return "too few campaigns to tell"
     if difference.low <= 0 <= difference.high:

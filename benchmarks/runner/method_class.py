@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.seeding import seed_global_generators
+from millbench.benchmarks.tracks.track import seed_global_generators
 from millbench.methods.line_monitoring.outliers import OutlierDetector, adapted
 from millbench.records.line import Line
 

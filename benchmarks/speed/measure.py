@@ -18,6 +18,7 @@ from millbench.benchmarks.speed import commands, comparisons, functions, on_coil
 from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
 from millbench.records.errors import InputError, did_you_mean
+from millbench.records.validation import as_list
 
 PARTS: dict[str, Callable[[Path], list[Step]]] = {
     "peers": lambda _: comparisons.steps(),
@@ -31,9 +32,12 @@ _PEERS = ("gcastle", "simpy", "tslearn")  # beside those that millbench itself u
 
 
 def measure(
-    parts: Sequence[str] = (), out: str | Path | None = None, on_progress: Callable[[str, int, int], None] | None = None
+    parts: str | Sequence[str] = (),
+    out: str | Path | None = None,
+    on_progress: Callable[[str, int, int], None] | None = None,
 ) -> dict[str, list[Row]]:
     """The rows of each part; ``all`` stands for every part. ``out`` is a JSON file to write them to."""
+    parts = as_list(parts)
     for part in parts:
         if part not in (*PARTS, "all"):
             raise InputError(f"There is no part {part!r}. {did_you_mean(part, [*PARTS, 'all'])}")

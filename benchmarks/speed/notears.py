@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.speed.generated import generate, index_model, network
 from millbench.benchmarks.speed.rows import Comparison
-from millbench.benchmarks.tracks.shape.distances import graph_scores
+from millbench.benchmarks.tracks.shape.graph import graph_scores
 from millbench.records.arrays import Floats
 
 N_ROWS, N_COLUMNS, N_EDGES = 3_843, 9, 14

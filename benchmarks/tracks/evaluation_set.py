@@ -66,7 +66,7 @@ def write_eval_set(
 ) -> EvaluationSet:
     """From the arguments of the fit, and each case with its question and its truth, in the order to ask them.
 
-    ``learning`` is written last, so ``questions`` may still add to it.
+    ``training_data`` is written last, so ``questions`` may still add to it.
     """
     cases, places = [], {}
     with path.open("wb") as file:

@@ -1,10 +1,13 @@
 """What a track is made of, and the truth that it scores against."""
 
+import random
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
@@ -117,3 +120,11 @@ class Family:
         """An ``InputError`` skips the tracks, with that reason. ``data`` loads late: no method's process needs it."""
         prepared: TrackData = import_module(f"{self.package}.data").prepare(data, suite, seed)
         return prepared
+
+
+def seed_global_generators(random_state: int) -> None:
+    """Makes a method repeat that takes no ``random_state``."""
+    random.seed(random_state)
+    np.random.seed(random_state)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(random_state)

@@ -27,24 +27,24 @@ def against_chance(method: str, criterion: Criterion, groups: Collection[str], s
     """
     proof = TRACKS[criterion.track].proof_of(criterion.scored)
     groups = {"all", *(groups if criterion.group == "all" else [criterion.group])}
-    figures, ideal = (scores.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
+    estimates, ideal = (scores.estimates(name, criterion.track, proof, groups) for name in (method, ORACLE))
     rivals = [scores.estimates(name, criterion.track, proof, groups) for name in blind_rivals(criterion)]
     tail = TAIL / len(groups)
 
     def outcome(group: str, rival: Estimate | None) -> Outcome:
-        figure, level = figures[group], rival.value if rival else proof.chance or 0.0
-        lead = figure.minus(rival) if rival else replace(figure, value=figure.value - level)
+        estimate, level = estimates[group], rival.value if rival else proof.chance or 0.0
+        lead = estimate.minus(rival) if rival else replace(estimate, value=estimate.value - level)
         low, high = lead.interval("difference", tail)
         if low is None or high is None:
             return "undecided"
         least, most = sorted((proof.sign * low, proof.sign * high))
         # A run of lucky coils shows no scatter. This share of all coils could still go the other way.
-        luck = 1 - tail ** (1 / figure.telling_cases) if proof.scale in ("correlation", "excess") else 0.0
+        luck = 1 - tail ** (1 / estimate.telling_cases) if proof.scale in ("correlation", "excess") else 0.0
         if least > luck:
             return "pass"
         return (
             "undecided" if least > 0 or most >= _PROMISING_SHARE * proof.sign * (ideal[group].value - level) else "fail"
         )
 
-    found = {group: overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in figures}
+    found = {group: overall(outcome(group, each.get(group)) for each in rivals or [{}]) for group in estimates}
     return "pass" if "pass" in found.values() else found.get(criterion.group, found.get("all", "undecided"))

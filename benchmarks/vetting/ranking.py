@@ -38,8 +38,8 @@ def compare_rankings(track: str, simulated_cases: pd.DataFrame, real_cases: pd.D
     order = sorted(sorted(simulated.keys() & real.keys()), key=lambda name: -sign * simulated[name].value)
     pairs = list(combinations(order, 2))
 
-    def lead(figures: dict[str, Estimate], first: str, second: str) -> int:
-        low, high = figures[first].minus(figures[second]).interval("difference", TAIL / len(pairs))
+    def lead(estimates: dict[str, Estimate], first: str, second: str) -> int:
+        low, high = estimates[first].minus(estimates[second]).interval("difference", TAIL / len(pairs))
         return 0 if low is None or high is None else sign * ((low > 0) - (high < 0))
 
     found = {pair: lead(real, *pair) for pair in pairs if lead(simulated, *pair) == 1}

@@ -56,22 +56,24 @@ def vet(
     """
     if not named_methods(methods):
         raise InputError("Name the method to vet: --method NAME, module:Class or file.py:Class.")
-    wishes, suite = load_criteria(path := Path(criteria), data is not None)
+    acceptance, suite = load_criteria(path := Path(criteria), data is not None)
     check_out_folder(out := Path(out), FILES)
-    if wishes.stress.other_mill:
-        load_mill(wishes.stress.other_mill)
+    if acceptance.stress.other_mill:
+        load_mill(acceptance.stress.other_mill)
     recorded = None
     if data is not None:
         roles_in_time(plant := DataSet(data))
         suite, recorded = _at_period(suite, plant), Recorded(sorted(plant.line.channels), sorted(plant.coils))
-    wanted = {each: _tracks_under(each, wishes, data is not None) for each in CONDITIONS}
-    tracks = known_tracks([criterion.track for criterion in wishes.criteria], suite)
-    specs, names = _method_specs(methods, wishes.references if wanted["own_coils"] else (), suite, tracks, parameters)
+    wanted = {each: _tracks_under(each, acceptance, data is not None) for each in CONDITIONS}
+    tracks = known_tracks([criterion.track for criterion in acceptance.criteria], suite)
+    specs, names = _method_specs(
+        methods, acceptance.references if wanted["own_coils"] else (), suite, tracks, parameters
+    )
     wanted["nominal"] |= wanted["own_coils"]  # to rank methods on
-    everywhere = {*names, ORACLE, *(rival for criterion in wishes.criteria for rival in blind_rivals(criterion))}
+    everywhere = {*names, ORACLE, *(rival for criterion in acceptance.criteria for rival in blind_rivals(criterion))}
 
     with working_cache(cache) as (store, scratch), workers(jobs) as executor, threadpool_limits(1):
-        rolled_on = _mill(mill or wishes.mill, data, suite, seed, on_progress)
+        rolled_on = _mill(mill or acceptance.mill, data, suite, seed, on_progress)
         fit = _fit_to_plant(rolled_on, data)
         vetter = Vetter(suite, seed, store, scratch, executor, on_progress)
         by_condition: dict[Condition, ConditionScores] = {}
@@ -84,11 +86,11 @@ def vet(
                 by_condition[condition] = own_coils.added_faults
             elif wanted[condition]:
                 by_condition[condition] = vetter.simulated(
-                    condition, rolled_on, wishes.stress, recorded, narrowed(taking_part, wanted[condition])
+                    condition, rolled_on, acceptance.stress, recorded, narrowed(taking_part, wanted[condition])
                 )
 
     verdicts = [
-        verdict for name in names for verdict in _verdicts(name, wishes, data is not None, by_condition, own_coils)
+        verdict for name in names for verdict in _verdicts(name, acceptance, data is not None, by_condition, own_coils)
     ]
     if fit and not fit.passed:
         verdicts = list(map(on_unfit_mill, verdicts))
@@ -103,7 +105,7 @@ def vet(
         "suite": f"{suite.name}, held-out split, seed {seed}",
         **{f"method {each.name}": _identity(each) for each in specs if each.name in names},
     }
-    vetting = Vetting(wishes, names, fit, verdicts, by_condition, own_coils, rankings, provenance)
+    vetting = Vetting(acceptance, names, fit, verdicts, by_condition, own_coils, rankings, provenance)
     with staged_out_folder(out, FILES) as staged:
         write_report(staged, vetting)
     return vetting
@@ -111,14 +113,14 @@ def vet(
 
 def _verdicts(
     method: str,
-    wishes: Criteria,
+    acceptance: Criteria,
     has_data: bool,
     by_condition: Mapping[Condition, ConditionScores],
     own_coils: OwnCoils | None,
 ) -> Iterator[Verdict]:
-    for number, criterion in enumerate(wishes.criteria, start=1):
-        groups = {each.group for each in wishes.criteria if each.track == criterion.track}
-        for condition in wishes.conditions_of(criterion, has_data):
+    for number, criterion in enumerate(acceptance.criteria, start=1):
+        groups = {each.group for each in acceptance.criteria if each.track == criterion.track}
+        for condition in acceptance.conditions_of(criterion, has_data):
             is_replayed = condition == "own_coils" and criterion.metric in ALARM_LOAD_METRICS
             scores = own_coils.replay if own_coils and is_replayed else by_condition[condition]
             chance = against_chance(method, criterion, groups, by_condition[condition])
@@ -137,8 +139,8 @@ def _fit_to_plant(mill: MillSpec, data: str | Path | None) -> CalibrationVerdict
         return CalibrationVerdict(outcome="undecided", reason=f"The mill is not shown to fit the plant. {error}")
 
 
-def _tracks_under(condition: Condition, wishes: Criteria, has_data: bool) -> set[str]:
-    return {each.track for each in wishes.criteria if condition in wishes.conditions_of(each, has_data)}
+def _tracks_under(condition: Condition, acceptance: Criteria, has_data: bool) -> set[str]:
+    return {each.track for each in acceptance.criteria if condition in acceptance.conditions_of(each, has_data)}
 
 
 def _at_period(suite: Suite, plant: DataSet) -> Suite:
@@ -157,10 +159,10 @@ def _method_specs(
     parameters: Mapping[str, Mapping[str, Any]] | None,
 ) -> tuple[list[MethodSpec], list[str]]:
     """All who take part, and the names of those being vetted."""
-    entered = {each.name: each for each in method_specs(methods, suite, tracks, parameters or {})}
-    if references and (monitored := [track for track in MONITORING_TRACKS if track in entered[ORACLE].tracks]):
-        entered = {each.name: each for each in method_specs(references, suite, monitored, {})} | entered
-    return list(entered.values()), list(named_methods(methods))
+    by_name = {each.name: each for each in method_specs(methods, suite, tracks, parameters or {})}
+    if references and (monitored := [track for track in MONITORING_TRACKS if track in by_name[ORACLE].tracks]):
+        by_name = {each.name: each for each in method_specs(references, suite, monitored, {})} | by_name
+    return list(by_name.values()), list(named_methods(methods))
 
 
 def _mill(named: str | None, data: str | Path | None, suite: Suite, seed: int, on_progress: OnProgress) -> MillSpec:

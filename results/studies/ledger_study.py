@@ -10,10 +10,11 @@ from itertools import product
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from millbench.benchmarks.plots.causes import plot_ledgers
 from millbench.benchmarks.run import run
 from millbench.benchmarks.tracks.track import ORACLE
+from millbench.methods.plot_style import as_plain_text, titled
 from millbench.records.errors import InputError
 from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.suite import Suite, load_suite
@@ -50,6 +51,27 @@ def ledger_study(
             if (row.group, row.metric) == ("single", "top1") and row.method != ORACLE
         ]
     return pd.DataFrame(rows)
+
+
+def plot_ledgers(table: pd.DataFrame) -> Figure:
+    """A panel for each ``wrong_share``, with each ``method``'s ``value`` and interval against ``cases``."""
+    shares, sizes = table["wrong_share"].unique(), sorted(table["cases"].unique())
+    figure = Figure(figsize=(2 + 4 * len(shares), 4.5), layout="constrained")
+    panels = figure.subplots(1, len(shares), sharey=True, squeeze=False)[0]
+    for axes, share in zip(panels, shares, strict=True):
+        for _, answers in table[table["wrong_share"] == share].groupby("method"):
+            (line,) = axes.semilogx(answers["cases"], answers["value"], marker="o", markersize=4)
+            axes.fill_between(
+                answers["cases"], *answers[["low", "high"]].to_numpy(float).T, color=line.get_color(), alpha=0.12
+            )
+        axes.set_xticks(sizes, map(str, sizes))
+        axes.minorticks_off()
+        axes.set(ylim=(0, 1), xlabel="cases in the ledger")
+        titled(axes, f"{100 * share:.0f} % of the entries wrong")
+    panels[0].set_ylabel("true cause first, on coils with one cause")
+    legend = figure.legend(panels[0].lines, sorted(set(table["method"])), loc="outside right center", frameon=False)
+    as_plain_text(legend)
+    return figure
 
 
 if __name__ == "__main__":

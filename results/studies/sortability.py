@@ -4,15 +4,23 @@ python results/studies/sortability.py [graph.png]
 """
 
 import sys
+from collections.abc import Hashable, Iterable, Mapping
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from millbench.benchmarks.plots.stand_graphs import plot_stand_graphs
-from millbench.benchmarks.tracks.shape.distances import graph_scores, sortability
+from millbench.benchmarks.tracks.shape.graph import graph_scores
 from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
 from millbench.methods.graph.baselines import CRITERIA
 from millbench.methods.graph.hybrid import HybridNotears
 from millbench.records.views.shape import feature_stages, segment_table
 from millbench.scenarios import Scenario, simulate
+
+
+def sortability(criterion: Mapping[Hashable, float], edges: Iterable[tuple[Hashable, Hashable]]) -> float:
+    """The share of edges along which a criterion rises; a tie counts half. At 0 or 1, sorting gives every arrow."""
+    return float(np.mean([(1 + np.sign(criterion[effect] - criterion[cause])) / 2 for cause, effect in edges]))
 
 
 def main(picture: str = "graph.png", campaigns: int = 20, steps: int = 100) -> None:

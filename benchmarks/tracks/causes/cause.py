@@ -11,8 +11,7 @@ import pandas as pd
 from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.estimates import Grouping, groups_of
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.causes.forms import CAUSE_FORM
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.causes import Causes, Ledger
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
@@ -113,6 +112,19 @@ def groupings(cases: pd.DataFrame) -> Iterator[Grouping]:
         yield cases[in_catalogue], {CATALOGUE: np.ones(in_catalogue.sum(), bool)}
 
 
+def _from_rows(rows: pd.DataFrame, coil: Coil) -> Causes:
+    return Causes(dict(zip(rows["cause"], rows["probability"], strict=True)))
+
+
+_FORM = AnswerForm(
+    ("training", "ledger"),
+    {"cause": "text"},
+    {"probability": "number"},
+    _from_rows,
+    "`training` holds good coils, and `ledger` past cases with their causes in `ledger/causes.parquet`. Each coil "
+    "in `test` has one or two of the causes in `causes.json`. Give their probabilities; one left out has none.",
+    whole_coils=True,
+)
 CAUSE = Track(
     "cause",
     METRICS,
@@ -120,7 +132,7 @@ CAUSE = Track(
     ask,
     oracle,
     score,
-    CAUSE_FORM,
+    _FORM,
     budget_s=20.0,
     fit="fit_cases",
     group_names=("all", "single", "double", CATALOGUE, "fault:", "severity:"),

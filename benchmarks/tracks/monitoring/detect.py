@@ -12,10 +12,9 @@ import pandas as pd
 from millbench.benchmarks.scoring.chance import HealthyPeaks, touched_stretches
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.monitoring.episodes import episode_starts, held, most_episodes
-from millbench.benchmarks.tracks.monitoring.forms import DETECT_FORM
 from millbench.benchmarks.tracks.monitoring.thresholds import HEADLINE_RATE, HealthyScores
-from millbench.benchmarks.tracks.monitoring.timeline import Learner, Timeline
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.monitoring.timeline import LearnsFromHealthyCoils, Timeline
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.answers import Detection
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
@@ -38,7 +37,7 @@ METRICS = (
 )
 
 
-class Detector(Learner, Protocol):
+class Detector(LearnsFromHealthyCoils, Protocol):
     def detect(self, coil: Coil) -> Detection:
         """Judge each sample from that sample and earlier ones only."""
 
@@ -174,4 +173,25 @@ def detection_curve(cases: pd.DataFrame) -> Floats:
     return np.asarray(pd.DataFrame(faulty["detection_curve"].tolist(), faulty["fault"]).groupby(level=0).mean().mean())
 
 
-DETECT = Track("detect", METRICS, lambda case: True, ask, oracle, score, DETECT_FORM, 25.0, from_past_only=True)
+def _from_rows(rows: pd.DataFrame, coil: Coil) -> Detection:
+    rows, time_s = rows.sort_values("time_s"), coil.signals["time_s"].to_numpy(float)
+    slack_s = np.diff(time_s).min(initial=np.inf) / 4  # for times that were rounded as text
+    if len(rows) != len(time_s) or (np.abs(rows["time_s"].to_numpy() - time_s) > slack_s).any():
+        raise InvalidAnswer("there must be one row for each time_s of the coil")
+    related = rows["quality_related"]
+    return Detection(rows["score"].to_numpy(), rows["alarm"].to_numpy(), None if related.isna().all() else related)
+
+
+_FORM = AnswerForm(
+    ("training", "limits"),
+    {"time_s": "number"},
+    {"score": "number", "alarm": "flag", "quality_related": "flag"},
+    _from_rows,
+    "Learn from the healthy coils in `training` and `limits`. Give a row for each sample of each coil in `test` "
+    "and in `cut`. A higher score is worse. Judge a sample from that sample and earlier ones of its coil only, "
+    "with nothing drawn at random or carried from coil to coil. `cut` holds the starts of some test coils: if "
+    "one is answered otherwise than the whole coil, the track counts as failed.",
+    optional=("quality_related",),
+    whole_coils=True,
+)
+DETECT = Track("detect", METRICS, lambda case: True, ask, oracle, score, _FORM, 25.0, from_past_only=True)

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Sequence
 from math import inf
 from typing import Any, Protocol, TypeVar
 
+import pandas as pd
+
 from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.monitoring.forms import ISOLATE_FORM
-from millbench.benchmarks.tracks.monitoring.timeline import Learner, Timeline
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.monitoring.timeline import LearnsFromHealthyCoils, Timeline
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.answers import Isolation
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -25,7 +26,7 @@ METRICS = (
 _Item = TypeVar("_Item")
 
 
-class Isolator(Learner, Protocol):
+class Isolator(LearnsFromHealthyCoils, Protocol):
     def isolate(self, coil: Coil) -> Isolation:
         """Rank channels and stands, most likely first. Either list may stop early."""
 
@@ -78,6 +79,20 @@ def _rank(ranking: Sequence[_Item], right: Collection[_Item]) -> float:
     return next((place for place, item in enumerate(ranking, 1) if item in right), inf)
 
 
-ISOLATE = Track(
-    "isolate", METRICS, lambda case: bool(case.channels or case.stands), ask, oracle, score, ISOLATE_FORM, 15.0
+def _from_rows(rows: pd.DataFrame, coil: Coil) -> Isolation:
+    ranked = rows.sort_values("rank")
+    return Isolation(*(ranked[column].dropna().unique().tolist() for column in ("channel", "stand")))
+
+
+_FORM = AnswerForm(
+    ("training", "limits"),
+    {"rank": "number"},
+    {"channel": "text", "stand": "number"},
+    _from_rows,
+    "Learn from the healthy coils in `training` and `limits`. For each coil in `test`, rank the channels that a "
+    "fault may have entered through, and the stands, most likely first. Either cell may be empty. Only the faulty "
+    "coils are scored, but all need an answer, as you are not told which they are.",
+    optional=("stand",),
+    whole_coils=True,
 )
+ISOLATE = Track("isolate", METRICS, lambda case: bool(case.channels or case.stands), ask, oracle, score, _FORM, 15.0)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from millbench.benchmarks.tracks.monitoring.detect import ask
-from millbench.benchmarks.tracks.seeding import seed_global_generators
+from millbench.benchmarks.tracks.track import seed_global_generators
 from millbench.methods.answers import Detection
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil

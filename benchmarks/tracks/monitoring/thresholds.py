@@ -16,7 +16,7 @@ MOST_THINNED_SAMPLES = 500_000
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedScores:
     """The highest of some healthy scores, from the top down."""
 
     scores: Floats
@@ -57,14 +57,14 @@ class HealthyScores:
         if self._held > 2 * self._wanted:
             self._highest, self._held = [_descending(self._highest, self._wanted)], self._wanted
 
-    def highest(self) -> Ranking:
+    def highest(self) -> RankedScores:
         """Exact, for false-alarm rates up to the headline's."""
-        return Ranking(*_descending(self._highest, self._wanted), self._block_samples)
+        return RankedScores(*_descending(self._highest, self._wanted), self._block_samples)
 
-    def thinned(self) -> Ranking:
+    def thinned(self) -> RankedScores:
         """For any false-alarm rate. Exact below ``MOST_THINNED_SAMPLES``."""
         scores, blocks = _descending(self._thinned, self.samples)
-        return Ranking(scores, blocks, np.bincount(blocks, minlength=len(self._block_samples)))
+        return RankedScores(scores, blocks, np.bincount(blocks, minlength=len(self._block_samples)))
 
 
 def _descending(parts: list[tuple[Floats, NDArray[np.uint8]]], count: int) -> tuple[Floats, NDArray[np.uint8]]:

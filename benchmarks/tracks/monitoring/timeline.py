@@ -9,7 +9,7 @@ from millbench.records.coil import Coil
 from millbench.records.line import Line
 
 
-class Learner(Protocol):
+class LearnsFromHealthyCoils(Protocol):
     def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil]) -> None:
         """Learn from healthy coils. Those in ``limits`` come from other campaigns, for setting alarm limits."""
 

@@ -1,14 +1,12 @@
 """The questions of the explain and prescribe tracks, each with its truth."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from millbench.benchmarks.tracks.shape.effects import rerolled_effects
-from millbench.benchmarks.tracks.shape.entry_features import entry_features
 from millbench.benchmarks.tracks.shape.explain import RerolledEffects
 from millbench.benchmarks.tracks.shape.optimiser import best_move
 from millbench.benchmarks.tracks.shape.reroller import Reroller
@@ -18,6 +16,11 @@ from millbench.methods.prediction.labelled import Predictor
 from millbench.records.arrays import Flags, Floats
 from millbench.records.truth import Truth
 from millbench.scenarios.rerolling import SavedCoil
+
+# Nothing in the table measures a roll's contour or the profile gauge. Bending and shift only answer to these faults.
+_WITHOUT_FEATURES = ("weak_roll_cooling", "fast_roll_wear", "wrong_roll_crown", "profile_gauge_bias")
+_FEATURE_OF_CHANNEL = {"f1_entry_thickness_mm": "bar_thickness_mm", "fet_c": "f1_temperature_c"}
+_TRIED = "_(bending_kn|shift_mm|force_kn)$"
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,30 @@ def defective_coils(
 def only_faults(folder: Path) -> pd.DataFrame:
     """By coil, for those that have exactly one."""
     return Truth(folder).faults.drop_duplicates("coil", keep=False).set_index("coil")
+
+
+def entry_features(fault: str, channels: Iterable[str], features: Collection[str]) -> tuple[str, ...]:
+    """Where a fault enters the segment table. ``channels`` come from the truth, so a plug-in needs no entry here."""
+    named = (_FEATURE_OF_CHANNEL.get(channel, channel) for channel in channels)
+    return () if fault in _WITHOUT_FEATURES else tuple(name for name in named if name in features)
+
+
+def rerolled_effects(
+    reroller: Reroller, segments: pd.DataFrame, usual: SoundMedians, entry_features: Sequence[str]
+) -> pd.DataFrame:
+    """For segments indexed by their number: the tolerances by which each feature lowers the worst shape error.
+
+    Each bending, shift and force is moved to its usual value by its set-point. The features that a fault enters through
+    may no longer obey theirs, so they share the effect of taking the fault away.
+    """
+    before, means = reroller.as_rolled.shape_error, segments.mean()
+    effects = {
+        name: before - reroller.roll(reroller.move_for({name: -departure}, means)).shape_error
+        for name, departure in usual.departures(segments).filter(regex=_TRIED).mean().items()
+        if name not in entry_features
+    }
+    effects |= {name: (before - reroller.twin.shape_error) / len(entry_features) for name in entry_features}
+    return pd.DataFrame(effects).iloc[np.asarray(segments.index)]
 
 
 def to_explain(

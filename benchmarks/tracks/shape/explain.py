@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from millbench.benchmarks.scoring.chance import leads_over_other_answers
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.shape.forms import EXPLAIN_FORM
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.shape.predict import check_segments
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import LabelledSegments
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
@@ -103,6 +103,24 @@ def _concordance(truth: RerolledEffects, values: Floats, gaps: Floats) -> float:
     return float((gaps * in_order).sum() / gaps.sum())
 
 
+def _from_rows(rows: pd.DataFrame, segments: pd.DataFrame) -> pd.DataFrame:
+    check_segments(rows, segments)
+    if not rows["feature"].isin(segments.columns).all() or rows["attribution"].isna().any():
+        raise InvalidAnswer("each row must have a feature's name and a number")
+    return (
+        rows.pivot(index="segment", columns="feature", values="attribution").reindex(columns=segments.columns).fillna(0)
+    )
+
+
+_FORM = AnswerForm(
+    ("training", "predictor"),
+    {"segment": "number", "feature": "text"},
+    {"attribution": "number"},
+    _from_rows,
+    "`predictor.txt` is a LightGBM model, fitted on `training.parquet`, with its inputs in the order of "
+    "`features.json`. For each segment in `test.parquet`, say how much each feature pushed it towards a defect. "
+    "A feature left out counts as 0.",
+)
 EXPLAIN = Track(
     "explain",
     METRICS,
@@ -110,7 +128,7 @@ EXPLAIN = Track(
     ask,
     oracle,
     score,
-    EXPLAIN_FORM,
+    _FORM,
     budget_s=30.0,
     fit="fit_to_predictor",
     baselines=("random", "deviation"),

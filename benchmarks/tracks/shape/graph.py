@@ -3,8 +3,9 @@
 One graph has no interval. So the campaigns are dealt into several tables, and each is a case with a search of its own.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
+from itertools import combinations
 from typing import Any, Protocol
 
 import networkx as nx
@@ -12,10 +13,8 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.shape.distances import graph_scores
-from millbench.benchmarks.tracks.shape.forms import GRAPH_FORM
 from millbench.benchmarks.tracks.shape.true_graph import scored_pairs, true_graph
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.graph.line_order import stage_features
 from millbench.records.arrays import Flags
 from millbench.records.line import Line
@@ -75,6 +74,24 @@ def _scores(line: Line, found: nx.DiGraph | None) -> dict[str, Any]:
     }
 
 
+def graph_scores(
+    found: nx.DiGraph, true: nx.DiGraph, pairs: Iterable[Iterable[Hashable]] | None = None
+) -> dict[str, float]:
+    """On these unordered pairs, or on all. A reversed arrow is a false edge and a missed one, but 1 in ``shd``."""
+    pairs = combinations(true, 2) if pairs is None else pairs
+    # Each is pairs x the two directions.
+    said, real = np.array(
+        [[(graph.has_edge(one, other), graph.has_edge(other, one)) for graph in (found, true)] for one, other in pairs]
+    ).transpose(1, 0, 2)
+    right = (said & real).sum()
+    return {
+        "f1": float(2 * right / max(said.sum() + real.sum(), 1)),
+        "shd": float((said != real).any(axis=1).sum()),
+        "precision": float(right / max(said.sum(), 1)),
+        "recall": float(right / max(real.sum(), 1)),
+    }
+
+
 def _lucky_f1(found: nx.DiGraph, line: Line) -> float:
     """What this graph scores with luck when the quantities' names are shuffled, alike in every stand.
 
@@ -94,6 +111,20 @@ def _lucky_f1(found: nx.DiGraph, line: Line) -> float:
     return float(np.quantile(f1, _LUCKY_QUANTILE))
 
 
+def _from_rows(rows: pd.DataFrame, segments: pd.DataFrame) -> nx.DiGraph:
+    return nx.DiGraph(list(zip(rows["cause"], rows["effect"], strict=True)))
+
+
+_FORM = AnswerForm(
+    (),
+    {"cause": "text", "effect": "text"},
+    {},
+    _from_rows,
+    "`test.parquet` holds several tables of segments. From each alone, find a graph without cycles over the "
+    "features, and give a row for each edge. `features.json` has each feature's place on the line.",
+    case="table",
+    may_be_empty=True,
+)
 GRAPH = Track(
     "graph",
     METRICS,
@@ -101,7 +132,7 @@ GRAPH = Track(
     ask,
     oracle,
     score,
-    GRAPH_FORM,
+    _FORM,
     budget_s=40.0,
     fit=None,
     baselines=("random", "empty", "line-order"),

@@ -8,7 +8,7 @@ between this aim and the number of defective segments, which may give some up to
 import numpy as np
 from scipy.optimize import linprog
 
-from millbench.benchmarks.tracks.shape.reroller import Outcome, Reroller
+from millbench.benchmarks.tracks.shape.reroller import Reroller, RolledShape
 from millbench.records.arrays import Floats
 
 _PROBE = 0.15  # of each set-point's reach; large, to see past a controller that undoes small changes
@@ -31,8 +31,8 @@ def best_move(reroller: Reroller, rolls: int) -> Floats:
 
 
 def _descend(
-    search: "_Search", move: Floats, outcome: Outcome, slopes: Floats, counting: bool
-) -> tuple[Floats, Outcome]:
+    search: "_Search", move: Floats, outcome: RolledShape, slopes: Floats, counting: bool
+) -> tuple[Floats, RolledShape]:
     """Trust-region steps that lower the total excess or, if ``counting``, the number of defective segments."""
     radius, merit = 0.5, slice(0 if counting else 1, None)
     for _ in range(_TRIES_PER_PROBING):
@@ -52,7 +52,7 @@ def _descend(
     return move, outcome
 
 
-def _badness(outcome: Outcome) -> tuple[int, float]:
+def _badness(outcome: RolledShape) -> tuple[int, float]:
     return int(outcome.defective.sum()), float(outcome.excess.sum())
 
 
@@ -67,14 +67,14 @@ class _Search:
     def over(self) -> bool:
         return not self.rolls_left or not self.best_outcome.defective.any()
 
-    def roll(self, move: Floats) -> Outcome:
+    def roll(self, move: Floats) -> RolledShape:
         self.rolls_left -= 1
         outcome = self.reroller.roll(move * self.reroller.reach)
         if _badness(outcome) < _badness(self.best_outcome):
             self.best, self.best_outcome = move, outcome
         return outcome
 
-    def slopes(self, start: Floats, outcome: Outcome, probe: float, rng: np.random.Generator) -> Floats:
+    def slopes(self, start: Floats, outcome: RolledShape, probe: float, rng: np.random.Generator) -> Floats:
         """Errors x set-points. A probe that changes nothing has met a limit, and is tried the other way."""
         slopes = np.zeros((outcome.errors.size, len(start)))
         for place in np.flatnonzero(self.reroller.reach):
@@ -88,7 +88,7 @@ class _Search:
         return slopes
 
 
-def _planned_step(start: Floats, outcome: Outcome, slopes: Floats, radius: float, counting: bool) -> Floats:
+def _planned_step(start: Floats, outcome: RolledShape, slopes: Floats, radius: float, counting: bool) -> Floats:
     """Each segment has a slack. Weighing it by its inverse, again and again, comes close to counting segments."""
     (measures, segments), count = outcome.errors.shape, len(start)
     errors, room = outcome.errors.ravel(), outcome.allowed.ravel() - _AIM_INSIDE

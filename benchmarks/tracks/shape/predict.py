@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from millbench.benchmarks.scoring.classification import classification_scores
 from millbench.benchmarks.scoring.metric import Metric
-from millbench.benchmarks.tracks.shape.forms import PREDICT_FORM
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.prediction.labelled import Predictor
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
@@ -97,6 +96,25 @@ def leaderboard(cases: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
         yield f"{MODEL_GROUP}{model}", cases.assign(**{name: [value] * len(cases) for name, value in pooled.items()})
 
 
+def check_segments(rows: pd.DataFrame, segments: pd.DataFrame) -> None:
+    if set(rows["segment"]) != set(range(len(segments))):
+        raise InvalidAnswer("there must be an answer for each segment of the coil, counted from 0")
+
+
+def _from_rows(rows: pd.DataFrame, segments: pd.DataFrame) -> pd.Series:
+    check_segments(rows, segments)
+    return rows.sort_values("segment")["probability"]
+
+
+_FORM = AnswerForm(
+    ("training", "validation"),
+    {"segment": "number"},
+    {"probability": "number"},
+    _from_rows,
+    "Learn from `training.parquet` and `validation.parquet`, which are balanced samples of the files "
+    "`*-unbalanced.parquet`. Give the probability that each segment in "
+    "`test.parquet` is defective.",
+)
 PREDICT = Track(
     "predict",
     METRICS,
@@ -104,7 +122,7 @@ PREDICT = Track(
     ask,
     oracle,
     score,
-    PREDICT_FORM,
+    _FORM,
     budget_s=15.0,
     fit="fit_segments",
     baselines=("random", "prior"),

@@ -10,8 +10,7 @@ import pandas as pd
 
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.shape.explain import PredictorLearner
-from millbench.benchmarks.tracks.shape.forms import PRESCRIBE_FORM
-from millbench.benchmarks.tracks.track import Case, InvalidAnswer, Track
+from millbench.benchmarks.tracks.track import AnswerForm, Case, InvalidAnswer, Track
 from millbench.methods.answers import Advice
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
@@ -88,6 +87,20 @@ def _scores(truth: "DefectiveCoil", answer: Advice | Floats | None) -> dict[str,
     }
 
 
+def _from_rows(rows: pd.DataFrame, question: object) -> Advice:
+    return Advice(dict(zip(rows["feature"], rows["change"], strict=True)))
+
+
+_FORM = AnswerForm(
+    ("training", "predictor"),
+    {"feature": "text"},
+    {"change": "number"},
+    _from_rows,
+    "`predictor.txt` is a LightGBM model, fitted on `training.parquet`, with its inputs in the order of "
+    "`features.json`. For each coil in `test.parquet`, say what to add to which features, in their own units. "
+    "`line.json` has the limits. A coil with no row is rolled as before.",
+    may_be_empty=True,
+)
 PRESCRIBE: Track[Any] = Track(
     "prescribe",
     METRICS,
@@ -95,7 +108,7 @@ PRESCRIBE: Track[Any] = Track(
     ask,
     oracle,
     score,
-    PRESCRIBE_FORM,
+    _FORM,
     budget_s=40.0,
     fit="fit_to_predictor",
     baselines=("random", "do-nothing"),

@@ -89,6 +89,13 @@ def test_using_the_future_or_dodging_the_copies_fails_the_track(toy_tasks, tmp_p
     assert scorecard.row("detect", "vendor", "all", "missed_rate").value == 1
 
 
+def test_one_name_serves_as_well_as_a_list(toy_data, tmp_path):
+    [tasks] = blind.export("quick", tmp_path / "tasks", tmp_path / "key", tracks="detect", data=toy_data())
+    sheet = detect_sheet(tasks, tmp_path / "detect.parquet", np.abs)
+    done = blind.score(sheet, tmp_path / "key", tmp_path / "out", methods="zscore")
+    assert set(done.scorecard.ranking("detect")) == {"vendor", "zscore", "random", "oracle"}
+
+
 def test_bad_input_is_refused_and_nothing_is_lost(toy_tasks, toy_data, tmp_path):
     before, new = sorted(tmp_path.rglob("*")), tmp_path / "new"
     for folders, options, complaint in [

@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from millbench.benchmarks.output.markup import plain
-from millbench.benchmarks.reports.markdown import scorecard_page
+from millbench.benchmarks.reports.pages import scorecard_page
 from millbench.benchmarks.reports.scorecard import Difference, Scorecard
 
 

@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from sklearn.base import clone
 
 from millbench.benchmarks.speed.generated import generate, index_model, network
-from millbench.benchmarks.tracks.shape.distances import graph_scores
+from millbench.benchmarks.tracks.shape.graph import graph_scores
 from millbench.methods import NotearsMLP
 from millbench.methods.graph import networks
 from millbench.methods.graph.acyclicity import cyclicity, strongest_dag

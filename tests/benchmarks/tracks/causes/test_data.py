@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.plots.causes import plot_ledgers
 from millbench.benchmarks.run import run
 from millbench.benchmarks.tracks.causes.data import prepare
 from millbench.records.truth import Truth
@@ -67,8 +66,10 @@ def test_a_method_gets_a_ledger_as_asked_and_no_truth(data, tmp_path):
 
 
 def test_the_ledger_study_rolls_its_coils_once(private_cache):
-    ledger_study = runpy.run_path(str(Path(__file__).parents[4] / "results/studies/ledger_study.py"))["ledger_study"]
-    table = ledger_study(suite(training_campaigns=1, test_campaigns=1), ["prior"], sizes=(2, 4), wrong_shares=[0])
+    study = runpy.run_path(str(Path(__file__).parents[4] / "results/studies/ledger_study.py"))
+    table = study["ledger_study"](
+        suite(training_campaigns=1, test_campaigns=1), ["prior"], sizes=(2, 4), wrong_shares=[0]
+    )
     assert table.groupby("cases")["method"].agg(list).to_dict() == {2: ["prior", "random"], 4: ["prior", "random"]}
     assert len(list(private_cache.rglob("line.json"))) == 1
-    plot_ledgers(table).savefig(BytesIO(), dpi=20)
+    study["plot_ledgers"](table).savefig(BytesIO(), dpi=20)

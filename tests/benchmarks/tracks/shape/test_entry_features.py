@@ -1,6 +1,6 @@
 import pytest
 
-from millbench.benchmarks.tracks.shape.entry_features import entry_features
+from millbench.benchmarks.tracks.shape.defective_coils import entry_features
 from millbench.records.views.shape import feature_stages
 from millbench.scenarios.mills import load_mill
 from millbench.simulator.description import describe_line

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brute
 
-from millbench.benchmarks.tracks.shape.effects import rerolled_effects
+from millbench.benchmarks.tracks.shape.defective_coils import rerolled_effects
 from millbench.benchmarks.tracks.shape.optimiser import best_move
 from millbench.benchmarks.tracks.shape.reroller import MOST_LOAD_CHANGE, SHAPE, Reroller
 from millbench.methods.explanation.sound_medians import SoundMedians

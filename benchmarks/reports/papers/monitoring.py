@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from millbench.benchmarks.output.blocks import Block, Heading, Table
 from millbench.benchmarks.plots.curves import plot_curves
 from millbench.benchmarks.plots.twin import plot_twin, telling_channels, twin_of
+from millbench.benchmarks.reports.papers.paper_report import PaperReport, Picture
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.studies.study import PaperStudy, Picture
-from millbench.benchmarks.reports.wording import formatted, verdict
+from millbench.benchmarks.reports.wording import formatted, help_or_hurt
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.evaluation_set import TrackData
 from millbench.benchmarks.tracks.monitoring import FAMILY, MONITORING_TRACKS
@@ -54,7 +54,13 @@ def _weights(scorecard: Scorecard) -> Iterator[Block]:
     yield Table(
         ("comparison", "figure", "faults", "difference", "weights"),
         [
-            (f"{row.method} less {row.baseline}", metric.title, row.group, formatted(row, metric), verdict(row, metric))
+            (
+                f"{row.method} less {row.baseline}",
+                metric.title,
+                row.group,
+                formatted(row, metric),
+                help_or_hurt(row, metric),
+            )
             for row in differences
             for metric in [TRACKS[row.track].metric(row.metric)]
         ],
@@ -79,7 +85,7 @@ def _paper(scorecard: Scorecard) -> Iterator[Block]:
         yield Table(("method", "the paper", "here, harmful faults", "here, all faults"), rows)
 
 
-STUDY = PaperStudy(
+REPORT = PaperReport(
     FAMILY,
     {
         "curves.png": Picture("Detection against false alarms", _curves),

@@ -1,4 +1,4 @@
-"""What a study adds to a run's reports."""
+"""What a run's reports add for one of the papers."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class PaperStudy:
+class PaperReport:
     family: Family
     pictures: Mapping[str, Picture]  # by file name
     sections: Sequence[Callable[[Scorecard], Iterable[Block]]]

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, computed_field
 
-Verdict = Literal["worse", "inconclusive", "no clear change", "no worse", "better", "unchanged"]
+GateVerdict = Literal["worse", "inconclusive", "no clear change", "no worse", "better", "unchanged"]
 
 
 class Change(BaseModel):
@@ -30,7 +30,7 @@ class Gate(Change):
     metric: str
     loss: float  # the difference, with the sign that makes it positive if the new figure is worse
     margin: float  # the loss that is tolerated, in the metric's unit
-    verdict: Verdict
+    verdict: GateVerdict
     detectable: float | None  # the true loss that would be called worse about 3 times in 4, at this scatter
     worse_faults: list[FaultChange]  # the largest loss first
 

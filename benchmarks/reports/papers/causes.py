@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from millbench.benchmarks.output.blocks import Block, Heading, Table
 from millbench.benchmarks.plots.causes import plot_confusion
+from millbench.benchmarks.reports.papers.paper_report import PaperReport, Picture
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.studies.study import PaperStudy, Picture
 from millbench.benchmarks.reports.wording import formatted
 from millbench.benchmarks.tracks.causes import FAMILY
 from millbench.benchmarks.tracks.causes.cause import CATALOGUE, CAUSE, METRICS, OFF_SPEC
@@ -60,4 +60,6 @@ def _by_kind_of_coil(scorecard: Scorecard) -> Iterator[Block]:
         )
 
 
-STUDY = PaperStudy(FAMILY, {"causes.png": Picture("Which causes are taken for which", _confusion)}, (_by_kind_of_coil,))
+REPORT = PaperReport(
+    FAMILY, {"causes.png": Picture("Which causes are taken for which", _confusion)}, (_by_kind_of_coil,)
+)

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from millbench.benchmarks.output.blocks import Block, Heading, Plot
+from millbench.benchmarks.reports.papers import causes, monitoring, shape
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.studies import causes, monitoring, shape
 
-STUDIES = (monitoring.STUDY, causes.STUDY, shape.STUDY)
-PICTURES = {name: picture for study in STUDIES for name, picture in study.pictures.items()}
+PAPERS = (monitoring.REPORT, causes.REPORT, shape.REPORT)
+PICTURES = {name: picture for paper in PAPERS for name, picture in paper.pictures.items()}
 
 
-def study_blocks(scorecard: Scorecard, pictures: Sequence[Path]) -> Iterator[Block]:
-    for section in (section for study in STUDIES for section in study.sections):
+def paper_blocks(scorecard: Scorecard, pictures: Sequence[Path]) -> Iterator[Block]:
+    for section in (section for paper in PAPERS for section in paper.sections):
         yield from section(scorecard)
     for path in pictures:
         yield from (Heading(PICTURES[path.name].title), Plot(path, PICTURES[path.name].title))

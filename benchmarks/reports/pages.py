@@ -1,14 +1,22 @@
-"""The scorecard as a Markdown page."""
+"""The whole scorecard as a page: ``scorecard.md`` and ``report.html``."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from millbench.benchmarks.output.blocks import Block, Heading, Table, markdown
+import pandas as pd
+from markupsafe import Markup
+
+from millbench.benchmarks.output.blocks import Block, Heading, Table, markdown, page, template
+from millbench.benchmarks.reports import charts, wording
+from millbench.benchmarks.reports.breakdowns import Breakdown
+from millbench.benchmarks.reports.papers import paper_blocks
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.studies import study_blocks
 from millbench.benchmarks.reports.wording import formatted, headline_metrics, omissions
+from millbench.benchmarks.reports.worst_cases import worst_cases
+from millbench.benchmarks.runner.sources import PreparedData
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 from millbench.methods.catalogue import METHODS
 
@@ -17,10 +25,31 @@ _MOST_COLUMNS = 8
 
 def scorecard_page(scorecard: Scorecard, pictures: Sequence[Path] = ()) -> str:
     tracks = (block for track in scorecard.tracks() for block in _track(scorecard, track))
-    return markdown(f"Scorecard: {scorecard.suite}", [*opening(scorecard), *tracks, *study_blocks(scorecard, pictures)])
+    return markdown(
+        f"Scorecard: {scorecard.suite}", [*_opening(scorecard), *tracks, *paper_blocks(scorecard, pictures)]
+    )
 
 
-def opening(scorecard: Scorecard) -> Iterator[Block]:
+def report_page(
+    scorecard: Scorecard, cases: Mapping[str, pd.DataFrame], prepared: Sequence[PreparedData], pictures: Sequence[Path]
+) -> bytes:
+    shared = {"wording": wording, "charts": charts, "ORACLE": ORACLE, "TRACKS": TRACKS, "is_known": pd.notna}
+    of_track = template(Path(__file__).with_name("track.html.jinja"))
+
+    def blocks() -> Iterator[Block]:
+        yield from _opening(scorecard)
+        for track in scorecard.tracks():
+            breakdown, worst = Breakdown(scorecard, track), worst_cases(scorecard, track, cases[track], prepared)
+            yield Heading(track.capitalize(), anchor=track)
+            yield Markup(of_track.render(shared, scorecard=scorecard, breakdown=breakdown, worst=worst))
+        for place, block in enumerate(paper_blocks(scorecard, pictures)):
+            yield Heading(block.text, anchor="studies") if not place and isinstance(block, Heading) else block
+        yield ", ".join(f"{name} {version}" for name, version in scorecard.versions.items())
+
+    return page(f"Scorecard: {scorecard.suite}", blocks())
+
+
+def _opening(scorecard: Scorecard) -> Iterator[Block]:
     yield (
         f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}, {scorecard.split} split. "
         "Test coils are shown "
@@ -66,7 +95,7 @@ def _track(scorecard: Scorecard, track: str) -> Iterator[Block]:
     def cell(method: str, group: str, metric: Metric = headline) -> str:
         return formatted(scorecard.row(track, method, group, metric.name), metric)
 
-    yield Heading(f"{track.capitalize()}")
+    yield Heading(track.capitalize())
     yield Table(
         ("method", *(metric.title for metric in metrics)),
         [(method, *(cell(method, "all", metric) for metric in metrics)) for method in methods],
