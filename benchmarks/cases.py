@@ -39,6 +39,8 @@ class LoadedCase:
 
     def fit(self, method_class: type, /, **parameters: Any) -> Any:
         """A method, seeded and fitted as in a run where it goes by the name of its class."""
+        if not isinstance(method_class, type):
+            raise InputError(f"{method_class!r}: is no class. Give the method's class, and then its parameters.")
         method = construct(as_method(method_class), parameters, derived_seed(self.seed, method_class.__name__))
         with threadpool_limits(1):
             fit_method(method, TRACKS[self.track].fit, self.line, self.lessons)

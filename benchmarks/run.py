@@ -1,7 +1,7 @@
 """Running a suite from start to finish."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -35,8 +35,8 @@ from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
 
 @dataclass(frozen=True)
 class Run:
-    scorecard: Scorecard
-    results: list[Result]  # for each method and mill: cases, times, and failures with their tracebacks
+    scorecard: Scorecard = field(repr=False)  # a notebook would print thousands of rows
+    results: list[Result] = field(repr=False)  # for each method and mill: cases, times, and failures with tracebacks
     files: list[Path]
 
 

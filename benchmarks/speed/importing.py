@@ -97,7 +97,7 @@ def _write_stations(folder: Path, megabytes: float, period_ms: int, file_per_bar
     rolling = _bar(period_ms)[1 : ROLLING_MS // period_ms + 1]
     lines = {station: _lines(rolling[names]) for station, names in _STATIONS.items()}
     folder.mkdir()
-    bars, mapping = _bars_in(megabytes, [line for own in lines.values() for line in own]), "format = 1\n"
+    bars, mapping = _bars_in(megabytes, [line for part in lines.values() for line in part]), "format = 1\n"
     for number, (station, names) in enumerate(_STATIONS.items()):
         times_ms = np.arange(len(rolling)) * period_ms + number * (STAND_APART_MS + 1)
         path_of = partial(_station_file, folder, station, file_per_bar)

@@ -33,6 +33,9 @@ def test_a_loaded_case_gives_the_answer_that_the_run_scored(toy_data, method_fil
     answer = case.ask(case.fit(runpy.run_path(path)["Noisy"]))
     assert case.label.fault == "step_v" and len(case.lessons[0]) == 8
     assert answer.alarm[case.truth.active].mean() == scored.at["secret-4-3-v", "detection_rate"]
+    assert [each.label for each in load_cases("quick", "detect", "secret-4-3-v", **options)] == [case.label]
+    with pytest.raises(InputError, match="is no class"):
+        case.fit("pca")
     with pytest.raises(InputError, match="is no case of isolate"):
         load_case("quick", "isolate", "secret-4-0-healthy", **options)
     with pytest.raises(InputError, match="no held-out split"):

@@ -11,7 +11,7 @@ from millbench.records.errors import InputError
 from millbench.records.truth import Truth
 
 MOST_LEVELS = 30  # a text column with more is an id or a remark
-_OWN_COLUMNS = ("coil", "campaign", "defective", "role")
+_ADDED_COLUMNS = ("coil", "campaign", "defective", "role")
 # A defect is judged from these. In a table of coils, thickness_mm is the order's.
 _MEASURED_QUALITY = [name for name in EXIT_GAUGES if name != "thickness_mm"]
 
@@ -32,7 +32,7 @@ def coil_tables(data: DataSet, seed: int) -> ShapeTables:
         {"coil": labels.index, "campaign": facts["campaign"].to_numpy(), "defective": labels.to_numpy()}
     )
     table["role"] = dealt_roles(data, table, rng)
-    facts = facts.drop(columns=[*HIDDEN_FACTS, *_OWN_COLUMNS, *_MEASURED_QUALITY], errors="ignore").reset_index(
+    facts = facts.drop(columns=[*HIDDEN_FACTS, *_ADDED_COLUMNS, *_MEASURED_QUALITY], errors="ignore").reset_index(
         drop=True
     )
     training = table["role"] == "train"

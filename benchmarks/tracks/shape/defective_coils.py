@@ -63,7 +63,7 @@ def entry_features(fault: str, channels: Iterable[str], features: Collection[str
 
 
 def rerolled_effects(
-    reroller: Reroller, segments: pd.DataFrame, usual: SoundMedians, entry_features: Sequence[str]
+    reroller: Reroller, segments: pd.DataFrame, usual: SoundMedians, entry: Sequence[str]
 ) -> pd.DataFrame:
     """For segments indexed by their number: the tolerances by which each feature lowers the worst shape error.
 
@@ -74,9 +74,9 @@ def rerolled_effects(
     effects = {
         name: before - reroller.roll(reroller.move_for({name: -departure}, means)).shape_error
         for name, departure in usual.departures(segments).filter(regex=_TRIED).mean().items()
-        if name not in entry_features
+        if name not in entry
     }
-    effects |= {name: (before - reroller.twin.shape_error) / len(entry_features) for name in entry_features}
+    effects |= {name: (before - reroller.twin.shape_error) / len(entry) for name in entry}
     return pd.DataFrame(effects).iloc[np.asarray(segments.index)]
 
 

@@ -8,7 +8,7 @@ between this aim and the number of defective segments, which may give some up to
 import numpy as np
 from scipy.optimize import linprog
 
-from millbench.benchmarks.tracks.shape.reroller import Reroller, RolledShape
+from millbench.benchmarks.tracks.shape.reroller import Reroller, StripErrors
 from millbench.records.arrays import Floats
 
 _PROBE = 0.15  # of each set-point's reach; large, to see past a controller that undoes small changes
@@ -21,39 +21,39 @@ _MOVE_COST = 0.01  # segments, for a set-point's whole reach
 def best_move(reroller: Reroller, rolls: int) -> Floats:
     """Rolls the coil at most ``rolls`` times, and stops once no segment is defective. More rolls never do worse."""
     search, rng = _Search(reroller, rolls), np.random.default_rng(0)
-    move, outcome, counting, probe = search.best, search.best_outcome, False, _PROBE
+    move, strip, counting, probe = search.best, search.best_outcome, False, _PROBE
     while not search.over:
-        before = outcome.excess.sum()
-        move, outcome = _descend(search, move, outcome, search.slopes(move, outcome, probe, rng), counting)
-        if outcome.excess.sum() > _STALLED * before:
+        before = strip.excess.sum()
+        move, strip = _descend(search, move, strip, search.slopes(move, strip, probe, rng), counting)
+        if strip.excess.sum() > _STALLED * before:
             counting, probe = not counting, rng.uniform(0.05, 0.5)
     return np.asarray(search.best * reroller.reach)
 
 
 def _descend(
-    search: "_Search", move: Floats, outcome: RolledShape, slopes: Floats, counting: bool
-) -> tuple[Floats, RolledShape]:
+    search: "_Search", move: Floats, strip: StripErrors, slopes: Floats, counting: bool
+) -> tuple[Floats, StripErrors]:
     """Trust-region steps that lower the total excess or, if ``counting``, the number of defective segments."""
     radius, merit = 0.5, slice(0 if counting else 1, None)
     for _ in range(_TRIES_PER_PROBING):
         if search.over:
             break
-        step = _planned_step(move, outcome, slopes, radius, counting)
+        step = _planned_step(move, strip, slopes, radius, counting)
         if np.abs(step).max() < 1e-4:
             break
         tried = search.roll(move + step)
         if not tried.stopped:
-            surprise = (tried.errors - outcome.errors).ravel() - slopes @ step
+            surprise = (tried.errors - strip.errors).ravel() - slopes @ step
             slopes = slopes + np.outer(surprise, step) / (step @ step)
-        if _badness(tried)[merit] < _badness(outcome)[merit]:
-            move, outcome, radius = move + step, tried, min(1.5 * radius, 1.0)
+        if _badness(tried)[merit] < _badness(strip)[merit]:
+            move, strip, radius = move + step, tried, min(1.5 * radius, 1.0)
         else:
             radius = np.abs(step).max() / 2
-    return move, outcome
+    return move, strip
 
 
-def _badness(outcome: RolledShape) -> tuple[int, float]:
-    return int(outcome.defective.sum()), float(outcome.excess.sum())
+def _badness(strip: StripErrors) -> tuple[int, float]:
+    return int(strip.defective.sum()), float(strip.excess.sum())
 
 
 class _Search:
@@ -67,31 +67,31 @@ class _Search:
     def over(self) -> bool:
         return not self.rolls_left or not self.best_outcome.defective.any()
 
-    def roll(self, move: Floats) -> RolledShape:
+    def roll(self, move: Floats) -> StripErrors:
         self.rolls_left -= 1
-        outcome = self.reroller.roll(move * self.reroller.reach)
-        if _badness(outcome) < _badness(self.best_outcome):
-            self.best, self.best_outcome = move, outcome
-        return outcome
+        strip = self.reroller.roll(move * self.reroller.reach)
+        if _badness(strip) < _badness(self.best_outcome):
+            self.best, self.best_outcome = move, strip
+        return strip
 
-    def slopes(self, start: Floats, outcome: RolledShape, probe: float, rng: np.random.Generator) -> Floats:
+    def slopes(self, start: Floats, strip: StripErrors, probe: float, rng: np.random.Generator) -> Floats:
         """Errors x set-points. A probe that changes nothing has met a limit, and is tried the other way."""
-        slopes = np.zeros((outcome.errors.size, len(start)))
+        slopes = np.zeros((strip.errors.size, len(start)))
         for place in np.flatnonzero(self.reroller.reach):
             for size in rng.permutation([probe, -probe]):
                 if self.over or abs(start[place] + size) > 1.0:
                     continue
                 tried = self.roll(start + size * np.eye(len(start))[place])
-                if not tried.stopped and np.abs(tried.errors - outcome.errors).max() > 1e-3:
-                    slopes[:, place] = (tried.errors - outcome.errors).ravel() / size
+                if not tried.stopped and np.abs(tried.errors - strip.errors).max() > 1e-3:
+                    slopes[:, place] = (tried.errors - strip.errors).ravel() / size
                     break
         return slopes
 
 
-def _planned_step(start: Floats, outcome: RolledShape, slopes: Floats, radius: float, counting: bool) -> Floats:
+def _planned_step(start: Floats, strip: StripErrors, slopes: Floats, radius: float, counting: bool) -> Floats:
     """Each segment has a slack. Weighing it by its inverse, again and again, comes close to counting segments."""
-    (measures, segments), count = outcome.errors.shape, len(start)
-    errors, room = outcome.errors.ravel(), outcome.allowed.ravel() - _AIM_INSIDE
+    (measures, segments), count = strip.errors.shape, len(start)
+    errors, room = strip.errors.ravel(), strip.allowed.ravel() - _AIM_INSIDE
     slack = np.tile(np.eye(segments), (measures, 1))
     # Unknowns: the step's positive parts, its negative parts, the slacks.
     rows = np.block([[slopes, -slopes, -slack], [-slopes, slopes, -slack]])

@@ -22,7 +22,7 @@ _MUCH_WORSE = 0.25  # tolerances, for a thickness or FDT that was already out
 
 
 @dataclass(frozen=True)
-class RolledShape:
+class StripErrors:
     errors: Floats  # measures x segments, signed, in tolerances
     allowed: Floats  # the largest size of each that is no defect
     stopped: bool  # by a cobble, or by a schedule that the mill refuses
@@ -61,7 +61,7 @@ class Reroller:
         allowed = np.ones_like(errors)
         before = np.abs(errors[SIDE_EFFECTS])
         allowed[SIDE_EFFECTS] = np.where((before > 1.0) & (before < LOST_STRIP), before + _MUCH_WORSE, 1.0)
-        self.as_rolled = RolledShape(errors, allowed, rolled.cobble is not None)
+        self.as_rolled = StripErrors(errors, allowed, rolled.cobble is not None)
 
         stands = saved.mill.spec.stands
         bending_kn = [stand.bending_max_kn - stand.bending_min_kn for stand in stands]
@@ -70,7 +70,7 @@ class Reroller:
         self.reach = np.array([*bending_kn, *shift_mm, *[MOST_LOAD_CHANGE] * len(stands), MOST_SPEED_CHANGE])
 
     @cached_property
-    def twin(self) -> RolledShape:
+    def twin(self) -> StripErrors:
         return self._judged(self._saved.twin())
 
     def move_for(self, changes: Mapping[str, float], means: Mapping[str, float]) -> Floats:
@@ -83,17 +83,17 @@ class Reroller:
         bending, shift, load = (dict(enumerate(part.tolist(), 1)) for part in np.reshape(by_stand, (3, -1)))
         return SetPoints(bending, shift, {stand: 1.0 + more for stand, more in load.items() if more}, 1.0 + speed)
 
-    def roll(self, move: Floats) -> RolledShape:
+    def roll(self, move: Floats) -> StripErrors:
         if not move.any():
             return self.as_rolled
         try:
             rolled = self._saved.roll(self.set_points(move))
         except InputError:  # a draft that no stand can take
-            return RolledShape(np.full_like(self.as_rolled.errors, LOST_STRIP), self.as_rolled.allowed, True)
+            return StripErrors(np.full_like(self.as_rolled.errors, LOST_STRIP), self.as_rolled.allowed, True)
         return self._judged(rolled)
 
-    def _judged(self, rolled: RolledCoil) -> RolledShape:
-        return RolledShape(self._errors(rolled), self.as_rolled.allowed, rolled.cobble is not None)
+    def _judged(self, rolled: RolledCoil) -> StripErrors:
+        return StripErrors(self._errors(rolled), self.as_rolled.allowed, rolled.cobble is not None)
 
     def _errors(self, coil: RolledCoil) -> Floats:
         along = signed_errors(coil, self._saved.mill.spec.tolerances)[: SHAPE.stop]

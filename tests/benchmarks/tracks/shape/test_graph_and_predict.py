@@ -108,7 +108,9 @@ def test_a_graph_is_scored_on_what_line_order_does_not_give_away(done):
     found = values(done, "graph", "Bending")
     assert found.pop("f1_lead") < 0 and found == pytest.approx(expected)
     assert values(done, "graph", "line-order") == values(done, "graph", "empty")
-    assert values(done, "graph", "oracle") == {"f1": 1, "shd": 0, "precision": 1, "recall": 1, "upstream_share": 0}
+    ideal = values(done, "graph", "oracle")
+    assert ideal.pop("f1_lead") > 0
+    assert ideal == {"f1": 1, "shd": 0, "precision": 1, "recall": 1, "upstream_share": 0}
     assert done.scorecard.row("graph", "random", "all", "f1").n == 5
 
 
