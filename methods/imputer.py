@@ -22,7 +22,8 @@ class Imputer:
         for _ in range(0 if known.all() else _ROUNDS):
             self._learn(self.completed(healthy))
 
-    def completed(self, rows: Floats) -> Floats:
+    def completed(self, rows: Floats, rng: np.random.Generator | None = None) -> Floats:
+        """With `rng`, the stand-ins scatter as healthy readings do, for a monitor that would find them too still."""
         if not len(gappy := np.flatnonzero((missing := ~np.isfinite(rows)).any(axis=1))):
             return rows
         rows = rows.copy()
@@ -31,12 +32,15 @@ class Imputer:
         for alike in np.split(gappy[np.argsort(patterns, kind="stable")], np.bincount(patterns).cumsum()[:-1]):
             lost = missing[alike[0]]
             z = np.where(lost, 0.0, (rows[alike] - self._mean) / self._scale)
-            likeliest = -np.linalg.solve(self._precision[np.ix_(lost, lost)], self._precision[lost] @ z.T).T
-            rows[np.ix_(alike, lost)] = self._mean[lost] + self._scale[lost] * likeliest
+            precision = self._precision[np.ix_(lost, lost)]
+            found = -np.linalg.solve(precision, self._precision[lost] @ z.T)
+            if rng:
+                found += np.linalg.solve(np.linalg.cholesky(precision).T, rng.normal(size=found.shape))
+            rows[np.ix_(alike, lost)] = self._mean[lost] + self._spread[lost] * found.T
         return rows
 
     def _learn(self, rows: Floats) -> None:
-        spread = rows.std(axis=0)
-        self._scale = np.where(spread > 0, spread, 1.0)
+        self._spread = rows.std(axis=0)
+        self._scale = np.where(self._spread > 0, self._spread, 1.0)
         z = (rows - self._mean) / self._scale
         self._precision = np.linalg.inv(z.T @ z / len(z) + _RIDGE * np.eye(z.shape[1]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from millbench import Detection
+from millbench import Detection, hold_readings
 
 
 class ForceSpread:
@@ -16,7 +16,7 @@ class ForceSpread:
         self.limit = np.quantile(np.concatenate([self.score(coil) for coil in limits or training]), 0.99)
 
     def score(self, coil):
-        steps = coil.signals[self.forces].diff().abs()
+        steps = hold_readings(coil).signals[self.forces].diff().abs()
         return steps.rolling(self.window).median().max(axis=1).fillna(0).to_numpy()
 
     def detect(self, coil):

@@ -20,7 +20,7 @@ from millbench.records.line import Line
 class UnknownProcess:
     """It holds no alarm, as a continuous process has no coil's end at which to release one.
 
-    What stands in for a missing reading comes from the other channels and from the sample before.
+    What stands in for a missing reading is drawn to suit the other channels and the sample before.
     """
 
     def __init__(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil], confidence: float) -> None:
@@ -45,24 +45,26 @@ class UnknownProcess:
         ratios = blame / blame.max(axis=1, keepdims=True) * self.monitor.anomaly_score(rows)[:, None]
         return Judgement(ratios, ratios.max(axis=1), ratios.argmax(axis=1), None)
 
-    def completed(self, rows: Floats, before: Floats | float = np.nan) -> Floats:
+    def completed(self, rows: Floats, rng: np.random.Generator, before: Floats | float = np.nan) -> Floats:
         """Samples x channels with none missing, which follow the sample `before`."""
         rows = np.vstack([np.full(len(self.channels), before), rows])
         for now in 1 + np.flatnonzero(~np.isfinite(rows[1:]).all(axis=1)):
-            rows[now] = self._imputer.completed(rows[now - 1 : now + 1].reshape(1, -1))[0, len(self.channels) :]
+            rows[now] = self._imputer.completed(rows[now - 1 : now + 1].reshape(1, -1), rng)[0, len(self.channels) :]
         return rows[1:]
 
     def _rows(self, coils: Sequence[Coil]) -> tuple[Floats, np.ndarray]:
-        rows = np.vstack([self.completed(coil.signals[self.channels].to_numpy(float)) for coil in coils])
+        recorded = (coil.signals[self.channels].to_numpy(float) for coil in coils)
+        rows = np.vstack([self.completed(each, np.random.default_rng(0)) for each in recorded])
         return rows, np.repeat(np.arange(len(coils)), [len(coil.signals) for coil in coils])
 
 
 class UnknownProcessStream:
     def __init__(self, process: UnknownProcess) -> None:
         self._process, self._stream = process, process.monitor.stream()
+        self._rng = np.random.default_rng(0)
         self._before: Floats | float = np.nan
 
     def update(self, sample: Mapping[str, float]) -> Scan:
-        row = self._process.completed(as_row(sample, self._process.channels), self._before)[0]
+        row = self._process.completed(as_row(sample, self._process.channels), self._rng, self._before)[0]
         scan, self._before = self._stream.update(row), row
         return scan

@@ -3,12 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 from millbench.methods import LineMonitor, RelationMonitor
 from millbench.records.channels import stand_of
+from millbench.records.coil import Coil
+from millbench.records.line import Line, Stage
 from millbench.records.views.shape import coil_segments
 from millbench.records.views.temperature import temperature_view
 from millbench.scenarios import Scenario, simulate
@@ -100,3 +104,27 @@ def test_a_short_gap_costs_the_views_no_segment_and_no_curve(rolled, gap):
     np.testing.assert_allclose(gappy.astype(float), whole.astype(float), rtol=0.02)
     whole, gappy = (temperature_view(line, coil).curves for coil in coils)
     assert all(np.abs(gappy[name] - whole[name]).mean() < 1 for name in ("rdt_c", "fet_c", "fdt_c"))
+
+
+def test_a_process_without_stands_is_watched_through_gaps():
+    def run(seed, offset=0.0, lost=slice(0)):
+        rng = np.random.default_rng(seed)
+        drifts = lfilter([0.3], [1, -0.95], rng.normal(size=(600, 2)), axis=0)
+        values = drifts[:, [0, 0, 0, 1]] + 0.1 * rng.normal(size=(600, 4))
+        values[400:, 2] += offset
+        values[lost, ::3] = np.nan
+        return Coil("", {}, pd.DataFrame(values, columns=list("abcd")).assign(e=np.nan, time_s=np.arange(600.0)))
+
+    stages = (Stage(name="all", channels=tuple("abcde")),)
+    line = Line(
+        format=1, name="", origin="imported", sample_period_s=1, units={}, stages=stages, quality_channel="q", gauges=()
+    )
+    monitor, short = RelationMonitor(), np.arange(600) % 100 < 3
+    monitor.fit(line, [run(0, lost=short), run(1)], [run(2), run(3, lost=short)])
+    usual = monitor.detect(run(4)).alarm.mean()
+    for lost in (short, slice(100, 300), slice(None)):
+        assert monitor.detect(run(4, lost=lost)).alarm.mean() < usual + 0.03
+        assert monitor.detect(run(4, 0.7, lost)).alarm[420:].mean() > 0.9
+    coil, stream = run(4, 0.7, short), monitor.stream({})
+    scores = [stream.update(sample).score for sample in coil.signals[:120].to_dict("records")]
+    np.testing.assert_allclose(scores, monitor.detect(coil).score[:120], rtol=1e-6)

@@ -60,7 +60,7 @@ def _numbers(given: object, field: str, samples: int) -> Floats:
     if values.shape != (samples,) or values.dtype.kind not in "buif":
         raise InvalidAnswer(f"{field} must hold one number for each sample of the coil")
     if np.isnan(values).any():
-        raise InvalidAnswer(f"{field} holds NaN")
+        raise InvalidAnswer(f"{field} holds NaN. If it comes from missing readings, try millbench.hold_readings(coil)")
     return values.astype(np.float64)
 
 

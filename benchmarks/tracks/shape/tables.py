@@ -39,9 +39,11 @@ class ShapeTables:
 
 
 def shape_tables(data: DataSet, seed: int = 0, segments: int = SEGMENTS) -> ShapeTables:
-    """Cobbled coils are left out, as their rolling time would give them away, and so are segments with a gap."""
+    """Cobbled coils are left out, as their rolling time would give them away, and so are unread segments."""
     features, rng = list(feature_stages(data.line)), np.random.default_rng(seed)
     table = segment_table(data, segments=segments)
+    if empty := [name for name in features if table[name].isna().all()]:
+        raise InputError(f"{data.folder}: no segment has a reading of {empty[0]}. Record it, or choose other tracks.")
     table = table[table["complete"] & np.isfinite(table[features]).all(axis=1)].reset_index(drop=True)
     return tables_by_role(data, table.assign(role=dealt_roles(data, table, rng)), features, rng)
 
