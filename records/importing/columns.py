@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,19 +10,20 @@ from math import isclose
 
 from millbench.records.channels import generic, is_fact, unit_of
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.importing.layout import UNNAMED_INDEX, Heading
-from millbench.records.importing.mapping import ColumnRule, DerivedRule, Kind, Rule, Source
+from millbench.records.importing.layout import UNNAMED_INDEX, Heading, numbered
+from millbench.records.importing.mapping import ColumnRule, DerivedRule, Kind, Rule, SourceMapping
 from millbench.records.importing.names import KNOWN, LONG_ROLES, TEXTS, TIMES, TRUTHS, folded, split_unit
 from millbench.records.importing.ranges import ANY, possible_range
 from millbench.records.importing.report import BY_THE_MAPPING
 from millbench.records.importing.suspects import COUNTER
-from millbench.records.importing.table import Table
+from millbench.records.importing.table import ExportTable
 from millbench.records.importing.units import Conversion, conversion, is_unit, same_unit, sure_conversion
 
 UNKNOWN_UNIT = "?"
 # In a table of coils, these can only be zero if they were not measured.
 _NEVER_ZERO = ("_c", "thickness_mm", "width_mm", "bar_mm", "length_m", "time_min", "speed_mps", "_force_kn", "_pct")
 _MAY_BE_ZERO = ("charge_c", "side_force_kn")
+_FOREIGN_UNIT = re.compile(r"(?=.*[^ -~])\S+/\S+")  # in other letters, or in those of a wrong encoding
 _SAVED_INDEX = re.compile(rf"|unnamed: \d+|{UNNAMED_INDEX}.*", re.IGNORECASE)  # as pandas and R head their row numbers
 
 
@@ -103,19 +104,39 @@ def stated_unit(heading: Heading) -> str:
     return heading.unit or (unit_of(folded(heading.name)) if own else "")
 
 
-def plan_columns_of_each(tables: Iterable[Table], source: Source) -> Iterator[tuple[Table, Plan]]:
+def plan_columns_of_each(tables: Sequence[ExportTable], source: SourceMapping) -> list[Plan]:
     """Tables with the same headings share a plan."""
-    plans: dict[tuple[Heading, ...], Plan] = {}
-    earlier = None
+    kinds: dict[tuple[Heading, ...], _Headings] = {}
+    of_each, earlier = [], None
     for table in tables:
         if table.layout is not earlier:
             headings = (*table.layout.headings, *table.layout.keys)
-            plan = plans.get(headings) or plans.setdefault(headings, plan_columns(table, source))
+            kind = kinds.get(headings) or kinds.setdefault(headings, _Headings(table))
         earlier = table.layout
-        yield table, plan
+        of_each.append(kind)
+    known = {key for key in source.named_columns if any(each.find(key, False) for each in kinds.values())}
+    least = max((len(each.placed) for each in kinds.values()), default=0) / 2
+    plans = {}
+    for each in kinds.values():
+        may_lack = len(kinds) > 1 and source.kind == "signals" and len(each.placed) > least
+        lacking = {key for key in known if not each.find(key, False)} if may_lack else ()
+        plans[each] = plan_columns(each.table, _without(lacking, source) if lacking else source)
+    return [plans[each] for each in of_each]
 
 
-def plan_columns(table: Table, source: Source) -> Plan:
+def _without(lacking: Collection[str], source: SourceMapping) -> SourceMapping:
+    """A recording may lack a few tags that others have. Forces cut the coils, so they must be there."""
+
+    def is_lost(name: str, *keys: str) -> bool:
+        return bool(unit_of(name)) and generic(name) != "fn_force_kn" and any(key in lacking for key in keys)
+
+    columns = {key: rule for key, rule in source.columns.items() if not is_lost(rule.name, key, *rule.valid)}
+    derived = {name: rule for name, rule in source.derived.items() if not is_lost(name, *rule.named_columns)}
+    unused = dict.fromkeys(source.named_columns, ColumnRule(name=""))
+    return source.model_copy(update={"columns": unused | columns, "derived": derived})
+
+
+def plan_columns(table: ExportTable, source: SourceMapping) -> Plan:
     headings = _Headings(table)
     rules = {
         index: rule
@@ -157,23 +178,23 @@ def plan_columns(table: Table, source: Source) -> Plan:
         elif not rule.input if rule is not None else source.unlisted == "leave" or source.is_long:
             left_out.append((place, heading.name, BY_THE_MAPPING))
         elif rule is None and is_saved_index(heading) and (heading.name or not place):
-            left_out.append((place, heading.name or "column_1", COUNTER))
+            left_out.append((place, heading.name or numbered(place), COUNTER))
         else:
             if rule is None and source.kind != "ledger" and folded(heading.name) in (*TRUTHS, "defective"):
                 raise InputError(
                     f"{table.path}, column {heading.name!r}: would show methods the answer. Leave it out in the "
                     f'mapping, with "{heading.name}" = {{ name = "" }}, or make it the one column named "label".'
                 )
-            name = f"{heading.name} (unmapped)" if own else heading.name or f"column_{place + 1}"
+            name = f"{heading.name} (unmapped)" if own else heading.name or numbered(place)
             missing, is_unknown = source.missing or (), rule is None and not is_unit(heading.unit)
             columns.append(Column(heading, place, name, False, heading.unit, missing=missing, may_be_truth=is_unknown))
     distinct = _distinct(table, [*columns, *(each.column for each in derived)])[: len(columns)]
     return Plan((*distinct, *parts.values()), tuple(derived), tuple(left_out))
 
 
-def check_units_agree(columns: Iterable[tuple[Table, Column]]) -> None:
+def check_units_agree(columns: Iterable[tuple[ExportTable, Column]]) -> None:
     """Columns of one name are merged, and those that are not converted keep each file's unit."""
-    firsts: dict[str, tuple[Table, Column]] = {}
+    firsts: dict[str, tuple[ExportTable, Column]] = {}
     for table, column in columns:
         if (
             column.unit
@@ -191,14 +212,20 @@ def check_units_agree(columns: Iterable[tuple[Table, Column]]) -> None:
 class _Headings:
     """Finds the columns and key rows that a mapping names."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: ExportTable) -> None:
+        self.table = table
         self.placed: list[tuple[int | None, Heading]] = [*enumerate(table.layout.headings)]
         self.placed += [(None, key) for key in table.layout.keys]
         self._by_key: dict[str, list[int]] = {}
         for index, (_, heading) in enumerate(self.placed):
             for key in heading.keys:
                 self._by_key.setdefault(key, []).append(index)
+        others: dict[str, list[int]] = {}  # these count only where no heading is the key itself
+        for place, heading in enumerate(table.layout.headings):
+            name, bracketed = split_unit(heading.name)
+            for key in (numbered(place), *[folded(name)] * bool(_FOREIGN_UNIT.fullmatch(bracketed))):
+                others.setdefault(key, []).append(place)
+        self._by_key = others | self._by_key
 
     def find(self, key: str, just_one: bool = True) -> list[int]:
         (name, unit), by_key = split_unit(key), self._by_key
@@ -206,19 +233,22 @@ class _Headings:
         if not just_one:
             return found
         if not found:
-            garbled = "" if key.isascii() else f" If its text is not {self._table.form}, set encoding in the mapping."
+            garbled = "" if key.isascii() else f" If its text is not {self.table.form}, set encoding in the mapping."
             raise InputError(
-                f"{self._table.path}: has no column {key!r}, which the mapping names. "
+                f"{self.table.path}: has no column {key!r}, which the mapping names. "
                 f"{did_you_mean(key, (heading.name for _, heading in self.placed))}{garbled}"
             )
         if len(found) > 1 and self.placed[found[1]][0] is not None:
             raise InputError(
-                f"{self._table.path}: has {len(found)} columns named {key!r}. Rename one, or map it by its iba id."
+                f"{self.table.path}: has {len(found)} columns named {key!r}. Map it by its iba id, or by its place, "
+                f'as "{numbered(found[0])}".'
             )
         return found[:1]
 
 
-def _mapped(table: Table, source: Source, place: int | None, heading: Heading, name: str, rule: Rule) -> Column:
+def _mapped(
+    table: ExportTable, source: SourceMapping, place: int | None, heading: Heading, name: str, rule: Rule
+) -> Column:
     where = f"{table.path}, column {heading.name!r}"
     name = "time" if name == "time_s" else name
     if name in LONG_ROLES and source.is_long:
@@ -263,7 +293,7 @@ def _check_name(where: str, name: str, kind: Kind) -> None:
         raise InputError(f"{where}: {name!r} is no name for a column of {kind}. {remedy}{numbered}")
 
 
-def _distinct(table: Table, columns: list[Column]) -> list[Column]:
+def _distinct(table: ExportTable, columns: list[Column]) -> list[Column]:
     """Unmapped columns of one name are numbered. Causes, tags and values may be spread over several."""
     seen = Counter(
         folded(column.name) for column in columns if column.mapped and not (column.name == "causes" or column.is_role)

@@ -2,18 +2,22 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
-from millbench.records.importing.mapping import Source
-from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
+from millbench.records.importing.clocks import usual_step_s
+from millbench.records.importing.columns import Plan
+from millbench.records.importing.mapping import SourceMapping
+from millbench.records.importing.numbers import AmbiguousCellError, blanked, parse_numbers
 from millbench.records.importing.table import Block
 from millbench.records.importing.times import EARLIEST_S, LATEST_S, Clock
 
@@ -25,6 +29,7 @@ _EPOCH_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _HAS_CLOCK = re.compile(r"\d:\d\d")
 _HAS_DATE = re.compile(r"\d[-./ 年]\w{1,9}[-./ 月]\d")
 _MOST = 0.8
+_MOST_TAG_PARTS = 3
 
 
 class Cells:
@@ -46,8 +51,8 @@ class Cells:
         if pa.types.is_temporal(self.cells.type):
             return None
         if pa.types.is_string(self.cells.type):  # words are told from a few cells
-            some = parse_numbers(self.cells.drop_null()[:200], self._decimal or ".")
-            if 2 * np.isfinite(some).sum() <= len(some):
+            some = parse_numbers(blanked(self.cells.drop_null()[:200]).drop_null(), self._decimal or ".")
+            if 0 < len(some) >= 2 * np.isfinite(some).sum():
                 return None
         values = parse_numbers(self.cells, self._decimal or ".")
         return np.where(np.isfinite(values), values, np.nan) if np.isfinite(values).any() else None
@@ -85,7 +90,7 @@ class Cells:
             return self.numbers * _EPOCH_UNITS[self.epoch_unit]
         for order in ("dmy", "mdy") if self.shows(_HAS_CLOCK) or self.shows(_HAS_DATE) else ():
             try:
-                seconds = Clock(Source(kind="coils", date_order=order), "", self._decimal).seconds(self.cells)
+                seconds = Clock(SourceMapping(kind="coils", date_order=order), "", self._decimal).seconds(self.cells)
             except AmbiguousCellError:
                 continue
             if np.isfinite(seconds).mean() > _MOST / 2:
@@ -111,17 +116,29 @@ def readings_among(columns: Mapping[int, Cells], time_s: Floats) -> list[int]:
         return [at for at, values in varying.items() if not clock.corr(pd.Series(values)) > 0.99999]
 
 
-def tag_place(columns: Mapping[int, Cells], time_s: Floats) -> int | None:
-    """The column that parts the rows into series on clocks of their own, as a long file's tags do.
+def joined_tags(parts: Sequence[pa.Array]) -> pa.Array:
+    """A tag whose name is spread over several columns, such as a stand and a quantity."""
+    if len(parts) == 1:
+        return parts[0]
+    return pc.binary_join_element_wise(*(each.cast(pa.string()) for each in parts), ".", null_handling="replace")
+
+
+def tag_places(columns: Mapping[int, Cells], time_s: Floats) -> tuple[int, ...]:
+    """The fewest columns that part the rows into series on clocks of their own, as a long file's tags do.
 
     No time comes twice in a series, and the rows show in one of three ways that they are not a single one.
+    Names come before numbers, which an export may give anew each time.
     """
     readings, steps_s = readings_among(columns, time_s), np.diff(time_s)
     has_one_value = sum(not columns[at].is_whole for at in readings) <= 1
-    for place, cells in sorted(columns.items(), key=lambda each: each[1].numbers is not None):
-        is_text, others = cells.numbers is None, [columns[at].numbers for at in readings if at != place]
-        is_few = 2 <= len(cells.distinct) <= len(time_s) / 2
-        if not (others and is_few and (is_text or cells.is_whole)) or cells.seconds is not None:
+    few = [at for at, each in columns.items() if 2 <= len(each.distinct) <= len(time_s) / 2 and each.seconds is None]
+    named = [at for at in few if columns[at].numbers is None]
+    most = _MOST_TAG_PARTS if has_one_value and len(named) <= MOST_LONG_COLUMNS else 1
+    by_name = (places for count in range(1, most + 1) for places in combinations(named, count))
+    for places in (*by_name, *((at,) for at in few if columns[at].is_whole)):
+        is_text, others = places[0] in named, [columns[at].numbers for at in readings if at not in places]
+        cells = Cells(joined_tags([columns[at].cells for at in places]), None)
+        if not others or len(cells.distinct) > len(time_s) / 2:
             continue
         frame, changes = pd.DataFrame({"tag": cells.codes, "time": time_s}).dropna(), np.diff(cells.codes) != 0
         if frame.duplicated().mean() >= 0.1:
@@ -135,8 +152,8 @@ def tag_place(columns: Mapping[int, Cells], time_s: Floats) -> int | None:
             or (takes_turns and has_one_value and (levels > _MOST or (is_text and changes.mean() > _MOST)))
             or (is_text and len(others) == 1 and levels > 0.99)
         ):
-            return place
-    return None
+            return places
+    return ()
 
 
 def _explained(values: Floats, codes: Floats) -> float:
@@ -145,21 +162,40 @@ def _explained(values: Floats, codes: Floats) -> float:
     return float(series.groupby(codes).transform("mean").var() / (series.var() or np.inf))
 
 
-def long_form_error(reader: "Reader", block: Block, time_s: Floats) -> InputError | None:
+def check_wide(reader: "Reader", block: Block, time_s: Floats) -> None:
     """Read as a wide file, a long one would mix its tags in one channel."""
     is_steady = len(reader.plan.columns) > MOST_LONG_COLUMNS and not (np.diff(time_s) <= 0).any()
-    if is_steady or reader.has("coil") or reader.source.is_long:
-        return None
+    if is_steady or reader.has("coil"):
+        return
     columns = [each for each in reader.plan.columns if each.place is not None and each.name not in ("time", "date")]
     candidates = [each for each in columns if each.may_be_truth or each.name == "label"]
     if not candidates or ((np.diff(time_s) > 0).all() and all(each.is_number for each in columns) and len(columns) > 3):
-        return None
+        return
     cells = {each.place or 0: Cells(block.cells[each.place or 0], reader.table.decimal) for each in columns}
-    place = tag_place(cells, time_s)
-    if (tag := next((each for each in candidates if each.place == place), None)) is None:
-        return None
-    return InputError(
-        f"{reader.table.path}: seems to have a row for each tag and time, with the tag in column {tag.heading.name!r}. "
-        'In the mapping, name that column "tag" and the readings "value"; --draft offers this. If it tells coils '
-        f'apart, name it "coil". Otherwise leave it out, with "{tag.heading.name}" = "".'
-    )
+    places = tag_places(cells, time_s)
+    if tags := [each.heading.name for each in candidates if each.place in places]:
+        raise InputError(
+            f"{reader.table.path}: seems to have a row for each tag and time, with the tag in column "
+            f'{" and ".join(map(repr, tags))}. In the mapping, name that "tag" and the readings "value"; --draft '
+            f'offers this. If it tells coils apart, name it "coil". Otherwise leave it out, with "{tags[0]}" = "".'
+        )
+
+
+def check_one_clock(reader: "Reader", read: Plan, block: Block, time_s: Floats) -> None:
+    """A trend's export has a column of times before each column of readings, and they need not keep step."""
+    if len(read.columns) == len(reader.plan.columns):
+        return
+    kept = {each.place for each in read.columns}
+    last = max((each.place or 0 for each in read.columns if each.is_number), default=0)
+    for column in reader.plan.columns:
+        if column.place is None or column.place in kept or column.place > last:
+            continue
+        cells = Cells(block.cells[column.place], reader.table.decimal)
+        if 2 * len(cells.distinct) > len(cells.cells.drop_null()) and not cells.is_date and cells.seconds is not None:
+            apart_s = pd.Series(cells.seconds - time_s)
+            if apart_s.max() - apart_s.min() > max(2 * usual_step_s(time_s), 1):
+                raise InputError(
+                    f"{reader.table.path}, column {column.heading.name!r}: holds other times than the time's column. "
+                    "If they are those of the readings beside it, give the file a [[source]] for each column of "
+                    f'times, with unlisted = "leave". Otherwise leave it out, with "{column.heading.name}" = "".'
+                )

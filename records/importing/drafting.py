@@ -14,7 +14,7 @@ from millbench.records.importing.mapping import COIL_IN_NAME
 from millbench.records.importing.names import folded
 from millbench.records.importing.suggestions import stand_in
 from millbench.records.importing.survey import Entry, Survey, descriptions_in
-from millbench.records.importing.table import Table
+from millbench.records.importing.table import ExportTable
 
 _SHARED_COLUMNS = 0.8  # tables that have this share of their headings in common are one source
 _BETWEEN_WORDS = "_-. /"
@@ -39,7 +39,7 @@ class Draft:
     findings: list[str] = field(default_factory=list)
 
 
-def draft_mapping(tables: Sequence[Table]) -> Draft:
+def draft_mapping(tables: Sequence[ExportTable]) -> Draft:
     groups, draft = _groups(tables), Draft()
     described = {folded(heading.name) for group in groups for heading in group[0].layout.headings}
     descriptions: dict[str, str] = {}
@@ -70,9 +70,9 @@ def draft_mapping(tables: Sequence[Table]) -> Draft:
     return draft
 
 
-def _groups(tables: Sequence[Table]) -> list[list[Table]]:
+def _groups(tables: Sequence[ExportTable]) -> list[list[ExportTable]]:
     """Files that are named after different stands are different sources, even with the same headings."""
-    groups: list[tuple[set[str], str | None, list[Table]]] = []
+    groups: list[tuple[set[str], str | None, list[ExportTable]]] = []
     for table in tables:
         names, stand = {folded(heading.name) for heading in table.layout.headings}, stand_in(table.stem)
         stand = stand if stand and not any(map(stand_in, names)) else None

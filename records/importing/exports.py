@@ -17,8 +17,9 @@ from millbench.records.importing.drafting import Draft, draft_mapping
 from millbench.records.importing.facts import completed, recorded_facts, tabled_facts
 from millbench.records.importing.files import Found, find_tables, opened, passed_over
 from millbench.records.importing.labels import sample_faults, write_labels
+from millbench.records.importing.layout import NoDataError
 from millbench.records.importing.long_form import long_readers
-from millbench.records.importing.mapping import Kind, LineFacts, Mapping, read_mapping
+from millbench.records.importing.mapping import Kind, LineFacts, Mapping, SourceMapping, read_mapping
 from millbench.records.importing.names import TRUTHS
 from millbench.records.importing.reader import Reader
 from millbench.records.importing.recording import Recording
@@ -27,7 +28,7 @@ from millbench.records.importing.signals import SignalImport
 from millbench.records.importing.spool import Spool
 from millbench.records.importing.stations import SideSource
 from millbench.records.importing.suspects import CODES, COUNTER, withheld_note
-from millbench.records.importing.table import Table
+from millbench.records.importing.table import ExportTable
 from millbench.records.line import Line, Stage
 from millbench.records.writing import CoilWriter, drop_columns, staged_folder, write_line
 
@@ -52,7 +53,7 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
     if mapping is None:
         _free_draft_path(out)
         # A draft says nothing of how a file is written, so each is opened just once.
-        tables = [_kept_open(found, table) for found, table in zip(tables, opened(tables, None), strict=True)]
+        tables = [_kept_open(found, table) for found, table in zip(tables, opened(tables), strict=True)]
     rules = _unasked(tables, out) if mapping is None else read_mapping(Path(mapping))
     with staged_folder(out, "imported") as folder:
         with (
@@ -71,10 +72,10 @@ def import_exports(paths: Sequence[str | Path], out: str | Path, mapping: str | 
 def write_draft(paths: Sequence[str | Path], out: str | Path) -> Path:
     """Drafts ``mapping.toml`` in this folder, and imports nothing."""
     path = _free_draft_path(Path(out))
-    return _written(draft_mapping(list(opened(find_tables(paths), None))), path)
+    return _written(draft_mapping(list(opened(find_tables(paths)))), path)
 
 
-def _kept_open(found: Found, table: Table) -> Found:
+def _kept_open(found: Found, table: ExportTable) -> Found:
     return found._replace(open=lambda *_: table)
 
 
@@ -92,7 +93,7 @@ def _written(draft: Draft, path: Path) -> Path:
 
 def _unasked(tables: Sequence[Found], out: Path) -> Mapping:
     path = _free_draft_path(out)
-    draft = draft_mapping(list(opened(tables, None)))
+    draft = draft_mapping(list(opened(tables)))
     if draft.doubts or draft.units_lacking:
         lacking = f', give the {draft.units_lacking} units marked "?"' if draft.units_lacking else ""
         asked = ', answer each other "?"' * draft.asks
@@ -118,9 +119,11 @@ def _sources(tables: Sequence[Found], rules: Mapping, spool: Spool, report: Impo
             report.files_not_read.append(f"{name}: fits the files of no source in the mapping")
     sources: _Sources = {"signals": [], "coils": [], "ledger": []}
     for source, own in zip(rules.source, taken, strict=True):
-        planned = zip(own, plan_columns_of_each(opened(own, source), source), strict=True)
+        with_data = _with_data(own, source, report)
+        plans = plan_columns_of_each(list(with_data.values()), source)
         if readers := [
-            Reader(table, plan, source, report, source.coil_in(found.path)) for found, (table, plan) in planned
+            Reader(table, plan, source, report, source.coil_in(found.path))
+            for (found, table), plan in zip(with_data.items(), plans, strict=True)
         ]:
             sources[source.kind].append(long_readers(readers, spool, report) if source.is_long else readers)
         else:
@@ -134,6 +137,19 @@ def _sources(tables: Sequence[Found], rules: Mapping, spool: Spool, report: Impo
         planned_once = {each.plan: each.table for own in sources[kind] for each in reversed(own)}
         check_units_agree((table, column) for plan, table in reversed(planned_once.items()) for column in plan.columns)
     return sources
+
+
+def _with_data(tables: Sequence[Found], source: SourceMapping, report: ImportReport) -> dict[Found, ExportTable]:
+    """A station that was off may still write its file for a coil."""
+    kept, table = {}, None
+    for found in tables:
+        try:
+            kept[found] = table = found.open(source, table)
+        except NoDataError:
+            if source.coil_in(found.path) is None:
+                raise
+            report.files_not_read.append(f"{found.name}: has no rows of data")
+    return kept
 
 
 def _write(folder: Path, rules: Mapping, sources: _Sources, spool: Spool, report: ImportReport) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from millbench.records.errors import InputError
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import tidy
-from millbench.records.importing.table import Table
+from millbench.records.importing.table import ExportTable
 from millbench.records.importing.text_table import TextTable
 from millbench.records.importing.typed_tables import ParquetTable, SheetTable, sheet_names
 
@@ -24,13 +24,14 @@ _WORKBOOK_STARTS, _PARQUET_START = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"), b"PAR1"
 class Found(NamedTuple):
     name: str  # its file's, with folders if another has the same; ``book.xlsx:Sheet`` in a workbook of several
     path: str  # what a mapping's patterns are tried on
-    open: Callable[[Source | None, Table | None], Table]  # with the table that was opened before it
+    open: Callable[[SourceMapping | None, ExportTable | None], ExportTable]  # with the table that was opened before it
 
 
-def opened(tables: Iterable[Found], source: Source | None) -> Iterator[Table]:
+def opened(tables: Iterable[Found]) -> Iterator[ExportTable]:
+    """Without a mapping."""
     table = None
     for found in tables:
-        yield (table := found.open(source, table))
+        yield (table := found.open(None, table))
 
 
 def find_tables(paths: Sequence[str | Path]) -> list[Found]:
@@ -98,5 +99,7 @@ def _tables(path: Path, name: str) -> Iterator[Found]:
         yield Found(name, whole, partial(TextTable, path, name))
 
 
-def _alone(opener: Callable[[Source | None], Table]) -> Callable[[Source | None, Table | None], Table]:
+def _alone(
+    opener: Callable[[SourceMapping | None], ExportTable],
+) -> Callable[[SourceMapping | None, ExportTable | None], ExportTable]:
     return lambda source, _: opener(source)

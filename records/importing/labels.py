@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from millbench.records import truth
 from millbench.records.errors import InputError
 from millbench.records.importing.coil_table import CoilTable, id_key, read_rows, use, without
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import folded
 from millbench.records.importing.reader import Reader
 from millbench.records.importing.report import ImportReport
@@ -135,7 +135,9 @@ def _names_a_fault(
     return pd.Series(faulty, rows.index, bool)
 
 
-def sample_faults(runs: dict[str, LabelRuns], source: Source, table_name: str) -> dict[str, dict[str, truth.Intervals]]:
+def sample_faults(
+    runs: dict[str, LabelRuns], source: SourceMapping, table_name: str
+) -> dict[str, dict[str, truth.Intervals]]:
     """For each coil whose samples have labels: when each fault was active."""
     labels = pd.Series([label for own in runs.values() for label, _, _ in own], dtype=object)
     meanings = defective_labels(labels, source.sound, table_name)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, compress, islice, pairwise, repeat, zip_longest
 
 from millbench.records.errors import InputError
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import REMEMBERED_NAMES, folded, split_unit, tidy
 from millbench.records.importing.units import is_unit
 
@@ -16,9 +16,14 @@ UNNAMED_INDEX = "unnamed index"  # how the heading starts of an index that panda
 _BODY_ROWS = 20  # at the end of the sample, which show what a row of data looks like
 _HEADER_SHARE = 0.75  # of the columns, which a title does not fill
 _IBA_ID = re.compile(r"\[\d+[:.]\d+\](_text)?")
-_VALUE = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,:/'\s+\-TZeE)]*|\*{2,}")  # a number, a date, a time or an overflow
+# A number, a date, a time or an overflow.
+_VALUE = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,:/'\s+\-TZeE)]*|\d\d?[-/ ][A-Za-z]{3}[-/ ]\d\d[\d.,:\s]*|\*{2,}")
 
 Row = Sequence[str]
+
+
+class NoDataError(InputError):
+    """A table has no rows."""
 
 
 @dataclass(frozen=True)
@@ -45,25 +50,30 @@ class Layout:
     passed_over: tuple[tuple[int, str, str], ...] = ()  # those of them that could be data: number, reason and text
 
 
+def numbered(place: int) -> str:
+    """What a column is called if it has no name of its own."""
+    return f"column_{place + 1}"
+
+
 def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(("# ", "//", "```", "sep="))
 
 
-def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layout:
+def find_layout(name: str, sample: Sequence[Row], source: SourceMapping | None) -> Layout:
     """Rows are counted from 0 here, and from 1 in messages."""
     rows = {number: row for number, row in enumerate(sample) if any(map(str.strip, row)) and not is_comment(row)}
     if not rows:
-        raise InputError(f"{name}: is empty. Export it again, or leave it out.")
+        raise NoDataError(f"{name}: is empty. Export it again, or leave it out.")
     body = list(rows.values())[-max(1, min(_BODY_ROWS, len(rows) // 2)) :]
     if max(map(len, body)) > MOST_COLUMNS:
         raise InputError(f"{name}: has more than {MOST_COLUMNS:,} columns. Export fewer.")
     width = sorted(map(_reach, body))[len(body) // 2]
     top = _top(name, rows, width, source)
     if not (source and source.header_row):
-        top = _past_preamble(rows, top, width, _numeric(body, width))
+        top = _past_preamble(rows, top, width, body)
     if top is None:
         first = next(number for number, row in rows.items() if _reach(row) >= width)
-        names = [f"column_{place + 1}" for place in range(max(map(len, body)))]
+        names = [numbered(place) for place in range(max(map(len, body)))]
         unnamed = (Heading(name, numeric=each) for name, each in zip(names, _numeric(body, len(names)), strict=True))
         return Layout(tuple(unnamed), (), (), first, _passed_over(sample, first, first, width))
 
@@ -78,7 +88,7 @@ def find_layout(name: str, sample: Sequence[Row], source: Source | None) -> Layo
     units = rows[below.pop(0)] if has_units else []
     keys = _key_rows(rows, below, numeric)
     if len(below) == len(keys):
-        raise InputError(
+        raise NoDataError(
             f"{name}: has a header, in row {top + 1}, but no rows of data. Export it again, or leave it out."
         )
     if width > len(header):
@@ -103,18 +113,28 @@ def _passed_over(sample: Sequence[Row], top: int, first: int, width: int) -> tup
     return tuple(found)
 
 
-def _past_preamble(rows: dict[int, Row], top: int | None, width: int, numeric: list[bool]) -> int | None:
+def _past_preamble(rows: dict[int, Row], top: int | None, width: int, body: Sequence[Row]) -> int | None:
     """A logger's settings may be as wide as its table. The header is then the last row of names before any data."""
+    numeric, is_indented = _numeric(body, width), not any(row[0].strip() for row in body)
     if not any(numeric) or (top is not None and _is_ids(rows[top])):
         return top
+
+    def is_data(row: Row) -> bool:
+        has_values = all(_VALUE.fullmatch(cell.strip()) for cell in compress(row, numeric))
+        return _reach(row) >= width and has_values and not (is_indented and row[0].strip())
+
+    # Whole numbers may name columns, as those of stands do. Fractions and times do not.
+    if top is not None and is_data(rows[top]) and not all(map(str.isdigit, compress(rows[top], numeric))):
+        return None
     later = [number for number in rows if top is None or number > top]
     before = top
     for number, following in pairwise(later):
         row = rows[number]
-        if _reach(row) >= width and all(_VALUE.fullmatch(cell.strip()) for cell in compress(row, numeric)):
+        if is_data(row):
             break
         names = [cell for cell in map(str.strip, row) if cell]
-        is_names = len(set(names)) == len(names) >= max(2, _HEADER_SHARE * width) and not _values(row)
+        are_distinct = len(set(names)) > (len(names) / 2 if is_data(rows[following]) else len(names) - 1)
+        is_names = are_distinct and len(names) >= max(2, _HEADER_SHARE * width) and not _values(row)
         # A row just below the header belongs to it, or is data, unless the header is marked as a remark.
         is_apart = top is None or before != top or rows[top][0].startswith("#")
         if is_names and is_apart and not _is_units(row) and 2 * _values(rows[following]) >= sum(numeric):
@@ -131,7 +151,7 @@ def _is_descriptions(row: Row, following: Row, numeric: list[bool]) -> bool:
     return is_words and any(" " in cell.strip() for cell in row) and (_is_units(following) or not _is_text(following))
 
 
-def _top(name: str, rows: dict[int, Row], width: int, source: Source | None) -> int | None:
+def _top(name: str, rows: dict[int, Row], width: int, source: SourceMapping | None) -> int | None:
     """The first row of the header, if there is one."""
     if source and source.header_row:
         if source.header_row - 1 not in rows:

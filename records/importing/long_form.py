@@ -14,14 +14,14 @@ from millbench.records.errors import InputError
 from millbench.records.importing.clocks import Indices, made_up_s, steadied, usual_step_s
 from millbench.records.importing.columns import Plan, plan_columns
 from millbench.records.importing.layout import MOST_COLUMNS, Heading, Layout, heading_of
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import TEXTS, folded, split_unit
 from millbench.records.importing.numbers import AmbiguousCellError, is_empty, parse_numbers
 from millbench.records.importing.reader import ROW, Reader, texts
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.spool import Spool
 from millbench.records.importing.suspects import listed
-from millbench.records.importing.table import Block, Table
+from millbench.records.importing.table import Block, ExportTable
 from millbench.records.importing.times import EARLIEST_S
 from millbench.records.importing.units import same_unit
 
@@ -37,7 +37,7 @@ _TagNumbers = NDArray[np.int16]
 class _Tags:
     """The tags of all of a source's files, numbered as they are met."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceMapping) -> None:
         self.numbers: dict[str, int] = {}
         self.units: dict[int, str] = {}
         self.words: dict[str, int] = {}  # a tag of text holds a word's number
@@ -45,14 +45,13 @@ class _Tags:
         self._worded = {folded(key) for key, rule in source.tags.items() if rule.name in TEXTS}
 
     def numbered(self, cells: pa.Array, where: object) -> _TagNumbers:
-        """-1 where there is none."""
         distinct = cells.dictionary_encode()
         numbers = [self.numbers.setdefault(tag, len(self.numbers)) for tag in distinct.dictionary.to_pylist()]
         if len(self.numbers) > MOST_COLUMNS:
             raise InputError(
                 f'{where}: has more than {MOST_COLUMNS:,} tags. Export fewer, or name another column "tag".'
             )
-        found: _TagNumbers = np.array([*numbers, -1], np.int16).take(distinct.indices.fill_null(-1))
+        found: _TagNumbers = np.array(numbers, np.int16).take(distinct.indices)
         return found
 
     def of_text(self) -> list[int]:
@@ -107,12 +106,13 @@ def _spooled(reader: Reader, tags: _Tags, spool: Spool, report: ImportReport) ->
     file, name = _File(reader), reader.table.name
     base = report.row_base(name)
     for block in reader.blocks():
-        tag, time_s = tags.numbered(block["tag"].combine_chunks(), reader.table.path), block["time"].to_numpy()
-        if not (usable := (tag >= 0) & np.isfinite(time_s)).all():
+        time_s = block["time"].to_numpy()
+        if not (usable := np.asarray(block["tag"].is_valid()) & np.isfinite(time_s)).all():
             report.not_used(name, block[ROW].to_numpy()[~usable], "no tag or no time")
-            block, tag, time_s = block.filter(usable), tag[usable], time_s[usable]
+            block, time_s = block.filter(usable), time_s[usable]
         if not len(block):
             continue
+        tag = tags.numbered(block["tag"].combine_chunks(), reader.table.path)
         _note_units(block, tag, tags, reader)
         if "coil" in block.column_names and time_s[0] < EARLIEST_S:
             distinct = block["coil"].combine_chunks().dictionary_encode(null_encoding="encode")
@@ -204,7 +204,7 @@ def _running_on(time_s: Floats, tag: _TagNumbers, file: _File, report: ImportRep
     return result
 
 
-class ScanTable(Table):
+class ScanTable(ExportTable):
     """A scan ends before a tag comes again, and takes the time of its last reading. So every reading is in one."""
 
     def __init__(self, files: Sequence[_File], tags: _Tags, layout: Layout, spool: Spool) -> None:
@@ -324,7 +324,7 @@ class ScanReader(Reader):
 
     is_held = True
 
-    def __init__(self, table: ScanTable, plan: Plan, source: Source, report: ImportReport) -> None:
+    def __init__(self, table: ScanTable, plan: Plan, source: SourceMapping, report: ImportReport) -> None:
         super().__init__(table, plan, source, report, table.files[0].reader.coil)
         self._files = table.files
         if not plan.columns:

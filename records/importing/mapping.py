@@ -70,6 +70,10 @@ class DerivedRule(Rule):
     def parts(self) -> tuple[str, ...]:
         return tuple(self.choice.values()) or tuple(getattr(self, self.form))
 
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (*self.parts, *self.valid, self.by)))
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         if len([form for form in FORMS if getattr(self, form)]) != 1 or bool(self.choice) != bool(self.by):
@@ -79,7 +83,7 @@ class DerivedRule(Rule):
         return self
 
 
-class Source(_Section):
+class SourceMapping(_Section):
     """Files that have the same columns."""
 
     kind: Annotated[Kind, _Lowered]
@@ -114,18 +118,17 @@ class Source(_Section):
             raise ValueError('should be a name such as "Asia/Shanghai" or "UTC"')
         return zone
 
-    @property
-    def words(self) -> tuple[str, ...]:
-        """What the mapping expects its files to hold."""
-        parts = (part for rule in self.derived.values() for part in rule.parts)
-        return (*self.columns, *self.tags, *parts, *(self.sound or ()), *(self.good or ()), *(self.skip or ()))
-
     @field_validator("sound", "good", "skip")
     @classmethod
     def _answered(cls, values: tuple[str, ...]) -> tuple[str, ...]:
         if values == ("?",):
             raise ValueError('replace the "?" with those of the values that the draft shows beside it')
         return values
+
+    @property
+    def named_columns(self) -> list[str]:
+        bits = (bit for rule in self.columns.values() for bit in rule.valid)
+        return [*self.columns, *bits, *(key for rule in self.derived.values() for key in rule.named_columns)]
 
     @property
     def is_long(self) -> bool:
@@ -174,7 +177,7 @@ class LineFacts(_Section):
 class Mapping(_Section):
     format: Literal[1]
     line: LineFacts = LineFacts()
-    source: tuple[Source, ...]
+    source: tuple[SourceMapping, ...]
 
 
 def read_mapping(path: Path) -> Mapping:

@@ -21,6 +21,7 @@ _SURE = {
     )
     for mark, other in (".,", ",.")
 }
+_NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -65,6 +66,13 @@ def is_empty(cells: pa.Array) -> Flags:
     if pa.types.is_string(cells.type):
         return np.asarray(pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))
     return np.asarray(cells.is_null(nan_is_null=True))
+
+
+def blanked(cells: pa.Array) -> pa.Array:
+    """With nulls for what is written in place of a value, such as a database's NULL."""
+    if not pa.types.is_string(cells.type):
+        return cells
+    return pc.if_else(pc.match_substring_regex(cells, _NO_VALUE, ignore_case=True), None, cells)
 
 
 def _number(text: str, mark: str) -> float:

@@ -14,17 +14,16 @@ import pyarrow.compute as pc
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column, Plan
-from millbench.records.importing.contents import long_form_error
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.contents import check_one_clock, check_wide
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import TIMES, tidy
-from millbench.records.importing.numbers import AmbiguousCellError, is_empty, parse_numbers
+from millbench.records.importing.numbers import AmbiguousCellError, blanked, is_empty, parse_numbers
 from millbench.records.importing.readings import Readings
 from millbench.records.importing.report import ImportReport
-from millbench.records.importing.table import Block, Table
+from millbench.records.importing.table import Block, ExportTable
 from millbench.records.importing.times import DAY_S, EARLIEST_S, Clock
 
 ROW = " row"  # no heading starts with a space
-_NO_VALUE = r"^\s*(\*+|#.*|n/?a|nan|null|none|-+|\?)?\s*$"
 _NO_NUMBERS = "an unmapped column without numbers"
 
 
@@ -33,7 +32,9 @@ class Reader:
 
     is_held = False  # whether a reading stands until the next, however late that comes
 
-    def __init__(self, table: Table, plan: Plan, source: Source, report: ImportReport, coil: str | None = None) -> None:
+    def __init__(
+        self, table: ExportTable, plan: Plan, source: SourceMapping, report: ImportReport, coil: str | None = None
+    ) -> None:
         """``coil`` is the id in the file's name, if the mapping finds one there."""
         self.table, self.plan, self.source, self.coil, self._report = table, plan, source, coil, report
         self._timed = [column for column in plan.columns if column.mapped and column.name in TIMES]
@@ -136,15 +137,16 @@ class Reader:
         for column in readings.others:
             cells, name = block.cells_of(column.place, column.heading.value), column.name
             if column.is_role and name == "value":
-                made[name] = pc.coalesce(made[name], cells) if name in made else cells
+                made[name] = pc.coalesce(blanked(made[name]), cells) if name in made else cells
             elif name in made:
                 joined = (made[name], texts(cells), ";" if name == "causes" else ".")
                 made[name] = pc.binary_join_element_wise(*joined, null_handling="replace")
             elif name not in self._clocks:
                 made[name] = cells if column.is_role and name != "tag" else texts(cells, is_id=name == "coil")
         times = self._times(block, self._report, made.get("tag") if "value" in made else None)
-        if self.source.kind == "signals" and "time" in times and (error := long_form_error(self, block, times["time"])):
-            raise error
+        if self.source.kind == "signals" and not self.source.is_long and np.isfinite(times.get("time", ())).any():
+            check_wide(self, block, times["time"])
+            check_one_clock(self, plan, block, times["time"])
         made |= {name: pa.array(seconds) for name, seconds in times.items()}
         made |= readings.read(self.table, block, self._report)
         if self.coil is not None and "coil" not in made:
@@ -216,7 +218,7 @@ def _holds_numbers(cells: pa.Array, in_table: bool, is_named: bool) -> bool | No
     if not pa.types.is_string(cells.type):
         return not pa.types.is_temporal(cells.type)
     some = cells.drop_null()[:1000] if in_table else cells.drop_null().unique()[:10_000]
-    given = some.filter(pc.invert(pc.match_substring_regex(some, _NO_VALUE, ignore_case=True)))
+    given = blanked(some).drop_null()
     if in_table and pc.any(pc.match_substring_regex(given, r"^\s*0\d+\s*$")).as_py():
         return False
     numbers = int(np.isfinite(parse_numbers(given, ".")).sum())

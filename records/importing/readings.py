@@ -12,7 +12,7 @@ from millbench.records.errors import InputError
 from millbench.records.importing.columns import Column, Derived, Plan
 from millbench.records.importing.numbers import AmbiguousCellError, is_empty, parse_numbers
 from millbench.records.importing.report import ImportReport
-from millbench.records.importing.table import Block, Table
+from millbench.records.importing.table import Block, ExportTable
 
 _LARGEST = 1e30  # recorders mark a lost reading with the largest number that they have
 MARKERS = (-99_999, -32_768, -32_767, -9_999, -999, 9_999, 32_767, 65_535, 99_999)  # or with one of these
@@ -47,7 +47,7 @@ class Readings:
         """Instruments resolve less than single precision, but an unmapped column may be a counter."""
         return self._is_recording and column.mapped and not is_fact(column.name)
 
-    def read(self, table: Table, block: Block, report: ImportReport) -> dict[str, pa.Array]:
+    def read(self, table: ExportTable, block: Block, report: ImportReport) -> dict[str, pa.Array]:
         if not self._columns:
             return {}
         values, count = self._matrix(table, block), len(block.rows)
@@ -82,7 +82,7 @@ class Readings:
             made[column.name] = pa.array(result.astype(np.float32) if self._is_single(column) else result)
         return made
 
-    def _matrix(self, table: Table, block: Block) -> Floats:
+    def _matrix(self, table: ExportTable, block: Block) -> Floats:
         arrays = []
         for column in self._columns:
             if not isinstance(cells := block.cells_of(column.place, column.heading.value), pa.DoubleArray):
@@ -107,7 +107,7 @@ class Readings:
     def _check(
         self,
         values: Floats,
-        table: Table,
+        table: ExportTable,
         block: Block,
         column: Column,
         refuse: _Refuse,
@@ -168,7 +168,7 @@ def _clear_marks(values: Floats, block: Block, column: Column, refuse: _Refuse, 
 
 
 def _refuse(
-    table: Table, block: Block, column: Column, report: ImportReport, values: Floats, flags: Flags, reason: str
+    table: ExportTable, block: Block, column: Column, report: ImportReport, values: Floats, flags: Flags, reason: str
 ) -> None:
     """Lists these cells, and empties them."""
     if len(at := np.flatnonzero(flags)):

@@ -67,7 +67,8 @@ class SignalImport:
             else:
                 self._write_coil(name, cut, writer)
         for side in self.sides:
-            side.close()
+            for coil in side.close():
+                self.report.note(f"Coil {coil!r} is NOT imported, as the source of {self.main.name} lacks it.")
         if not self.coils or not self.units:
             lacking = "channel of numbers" if self.coils else "whole coil"
             remedy = "Check the columns' names and units, and the source's kind and cut, in the mapping."

@@ -73,10 +73,11 @@ class SideSource:
         for block in () if recording.is_named_by_coil else recording.blocks():
             self._keep(block)
 
-    def close(self) -> None:
-        """Reads the files that no coil has asked for, so that their rows are listed."""
+    def close(self) -> list[str | None]:
+        """Reads the files that no coil has asked for, so that their rows are listed. Returns their coils."""
         for _ in self.recording.blocks_of(number for numbers in self._unread.values() for number in numbers):
             pass
+        return [self.recording.readers[numbers[0]].coil for numbers in self._unread.values()]
 
     def learn_columns(self) -> None:
         """They are known once a block has been read, which is kept if no coil has asked for one yet."""

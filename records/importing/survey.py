@@ -4,7 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,20 +12,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 from millbench.records.channels import unit_of
 from millbench.records.importing.columns import UNKNOWN_UNIT, is_saved_index, own_name, stated_unit
-from millbench.records.importing.contents import MOST_LONG_COLUMNS, Cells, readings_among, tag_place
+from millbench.records.importing.contents import MOST_LONG_COLUMNS, Cells, joined_tags, readings_among, tag_places
 from millbench.records.importing.labels import DEFECTIVE, SOUND
-from millbench.records.importing.layout import MOST_COLUMNS, Heading, heading_of
+from millbench.records.importing.layout import MOST_COLUMNS, Heading, heading_of, numbered
 from millbench.records.importing.mapping import Kind
 from millbench.records.importing.names import TIMES, folded, split_unit
-from millbench.records.importing.numbers import is_empty
 from millbench.records.importing.reader import texts
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.suggestions import could_be, resembles_a_name, stand_in, suggest, words_of
 from millbench.records.importing.suspects import CODES, MOST_CODES, Suspect, listed
-from millbench.records.importing.table import Table
+from millbench.records.importing.table import ExportTable
 from millbench.records.importing.totals import wordy
 from millbench.records.importing.units import is_unit, sure_conversion
 
@@ -49,7 +48,7 @@ class Entry:
 
 
 class Survey:
-    def __init__(self, tables: Sequence[Table], descriptions: dict[str, str]) -> None:
+    def __init__(self, tables: Sequence[ExportTable], descriptions: dict[str, str]) -> None:
         self.tables, self._table, self._descriptions = tables, tables[0], descriptions
         self._headings = tables[0].layout.headings
         self.settings: dict[str, tuple[object, str]] = {}  # each with a remark
@@ -188,48 +187,48 @@ class Survey:
             if each.is_date and not cells.is_date and cells.seconds is not None and np.nanmax(cells.seconds) < 1e6:
                 self._roles[at] = Entry(self._headings[at].name, "date")
                 break
+        for at, each in self._cells.items():
+            if at != place and self._headings[at].name == heading.name and each.cells.equals(cells.cells):
+                self._roles[at] = Entry(heading.name, "", remark="the time again")
         self.findings.append(f"Column {heading.name!r} of {self._table.name} seems to be the time.")
         return True
 
     def _take_tags(self, time: int) -> bool:
         """Whether it has a row for each tag and time."""
         time_s = self._cells[time].seconds if self._cells[time].seconds is not None else self._cells[time].numbers
-        if time_s is None or not np.isfinite(time_s).any():
+        if time_s is None or not (timed := np.isfinite(time_s)).any():
             return False
-        cells = {at: each for at, each in self._cells.items() if at != time and at not in self._roles and each.distinct}
+        cells = {at: each for at, each in self._cells.items() if at != time and at not in self._roles}
+        if not timed.all():  # a header that comes again, or a footer
+            cells = {at: Cells(each.cells.filter(timed), self._table.decimal) for at, each in cells.items()}
+        cells, time_s = {at: each for at, each in cells.items() if each.distinct}, time_s[timed]
         coil = self._place("coil", "signals")
         if coil is not None and coil in cells and (np.diff(cells[coil].codes) != 0).mean() < 0.4:
             time_s = time_s + 1e6 * cells.pop(coil).codes  # each coil may count its own seconds
         cells = {at: each for at, each in cells.items() if own_name(self._headings[at], "signals") in (None, "label")}
         numbers = [at for at in readings_among(cells, time_s) if cells[at].seconds is None]
-        tag = tag_place(cells, time_s)
-        if (tag is None and (tag := self._tag_further_on(cells, numbers)) is None) or is_unit(self._headings[tag].unit):
+        tag = tag_places(cells, time_s) or self._tag_further_on(cells, numbers)
+        given = {at: np.isfinite(own) for at in numbers if at not in tag and (own := cells[at].numbers) is not None}
+        if not tag or not given or is_unit(self._headings[tag[0]].unit):
             return False
-        if not (values := [at for at in numbers if at != tag]):
-            return False
-        value = max(values, key=lambda at: (not cells[at].is_whole, len(cells[at].distinct)))
-        if any(
-            not cells[at].is_whole and (~is_empty(cells[at].cells) & ~is_empty(cells[value].cells)).any()
-            for at in values
-            if at != value
-        ):
+        value = max(given, key=lambda at: (not cells[at].is_whole, len(cells[at].distinct)))
+        beside = [at for at in given if at != value and (given[at] & given[value]).any()]
+        if not all(cells[at].is_whole for at in beside):
             # Each series has several readings, so it is a coil's or a machine's.
-            self._roles |= {tag: Entry(self._headings[tag].name, "coil")} if coil is None else {}
+            self._roles |= {tag[0]: Entry(self._headings[tag[0]].name, "coil")} if coil is None else {}
             return coil is None
-        self._roles |= {at: Entry(self._headings[at].name, name) for at, name in ((tag, "tag"), (value, "value"))}
         # A historian may have a column for each type of value, and fill one of them in each row.
-        is_given = ~is_empty(cells[value].cells)
-        for at in (at for at in values if at != value):
-            if not (is_given & ~is_empty(cells[at].cells)).any():
-                self._roles[at] = Entry(self._headings[at].name, "value")
+        self._roles |= {at: Entry(self._headings[at].name, "value") for at in given if at not in beside}
+        self._roles |= {at: Entry(self._headings[at].name, "tag") for at in tag}
+        tags = Cells(joined_tags([cells[at].cells for at in tag]), None)
         for at, each in cells.items():
             if at not in self._roles and each.seconds is None and len(each.distinct) <= MOST_CODES:
-                self._take_flag(at, each, cells[tag])
-        self._list_tags(tag, value)
+                self._take_flag(at, each, tags)
+        self._list_tags(tag, value, timed)
         self.findings.append(f"{self._table.name} has a row for each tag and time.")
         return True
 
-    def _tag_further_on(self, cells: dict[int, Cells], numbers: Collection[int]) -> int | None:
+    def _tag_further_on(self, cells: dict[int, Cells], numbers: Collection[int]) -> tuple[int, ...]:
         """The first block may have one tag only. A name that never changes, beside one reading, is then a tag's."""
         fixed = [
             at
@@ -238,14 +237,12 @@ class Survey:
         ]
         is_narrow = len(cells) <= MOST_LONG_COLUMNS
         if not is_narrow or sum(len(cells[at].distinct) > MOST_CODES or not cells[at].is_whole for at in numbers) != 1:
-            return None
+            return ()
         counts = {
-            at: len({tag for tags, _ in self._tagged(at, at) for tag in tags.unique().to_pylist()}) for at in fixed
+            at: len({tag for tags, _ in self._tagged([at], at) for tag in tags.unique().to_pylist()}) for at in fixed
         }
-        return next(
-            (at for at in sorted(counts, key=lambda at: -counts[at]) if counts[at] > 1 and not _says_good(cells[at])),
-            None,
-        )
+        varying = [at for at in fixed if counts[at] > 1 and not _says_good(cells[at])]
+        return (max(varying, key=counts.__getitem__),) if varying else ()
 
     def _take_flag(self, place: int, cells: Cells, tags: Cells) -> None:
         heading, shown = self._headings[place].name, listed(cells.distinct)
@@ -261,20 +258,25 @@ class Survey:
             good = [each for each in cells.distinct if each.casefold() == "good"]
             self.settings["good"] = (good or ["?"], f"those that mark a good reading, of {shown}")
 
-    def _tagged(self, tag: int, value: int) -> Iterator[tuple[pa.Array, pa.Array]]:
+    def _tagged(self, tag: Sequence[int], value: int) -> Iterator[tuple[pa.Array, pa.Array]]:
         for table in self.tables:
             if table.layout.header == self._table.layout.header:
-                for block in table.blocks(list({tag, value}), (), ImportReport(io.StringIO())):
-                    yield texts(block.cells[tag]), block.cells[value]
+                for block in table.blocks(list({*tag, value}), (), ImportReport(io.StringIO())):
+                    yield joined_tags([texts(block.cells[at]) for at in tag]), block.cells[value]
 
-    def _list_tags(self, tag: int, value: int) -> None:
+    def _list_tags(self, tag: Sequence[int], value: int, timed: Flags) -> None:
         unit = next((at for at, entry in self._roles.items() if entry.name == "unit"), None)
-        named = (texts(self._cells[at].cells).to_pylist() for at in (tag, tag if unit is None else unit))
-        units = dict(zip(*named, strict=True)) if unit is not None else {}
+        first = joined_tags([texts(self._cells[at].cells) for at in tag])
+        units = (
+            {}
+            if unit is None
+            else dict(zip(first.to_pylist(), texts(self._cells[unit].cells).to_pylist(), strict=True))
+        )
+        untimed = set(first.unique().to_pylist()) - set(first.filter(timed).unique().to_pylist())
         values: dict[str, Floats | None] = {}
         for tags, cells in self._tagged(tag, value):
             for name in tags.unique().drop_null().to_pylist()[: max(MOST_COLUMNS - len(values), 0)]:
-                if name not in values:
+                if name not in values and name not in untimed:
                     values[name] = Cells(cells.filter(pc.equal(tags, name)), self._table.decimal).numbers
         headings = [heading_of(True, name, units.get(name) or "") for name in values]
         self.tags = self._offers(headings, list(values.values()), "signals", {})
@@ -311,7 +313,7 @@ class Survey:
             if entry.name == "label":
                 self._ask_sound(self._cells[place].distinct)
                 self.doubts += kind == "signals" and self._place("coil", "signals") is None and entry.is_guess
-            elif entry.name == "time" and not entry.unit and entry.is_guess and self._cells[place].numbers is not None:
+            elif entry.name == "time" and not entry.unit and values[place] is not None:
                 entry.unit = self._cells[place].epoch_unit or UNKNOWN_UNIT
         return [
             entry
@@ -333,12 +335,13 @@ class Survey:
         is_long, entries = any(each.name == "tag" for each in roles.values()), []
         for place, (heading, own_values) in enumerate(zip(headings, values, strict=True)):
             is_repeated = times[heading.name.casefold()] > 1
-            entry = Entry(heading.id if is_repeated and heading.id else heading.name)
+            has_place = is_repeated and heading.value is None and heading in self._headings
+            entry = Entry(heading.id or numbered(place) if has_place else heading.name)
             if place in roles:
-                entry = roles[place]
+                entry = replace(roles[place], key=entry.key)
             elif heading.value is None and (own := own_name(heading, kind)):
                 entry.name, entry.unit, entry.is_guess = own, _unit(heading, own, ""), False
-            elif heading.id or not is_repeated:
+            elif (heading.id or not is_repeated) and (heading.value is None or self.kind):
                 self._offer(entry, heading, own_values, kind, shared)
                 entry.name = entry.name if not is_long or entry.name in ("time", "date", "coil") else None
             entries.append(entry)
@@ -382,7 +385,7 @@ def _unit(heading: Heading, name: str, described: str) -> str:
     return stated if sure_conversion(stated, wanted) else UNKNOWN_UNIT
 
 
-def descriptions_in(table: Table, headings: Collection[str]) -> dict[str, str]:
+def descriptions_in(table: ExportTable, headings: Collection[str]) -> dict[str, str]:
     """By folded tag, if one of its columns lists the headings of other files."""
     layout = table.layout.headings
     if not 2 <= len(layout) <= MOST_LONG_COLUMNS or sum(each.numeric for each in layout) > len(layout) - 2:

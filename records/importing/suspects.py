@@ -42,12 +42,17 @@ class Suspect:
         given, kinds = self._cells - self._empty, len(self.values)
         if not given and self._is_recording:
             return EMPTY
-        if self.values == {0, 1} or (self.values == {1} and self._empty):
+        are_whole = all(value % 1 == 0 for value in self.values)
+        are_small = are_whole and all(abs(value) < 10 for value in self.values)
+        # A tag may well have one reading between its gaps, so in a recording only a small number is a mark.
+        is_mark = kinds == 1 and 0 not in self.values and (are_small or (are_whole and not self._is_recording))
+        if self.values == {0, 1} or (is_mark and self._empty > (0 if 1 in self.values else given)):
             return CODES
         least = _LEAST_COUNTED if self._lowest in (0, 1) else _LEAST_COUNTED_FROM_ANYWHERE
         if self._counts and given >= least and kinds >= _LEAST_COUNTED:
             return COUNTER
-        are_codes = 0 in self.values or all(value % 1 == 0 and abs(value) < 10 for value in self.values)
+        # A table's coils may well share a few widths or target temperatures, so there only small numbers are codes.
+        are_codes = 0 in self.values or are_small or (are_whole and (self._is_recording or kinds == 2))
         lasts = not self._is_recording or kinds == 2 or 4 * self._changes < given
         return CODES if 1 < kinds <= min(MOST_CODES, given / 2) and are_codes and lasts else None
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from millbench.records.importing.layout import Layout, Row, is_comment
+from millbench.records.importing.layout import Layout, Row, is_comment, numbered
 from millbench.records.importing.numbers import decimal_mark
 from millbench.records.importing.report import ImportReport
 
@@ -33,7 +33,7 @@ class Block:
         return self.own_rows(place) if self.own_rows and place is not None else self.rows
 
 
-class Table(ABC):
+class ExportTable(ABC):
     layout: Layout
     decimal: str | None
     form: str  # how it is written, for the report
@@ -53,7 +53,7 @@ class Table(ABC):
         """These columns. ``numbers`` are those of them that should hold nothing else."""
 
     def leave_out(self, place: int, reason: str, count: int, report: ImportReport) -> None:
-        report.left_out(self.name, self.layout.headings[place].name or f"column_{place + 1}", reason, count)
+        report.left_out(self.name, self.layout.headings[place].name or numbered(place), reason, count)
 
     def first_rows(self, places: Sequence[int]) -> Block | None:
         """A few at least. No account is kept of them."""

@@ -17,9 +17,9 @@ import pyarrow.csv as arrow_csv
 
 from millbench.records.errors import InputError
 from millbench.records.importing.layout import find_layout, is_comment
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.report import ImportReport
-from millbench.records.importing.table import SAMPLE_ROWS, Block, Table
+from millbench.records.importing.table import SAMPLE_ROWS, Block, ExportTable
 from millbench.records.importing.text_encoding import encoding_of
 
 LONGEST_LINE = 1_000_000  # characters
@@ -32,11 +32,11 @@ _TWO_MARKS = re.compile(r",(\d+,|(\d{1,2}|\d{4,})\.)|\.\d{1,2},")  # as no one n
 _SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", " ": "spaces"}
 
 
-class TextTable(Table):
-    def __init__(self, path: Path, name: str, source: Source | None, earlier: Table | None = None) -> None:
+class TextTable(ExportTable):
+    def __init__(self, path: Path, name: str, source: SourceMapping | None, earlier: ExportTable | None = None) -> None:
         """``earlier`` is the table before it. File after file has the same layout, which takes long to find."""
         super().__init__(path, name)
-        encoding = (source and source.encoding) or encoding_of(path, source.words if source else ())
+        encoding = (source and source.encoding) or encoding_of(path)
         if encoding is None:
             raise InputError(f"{path}: is not text, a workbook or Parquet. Export it as text; iba's .dat is not read.")
         self.encoding = encoding
@@ -48,7 +48,7 @@ class TextTable(Table):
         marks = ", decimal commas" if self.decimal == "," else ""
         self.form = f"{self.encoding}, {_SEPARATORS.get(self._separator, repr(self._separator))}{marks}"
 
-    def _find_layout(self, file: TextIO, source: Source | None) -> None:
+    def _find_layout(self, file: TextIO, source: SourceMapping | None) -> None:
         lines, size = list[str](), 0
         while line := self._line(file):
             lines.append(line)

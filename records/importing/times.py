@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.numbers import AmbiguousCellError, parse_numbers
 from millbench.records.importing.units import sure_conversion
 
@@ -30,7 +30,7 @@ _LATE_ROW_S = 60.0  # a smaller step back is not the end of summer time
 class Clock:
     """Reads one column of one table, block after block."""
 
-    def __init__(self, source: Source, unit: str, decimal: str | None) -> None:
+    def __init__(self, source: SourceMapping, unit: str, decimal: str | None) -> None:
         self._source, self._unit, self._decimal = source, unit, decimal
         self._order: str | None = None if source.date_order == "ymd" else source.date_order
         self._latest_clock_s: float | None = None

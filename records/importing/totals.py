@@ -19,7 +19,7 @@ _LAST_ROWS = 10
 def wordy(ids: pd.Series) -> pd.Series:
     """Ids that are words or phrases, where most coils' are codes. Totals at the end may be as many as the coils."""
     ids = ids.fillna("")
-    traits = (ids.str.fullmatch(r"\D{3,}"), ids.str.contains(r"[\s:(=]"), ids.str.contains(r"[^\W\d]{5}|[^\x00-\x7f]"))
+    traits = (ids.str.fullmatch(r"\D{2,}"), ids.str.contains(r"[\s:(=]"), ids.str.contains(r"[^\W\d]{5}|[^\x00-\x7f]"))
     odd = [trait & (trait.mean() < (0.5 if trait.iloc[0] else 0.75)) for trait in traits if len(ids)]
     return pd.Series(np.any(odd, axis=0) if odd else False, ids.index, bool) & (ids != "")
 

@@ -14,11 +14,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 
 from millbench.records.errors import InputError
 from millbench.records.importing.layout import MOST_COLUMNS, UNNAMED_INDEX, Heading, Layout, Row, find_layout
-from millbench.records.importing.mapping import Source
+from millbench.records.importing.mapping import SourceMapping
 from millbench.records.importing.names import split_unit, tidy
 from millbench.records.importing.numbers import EITHER_WAY
 from millbench.records.importing.report import ImportReport
-from millbench.records.importing.table import SAMPLE_ROWS, Block, Table
+from millbench.records.importing.table import SAMPLE_ROWS, Block, ExportTable
 from millbench.records.importing.units import is_unit
 
 LARGEST_WORKBOOK_BYTES = 500_000_000  # unpacked, as a sheet is read whole
@@ -53,8 +53,8 @@ def sheet_names(path: Path) -> list[str]:
         return shown if len(shown) == 1 else [name for name in shown if _sheet(book, name).width > 1]
 
 
-class SheetTable(Table):
-    def __init__(self, path: Path, name: str, sheet: str, source: Source | None) -> None:
+class SheetTable(ExportTable):
+    def __init__(self, path: Path, name: str, sheet: str, source: SourceMapping | None) -> None:
         super().__init__(path, name)
         self._sheet, self.form = sheet, f"sheet {sheet!r}"
         cells = list(islice(self._cells(), SAMPLE_ROWS))
@@ -89,10 +89,10 @@ def _text(cell: object, as_number: bool = False) -> str:
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
-class ParquetTable(Table):
+class ParquetTable(ExportTable):
     form = "Parquet"
 
-    def __init__(self, path: Path, name: str, source: Source | None) -> None:
+    def __init__(self, path: Path, name: str, source: SourceMapping | None) -> None:
         super().__init__(path, name)
         self.decimal = source.decimal if source else None
         with self._opened() as file:
