@@ -58,6 +58,8 @@ def load_suite(suite: str | Path | Suite, split: SuiteSplit | None = None) -> Su
     """A built-in suite, or a TOML file. Paths in the file count from its own folder. ``split`` replaces its own."""
     if split not in (None, *get_args(SuiteSplit)):
         raise InputError(f"{split}: is not a split. {did_you_mean(str(split), get_args(SuiteSplit))}")
+    if not isinstance(suite, str | Path | Suite):
+        raise InputError(f"{suite!r}: is not a suite. The suite comes first; give a method as methods=.")
     suite = suite if isinstance(suite, Suite) else _read(suite)
     return suite.model_copy(update={"split": split or suite.split})
 

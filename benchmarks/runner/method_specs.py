@@ -32,20 +32,21 @@ class MethodSpec:
     tracks: tuple[str, ...]
     parameters: dict[str, Any] = field(default_factory=dict)
     user_code: UserCode | None = None
+    targets: Mapping[str, str] = field(default_factory=dict)  # by track, where it has another class there
 
     def on(self, tracks: Sequence[str]) -> "MethodSpec":
         """With only these of its tracks, which share an evaluation set, and the class that it has for them."""
         kept = tuple(track for track in self.tracks if track in tracks)
-        targets = METHODS[self.name].targets if self.name in METHODS else {}
-        return replace(self, tracks=kept, target=targets.get(tracks[0], self.target))
+        return replace(self, tracks=kept, target=self.targets.get(tracks[0], self.target))
 
 
 def named_methods(methods: Methods) -> dict[str, object]:
     """A class goes by its own name. If that is taken, it goes by all that was typed, or else gets a number."""
     taken = {*METHODS, *plugged_in(), ORACLE}
     if isinstance(methods, Mapping):
-        for name in (name for name in methods if not isinstance(name, str) or name in taken or not name.strip()):
-            raise InputError(f"{name!r}: is no text, or the name of a built-in method. Call your method otherwise.")
+        for name, method in methods.items():
+            if not isinstance(name, str) or not name.strip() or (name in taken and method != name):
+                raise InputError(f"{name!r}: is no text, or the name of a built-in method. Call your method otherwise.")
         return dict(methods)
     listed = methods if isinstance(methods, list | tuple | set) else [methods]
     unique = list({each if isinstance(each, str) else id(each): each for each in listed}.values())
@@ -118,8 +119,8 @@ def _method_spec(
     """A user's method is loaded in a process of its own, so that a slip shows before any coil is rolled."""
     if name == ORACLE:
         return MethodSpec(ORACLE, "", tuple(TRACKS))
-    if name in METHODS:
-        return MethodSpec(name, METHODS[name].target, METHODS[name].tracks, METHODS[name].parameters | parameters)
+    if isinstance(method, str) and (entry := METHODS.get(method)):
+        return MethodSpec(name, entry.target, entry.tracks, entry.parameters | parameters, targets=entry.targets)
     target, code = locate(method, send)
     with MethodProcess(suite.memory_gb) as process:
         found = process.call(MethodHost.load, target, code, dict(os.environ), timeout_s=suite.fit_timeout_s)

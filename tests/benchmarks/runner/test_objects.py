@@ -50,6 +50,11 @@ def test_objects_of_one_class_are_numbered_or_named_and_never_cached(missed, wat
     assert missed({"mine": watcher("u")}) == {"mine": 0} and missed({"mine": watcher("w")}) == {"mine": 1}
 
 
+def test_a_built_in_method_may_stand_in_a_dict_under_any_name(missed):
+    parameters = {"narrow": {"n_components": 1}}
+    assert missed({"pca-all": "pca-all", "narrow": "pca-all"}, parameters=parameters) == {"narrow": 0, "pca-all": 0}
+
+
 def test_a_scikit_learn_object_gets_the_adapter(missed):
     assert missed(LocalOutlierFactor(10)) == {"LocalOutlierFactor": 0}
 
@@ -61,6 +66,8 @@ def test_what_cannot_be_run_as_asked_is_refused(missed, watcher):
         missed(watcher(threading.Lock()))
     with pytest.raises(millbench.InputError, match="name of a built-in"):
         missed({"oracle": watcher})
+    with pytest.raises(millbench.InputError, match="methods="):
+        millbench.run(watcher)
 
 
 def test_a_class_typed_into_an_interpreter_is_scored(toy_data, method_file, tmp_path):
