@@ -233,7 +233,12 @@ class Cutter:
         own, behind = {self.forces[0]: bar}, bar
         for force, runs in zip(self.forces[1:], loads[1:], strict=True):
             latest_s = min(time_s[behind[0]] + LONGEST_TRANSIT_S, time_s[behind[1] - 1])
-            if (run := next((each for each in runs if each[0] >= behind[0]), None)) and time_s[run[0]] <= latest_s:
+            # A load that starts too early, as where the stand before lost a reading, is known by its tail.
+            tail_s = time_s[behind[1] - 1]
+            fitting = (
+                each for each in runs if each[0] >= behind[0] or 0 <= time_s[each[1] - 1] - tail_s < LONGEST_TRANSIT_S
+            )
+            if (run := next(fitting, None)) and time_s[run[0]] <= latest_s:
                 own[force] = behind = run
         tail = max(end for _, end in own.values())
         own_end = run_out(rows, time_s, tail)

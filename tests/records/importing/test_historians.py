@@ -150,3 +150,9 @@ def test_a_column_is_found_even_if_the_guessed_encoding_garbles_its_unit(importe
     mapping = SIGNALS + f'columns = {{ "{key}" = {{ name = "isc1_flow_m3h", unit = "m³/h" }} }}'
     assert imported(files, mapping + '\nencoding = "cp1250"').values("isc1_flow_m3h") == [[10.5, 11.5]]
     assert imported(files, mapping).values("isc1_flow_m3h") == [[10.5, 11.5]]
+
+
+def test_readings_lost_at_the_bite_do_not_give_the_next_stands_load_to_another_bar(imported):
+    first, second = [0] * 5 + [np.nan] * 3 + [9000] * 22 + [0] * 10, [0] * 7 + [8000] * 25 + [0] * 8
+    result = imported({"a.csv": station(0, f1_force_kn=first, f2_force_kn=second)}, SIGNALS)
+    assert result.values("f2_force_kn")[0][:24] == [8000] * 24
