@@ -11,19 +11,30 @@ from millbench.cli.output import say, show_table
 
 if TYPE_CHECKING:
     from millbench.benchmarks.validation.check import Section
+    from millbench.scenarios.plant.replay import Replay
 
 _OUT = Path("millbench-out/validation")
+_MOST_LISTED = 20
 
 
 def validate(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the plots and checks.csv go.")] = _OUT,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the plots and figures go.")] = _OUT,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Replay this data set's coils instead, and report the errors.")
+    ] = None,
+    mill: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="The mill for --data; by default the nearest built-in one.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Check the simulated mill against outside figures. Exits with 1 if one is missed."""
+    """Check the simulated mill against outside figures, and exit with 1 if one is missed. Or replay real coils."""
     from millbench.benchmarks.validation import run
     from millbench.benchmarks.validation.check import MEANINGS
 
-    found = run.validate(out, seed)
+    found = run.validate(out, seed, data=data, mill=mill)
+    if not isinstance(found, run.Validation):
+        _show_replay(found, out)
+        return
     for section in found.sections:
         _show(section)
     for basis, meaning in MEANINGS.items():
@@ -38,6 +49,21 @@ def validate(
             missed = dict.fromkeys(check.quantity for check in section.checks if not check.met)
             say(f"MISSED: {section.title}: {section.failure or '; '.join(missed)}")
     raise typer.Exit(0 if found.met else 1)
+
+
+def _show_replay(found: "Replay", out: Path) -> None:
+    from millbench.benchmarks.validation.plant import remarks, written
+
+    errors = found.force_error_pct.set_axis([f"F{n + 1}" for n in range(found.force_error_pct.shape[1])], axis=1)
+    errors = errors.assign(
+        **{"rms": found.force_rms_pct, "FDT, K": found.fdt_error_k, "crown, um": found.crown_error_um}
+    )
+    listed = [*errors.head(_MOST_LISTED).iterrows(), (f"rms of {len(errors)}", (errors**2).mean() ** 0.5)]
+    say(f"{found.mill} less the plant, over each coil's body. Forces are in per cent. Nothing was fitted in this run.")
+    show_table(("coil", *errors), [(str(coil), *row.map("{:z.1f}".format).replace("nan", "")) for coil, row in listed])
+    for remark in remarks(found):
+        say(remark)
+    say(f"Wrote to {out}: {', '.join(written(found))}")
 
 
 def _show(section: "Section") -> None:

@@ -80,12 +80,12 @@ class FinishingLine:
         stands["locked"][index], stands["force_kn"][index] = False, 0.0
 
     def _speed_up(self) -> Process:
-        """From when the head is safely out until the tail leaves the first stand."""
+        """From when the head is safely out until the tail leaves the first stand. Then the mill slows for it."""
         yield self._head_arrives[-1]
         yield self._env.timeout(scans(_SPEED_UP_DELAY_S))
         self._plant.master.speeding_up = True
         yield self._tail_leaves[0]
-        self._plant.master.speeding_up = False
+        self._plant.master.speeding_up, self._plant.master.slowing = False, True
 
     def _fault(self, index: int, fault: Fault, noise_key: int) -> Process:
         onset = scans(fault.onset_s or 0.0)

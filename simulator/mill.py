@@ -116,8 +116,7 @@ class Mill:
         if rolling_s > _LONGEST_COIL_S:
             cause = f"it would take {rolling_s:.0f} s to roll, and the limit is {_LONGEST_COIL_S:.0f} s"
             raise self._impossible(product.name, cause, "a shorter slab or a higher fdt_c")
-        in_mill = self.spec.line.stand_spacing_m * schedule["exit_mm"][:-1].sum()
-        if in_mill + self.spec.line.exit_gauge_m * product.thickness_mm > 0.75 * volume:
+        if schedule.volume_in_mill() > 0.75 * volume:
             cause = "the slab is too short to have a body, with all stands rolling at once"
             raise self._impossible(product.name, cause, "a longer slab_length_m or a thinner strip")
 

@@ -68,9 +68,10 @@ def resolve_product(mill: MillSpec, name: str) -> Product:
     gauges_mm = [row.thickness_mm for row in mill.practice]
     settings = {
         key: float(np.interp(thickness_mm, gauges_mm, [getattr(row, key) for row in mill.practice]))
-        for key in ("bar_mm", "fet_c", "spray_level")
+        for key in ("bar_mm", "fet_c", "spray_level", "fdt_drop_k")
     }
-    usual = {"fdt_c": mill.grades[grade].fdt_c, "crown_um": mill.line.neutral_crown_um, "descaler_headers": 2}
+    fdt_c = mill.grades[grade].fdt_c - settings.pop("fdt_drop_k")
+    usual = {"fdt_c": fdt_c, "crown_um": mill.line.neutral_crown_um, "descaler_headers": 2}
     chosen: dict[str, Any] = (
         settings | usual | mill.products.get(name, ProductOverrides()).model_dump(exclude_none=True)
     )

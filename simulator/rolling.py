@@ -78,7 +78,7 @@ def roll_coil(
     memory = copied(state.stands)
     rolls = columns(memory)
     rolls["shift_mm"] = setup.schedule["shift_mm"]
-    levels = np.zeros((len(faults), most_scans(mill, setup, bar)))
+    levels = np.zeros((len(faults), most_scans(setup, bar)))
     plant = assemble(
         mill, nominal, setup, bar, memory, condition, healthy_values, injections, levels, slab.noise_key, substeps
     )

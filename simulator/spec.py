@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from millbench.simulator.spec_format_1 import as_format_2
+
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -36,7 +38,8 @@ class StandSpec(Section):
     motor_power_kw: Positive = 10000.0
     agc_alpha: Annotated[float, Field(ge=-1, lt=1)]
     strain_share: Positive
-    carries_strain: bool = False
+    carries_strain: bool = True
+    lubricated: bool = False
     friction_factor: Annotated[float, Field(ge=0.3, le=3)] = 1.0
     tension_mpa: Annotated[float, Field(ge=0, le=60)] = 0.0
     monitor_share: Share = 0.0
@@ -67,18 +70,24 @@ class LineSpec(Section):
     thread_speed_min_mps: Annotated[float, Field(ge=1)] = 1.5
     thread_speed_max_mps: Positive = 12.0
     top_speed_mps: Annotated[float, Field(gt=0, le=30)] = 20.0
-    entry_pyrometer_m: Annotated[float, Field(ge=0, le=50)] = 10.0
+    entry_pyrometer_m: Annotated[float, Field(ge=0, le=50)] = 12.0
     stand_spacing_m: Annotated[float, Field(ge=3, le=10)] = 5.5
     exit_gauge_m: Annotated[float, Field(ge=1, le=30)] = 5.5
     bearing_span_mm: Positive = 2780.0
     emissivity: Annotated[float, Field(gt=0, le=1)] = 0.8
     convection_w_m2k: NonNegative = 15.0
-    roll_contact_w_m2k: NonNegative = 30000.0
+    conductivity_w_mk: Positive = 28.0
+    roll_contact_w_m2k: NonNegative = 200000.0
     work_to_heat: Share = 0.9
-    descaler_w_mk: NonNegative = 3000.0
+    descaler_w_mk: NonNegative = 5000.0
+    stand_water_w_mk: NonNegative = 400.0
     spray_w_mk: Positive = 3000.0
     spray_flow_m3h: Positive = 250.0
-    carried_strain_share: Share = 0.75
+    sticking_share: Share = 0.1
+    lubricant_relief: Share = 0.3
+    spring_back_per_mpa: Annotated[float, Field(ge=0, le=1e-4)] = 9e-6
+    carried_strain_share: Share = 1.0
+    strain_half_life_s: Positive = 2.2
     oil_film_mm: NonNegative = 0.3
     eccentricity_um: NonNegative = 10.0
     force_hysteresis: Annotated[float, Field(ge=0, le=0.05)] = 0.005
@@ -107,12 +116,12 @@ class UpstreamSpec(Section):
     soaking_c: Annotated[float, Field(ge=1000, le=1400)] = 1250.0
     standard_stay_min: Annotated[float, Field(ge=90, le=360)] = 180.0
     skid_count: Annotated[int, Field(ge=1, le=12)] = 5
-    skid_depth_k: NonNegative = 10.0
+    skid_depth_k: NonNegative = 6.0
     roughing_s: Annotated[float, Field(gt=0, le=600)] = 90.0
     roughing_retention: Share = 0.75
-    rougher_speed_mps: Positive = 3.5
+    rougher_speed_mps: Positive = 5.0
     transfer_s: Annotated[float, Field(ge=10, le=120)] = 35.0
-    covered_exposure: Annotated[float, Field(gt=0, le=1)] = 0.55
+    covered_exposure: Annotated[float, Field(gt=0, le=1)] = 0.7
 
 
 class ControlSpec(Section):
@@ -121,15 +130,20 @@ class ControlSpec(Section):
     lock_on_s: Annotated[float, Field(ge=0.1, le=3)] = 0.7
     monitor_loop_gain: Share = 0.35
     monitor_limit_mm: NonNegative = 1.0
+    speed_compensation: Share = 1.0
     looper_gain_per_s: Positive = 2.5
     looper_integral_per_s2: Positive = 2.0
     looper_tension_gain: Annotated[float, Field(ge=0, le=3)] = 1.0
     looper_trim_limit: Annotated[float, Field(gt=0, le=0.5)] = 0.15
+    looper_raise_boost: Annotated[float, Field(ge=0, le=3)] = 1.0
     fdt_feed_forward: Share = 0.8
     fdt_proportional: Share = 0.15
     fdt_loop_gain: Share = 0.4
     fdt_speed_limit: Annotated[float, Field(ge=0, le=0.5)] = 0.15
     acceleration_limit_mps2: NonNegative = 0.1
+    speed_up: Annotated[float, Field(ge=0, le=0.6)] = 0.27
+    tail_slowing: Annotated[float, Field(ge=0, le=0.4)] = 0.2
+    deceleration_mps2: Positive = 0.4
     bending_force_follow: Share = 0.8
     flatness_loop_gain: Share = 0.3
     flatness_limit_kn: NonNegative = 120.0
@@ -241,6 +255,7 @@ class Practice(Section):
     bar_mm: Annotated[float, Field(ge=15, le=100)]
     fet_c: Hot
     spray_level: Share
+    fdt_drop_k: Annotated[float, Field(ge=0, le=150)] = 0.0  # thin strip cannot keep its grade's temperature
 
 
 class ProductOverrides(Section):
@@ -269,7 +284,7 @@ class CalibrationVerdict(Section):
 class MillSpec(Section):
     """A whole mill file."""
 
-    format: Literal[1]
+    format: Literal[1, 2]
     name: Annotated[str, Field(min_length=1, max_length=100)]
     description: str = ""
     line: LineSpec
@@ -286,6 +301,11 @@ class MillSpec(Section):
     tolerances: Tolerances = Tolerances()
     # No part of the physics, so it is kept out of dumps and of the digests made from them.
     calibration: Annotated[CalibrationVerdict | None, Field(exclude=True)] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_present_format(cls, content: object) -> object:
+        return as_format_2(content) if isinstance(content, dict) and content.get("format") == 1 else content
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

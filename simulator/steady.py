@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from millbench.simulator.compiled import entry_kernel, inlined
-from millbench.simulator.physics.heat import air_cooled_c, descaled_c, interstand_c, roll_chill_k, work_heat_k
+from millbench.simulator.physics.flow_stress import unsoftened_strain
+from millbench.simulator.physics.heat import delivered_c, descaled_c, interstand_c, roll_chill_k, work_heat_k
 from millbench.simulator.physics.housing import oil_lift_mm, stretch_mm
-from millbench.simulator.physics.roll_bite import Bite, exit_speed_mps, solve_force, torque_knm
+from millbench.simulator.physics.roll_bite import Bite, exit_speed_mps, solve_force, sticking_share, torque_knm
 from millbench.simulator.physics.shape import gap_crown_um, imprint, wave_iu
 from millbench.simulator.spec import LineSpec, StandSpec
 
@@ -32,6 +33,7 @@ class Pass(Bite):
     """One stand's part. Of the bite, the caller gives rolls, steel, exit thickness and front tension."""
 
     # Given.
+    oil: float  # from 0 on dry rolls to 1 under a full film
     spray_level: float
     bending_kn: float
     shift_mm: float
@@ -56,20 +58,21 @@ def _roll_once(line: LineSpec, stands: Sequence[StandSpec], train: Train, passes
         stand, step = stands[index], passes[index]
         step.entry_mm, step.entry_c, step.back_tension_mpa = thickness_mm, strip_c, tension_mpa
         step.carried_strain = line.carried_strain_share * strain if stand.carries_strain else 0.0
+        step.sticking_share, step.spring_back_per_mpa = sticking_share(line, step.oil), line.spring_back_per_mpa
         thickness_mm, tension_mpa = step.exit_mm, step.front_tension_mpa
         strip_mps = flow / thickness_mm
         step.speed_mps = strip_mps / (1.0 + step.forward_slip)
         if not solve_force(step):
             train.failed_stand = index + 1
             return
-        strain = step.carried_strain + step.strain
         step.work_heat_k, step.roll_chill_k = work_heat_k(line, step), roll_chill_k(line, step)
         step.torque_knm = torque_knm(step)
         step.power_kw = 1000.0 * step.torque_knm * step.speed_mps / step.roll_radius_mm
         rolled_c = strip_c + step.work_heat_k - step.roll_chill_k
         travel_s = line.stand_spacing_m / strip_mps
         strip_c = interstand_c(line, rolled_c, thickness_mm, travel_s, strip_mps, step.spray_level)
-        train.fdt_c = air_cooled_c(line, rolled_c, thickness_mm, line.exit_gauge_m / strip_mps)
+        strain = unsoftened_strain(line, step.carried_strain + step.strain, travel_s)
+    train.fdt_c = delivered_c(line, rolled_c, thickness_mm, line.exit_gauge_m / strip_mps, strip_mps)
 
 
 @inlined

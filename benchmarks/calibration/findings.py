@@ -60,6 +60,8 @@ class Calibrated:
 
 
 def error_sizes(errors: pd.DataFrame) -> pd.DataFrame:
+    if errors.empty:
+        return pd.DataFrame(columns=["rms", "bias", "p95", "coils"])
     rms = (errors**2).mean() ** 0.5
     return pd.DataFrame(
         {"rms": rms, "bias": errors.mean(), "p95": errors.abs().quantile(0.95), "coils": errors.count()}

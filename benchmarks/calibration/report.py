@@ -27,11 +27,13 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
 
     yield Heading("Errors on coils that were not fitted")
     yield (
-        f"The coils are cut into {FOLDS} runs in rolling order, and each is predicted by a fit to the others. The "
-        "model is given the bar, its entry temperature, exit thickness, speeds, tensions and spray flows, as means "
+        f"The coils are cut into up to {FOLDS} runs in rolling order, and each is predicted by a fit to the others. "
+        "The model is given the bar, its entry temperature, exit thickness, speeds, tensions and spray flows, as means "
         "over the coil's body, and for a gap the measured force. An error is model less plant."
     )
-    if not found.held_out_errors.empty:
+    if found.held_out_errors.empty:
+        yield "No coil could be predicted so: that needs two coils of one grade."
+    else:
         yield Plot(_error_plot(found), "Errors in force and exit temperature, coil by coil")
         before, checked = error_sizes(found.start_errors)["rms"], done.check_errors
         second = {} if checked is None else {"rms, second data set": error_sizes(checked)["rms"]}

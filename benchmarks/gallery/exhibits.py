@@ -29,6 +29,9 @@ _FEEDBACK = (
     "flatness_loop_gain",
     "monitor_loop_gain",
     "setup_fet_follow",
+    # These count on the sprays to answer.
+    "speed_up",
+    "tail_slowing",
 )
 
 
@@ -57,7 +60,7 @@ class Exhibit:
 
 
 def without_quality_control(spec: MillSpec) -> MillSpec:
-    """Loopers, gaugemeter AGC and zoom stay on. Nothing else answers to temperature, thickness or shape."""
+    """Loopers, gaugemeter AGC and the zoom that offsets rundown stay on. Nothing else answers to quality."""
     return spec.model_copy(update={"control": spec.control.model_copy(update=dict.fromkeys(_FEEDBACK, 0.0))})
 
 

@@ -4,23 +4,27 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import overload
 
 import pandas as pd
 
 from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.validation.check import Check, Section
 from millbench.benchmarks.validation.kernel_values import kernel_values
+from millbench.benchmarks.validation.plant import validate_on_plant
 from millbench.benchmarks.validation.plots import plot_misses, plot_ranges, plot_table_5
 from millbench.benchmarks.validation.production import CobbleError
 from millbench.benchmarks.validation.shape_paper import within_ranges
-from millbench.benchmarks.validation.steady_values import steady_values
+from millbench.benchmarks.validation.steady_values import built_in_values, steady_values
 from millbench.benchmarks.validation.thickness_paper import on_own_schedule, on_table_2_schedule
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.replay import Replay
 from millbench.simulator.setup.schedule import SolveError
 from millbench.simulator.spec import MillSpec
 
 FILES = ("checks.csv", "table-5.png", "shape-ranges.png", "check-values.png")
+TEXTBOOK_MILL = Path(__file__).with_name("textbook_mill.toml")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Validation:
     own_schedule: Section
     table_2_schedule: Section
     ranges: Section
+    built_in: Section
     steady: Section
     kernel: Section
     pyroll: Section
@@ -53,6 +58,7 @@ class Validation:
 
 def check_mills(hsm1580: MillSpec, hsm2150: MillSpec, seed: int = 0) -> Validation:
     """Check these two mills, or changed copies of them. The seed draws the healthy production."""
+    textbook = load_mill(TEXTBOOK_MILL)
     return Validation(
         _section(
             "Thickness paper, Table 5",
@@ -70,27 +76,50 @@ def check_mills(hsm1580: MillSpec, hsm2150: MillSpec, seed: int = 0) -> Validati
             partial(within_ranges, hsm2150, seed),
         ),
         _section(
-            "Check values, steady model",
+            "Check values, hsm1580",
             "Computed independently from the same equations: they verify the code, not the physics.",
-            partial(steady_values, hsm1580),
+            partial(built_in_values, hsm1580),
+        ),
+        _section(
+            "Check values, steady model",
+            "As above, for the textbook mill: hsm1580 with full sticking, no oil, no roll coolant and no conduction.",
+            partial(steady_values, textbook),
         ),
         _section(
             "Check values, rolled coils",
             "As above, against the time-stepping kernel with noise and exit feedback switched off.",
-            partial(kernel_values, hsm1580),
+            partial(kernel_values, textbook),
         ),
-        _pyroll_section(hsm1580),
+        _pyroll_section(textbook),
     )
 
 
-def validate(out: str | Path, seed: int = 0) -> Validation:
-    """Check the built-in mills, and write ``FILES`` to ``out``. No file of anyone else's is replaced."""
+@overload
+def validate(out: str | Path, seed: int = 0) -> Validation: ...
+@overload
+def validate(out: str | Path, seed: int = 0, *, data: str | Path, mill: str | Path | None = None) -> Replay: ...
+@overload
+def validate(
+    out: str | Path, seed: int = 0, *, data: str | Path | None, mill: str | Path | None
+) -> Validation | Replay: ...
+def validate(
+    out: str | Path, seed: int = 0, *, data: str | Path | None = None, mill: str | Path | None = None
+) -> Validation | Replay:
+    """Check the built-in mills, and write ``FILES`` to ``out``. No file of anyone else's is replaced.
+
+    With ``data``, replay that data set's coils through ``mill`` or the nearest built-in one instead, and write
+    ``validation.json`` and plots.
+    """
+    if data is not None:
+        return validate_on_plant(data, mill, Path(out), seed)
+    if mill is not None:
+        raise InputError("--mill names the mill that a plant's coils are replayed through. Give the coils with --data.")
     check_out_folder(Path(out), FILES)
     found = check_mills(load_mill("hsm1580"), load_mill("hsm2150"), seed)
     figures = (
         plot_table_5(found.own_schedule, found.table_2_schedule),
         plot_ranges(found.ranges),
-        plot_misses([found.steady, found.kernel, found.pyroll]),
+        plot_misses([found.built_in, found.steady, found.kernel, found.pyroll]),
     )
     with staged_out_folder(Path(out), FILES) as staged:
         found.table().to_csv(staged / FILES[0], index=False, float_format="%.6g")

@@ -45,6 +45,18 @@ def steady_values(spec: MillSpec) -> Iterator[Check]:
     yield from _shape(case)
 
 
+def built_in_values(spec: MillSpec) -> Iterator[Check]:
+    """With sliding, oil, spring-back, softening in time, conduction and roll coolant."""
+    case = reference_case(spec)
+    yield from recomputed_by_stand(
+        "entry temperature (C)", case["entry_c"], "922.0 917.2 920.5 926.3 922.8 913.5 897.9", 0.0, ROUNDED_INPUTS_K
+    )
+    yield recomputed("exit temperature (C)", "", case.train.fdt_c, "879.6", 0.0, ROUNDED_INPUTS_K)
+    yield from recomputed_by_stand(
+        "roll force (kN)", case["force_kn"], "23223 22755 20212 15601 11891 9520 7685", share=0.005
+    )
+
+
 def _formulas(spec: MillSpec) -> Iterator[Check]:
     stress_mpa = plain(misaka_mpa)(0.16, 1000.0, 0.3, 10.0)
     yield recomputed("flow stress (MPa)", "0.16 % C, 0.3, 10/s, 1000 C", stress_mpa, "119.17", share=0.0)

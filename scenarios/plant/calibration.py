@@ -1,7 +1,5 @@
 """Fitting a mill file to a plant's healthy coils."""
 
-import re
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,21 +11,22 @@ from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.validation import validated
 from millbench.scenarios.mills import load_mill
+from millbench.scenarios.plant.coil_table import coil_table, require_coils, require_same_stands
 from millbench.scenarios.plant.fitting import Fitted, fit_constants
-from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils, read_coils
+from millbench.scenarios.plant.healthy import evenly_spaced
 from millbench.scenarios.plant.look_alikes import Noise, look_alikes, with_ground_rolls, with_noise
 from millbench.scenarios.plant.practice import with_practice
 from millbench.scenarios.plant.realism import Realism, realism
-from millbench.scenarios.plant.starting_mill import adapted_to_plant, nearest_built_in, usable_coils
+from millbench.scenarios.plant.starting_mill import adapted_to_plant, grades_of, nearest_built_in
 from millbench.scenarios.plant.steady_coils import SteadyCoils
-from millbench.scenarios.plant.summaries import product_names, summarised
+from millbench.scenarios.plant.summaries import product_names, unmeasured
 from millbench.scenarios.plant.verdict import Evidence, judged
 from millbench.simulator.spec import CalibrationVerdict, MillSpec
 
-LEAST_COILS, MOST_COILS, FOLDS = 10, 500, 5
+LEAST_COILS = 10  # for a pass. One is enough for a fit.
+MOST_COILS, FOLDS = 500, 5
 _MOST_LOOK_ALIKES, _TUNING_LOOK_ALIKES, _TUNING_ROUNDS = 100, 20, 2
 _MOST_JUDGED = 100
-_STAND_COUNTS = range(5, 8)
 FITTED = "Fitted to"  # starts the description of a calibrated mill
 
 
@@ -64,16 +63,16 @@ def calibrate(
     """
     plant, steps = DataSet(data), FOLDS + 2
     on_progress(0, steps)
-    table, left_out, coil_count = _coil_table(plant, LEAST_COILS, MOST_COILS)
+    table, left_out, coil_count = coil_table(plant, MOST_COILS)
     template = nearest_built_in(table) if start is None else load_mill(start)
     first = adapted_to_plant(template, table, plant.line.stand_count)
     rollable = np.isfinite(SteadyCoils(first, table).predict(first).fdt_c)
     left_out["have speeds or thicknesses that no pass schedule fits"] += int((~rollable).sum())
-    _require_enough(table := table[rollable], left_out, data)
+    require_coils(table := table[rollable], left_out, data)
 
-    held_out = []
+    held_out = [pd.DataFrame()]
     folds = np.arange(len(table)) * FOLDS // len(table)
-    for fold in range(FOLDS):
+    for fold in np.unique(folds).tolist() if len(table) > 1 else ():
         fitted_on = table[folds != fold]
         trial = fit_constants(first, SteadyCoils(first, fitted_on))[0]
         held_out.append(prediction_errors(trial, table[(folds == fold) & table["grade"].isin(fitted_on["grade"])]))
@@ -82,7 +81,8 @@ def calibrate(
     coils = SteadyCoils(first, table)
     mill, constants = fit_constants(first, coils)
     held_out_errors = pd.concat(held_out)
-    described = {"name": name, "description": f"{FITTED} {len(table)} coils, starting from {template.name}"}
+    counted = "1 coil" if len(table) == 1 else f"{len(table)} coils"
+    described = {"name": name, "description": f"{FITTED} {counted}, starting from {template.name}"}
     grades = {grade: mill.grades[grade].model_dump() for grade in sorted(set(table["grade"]))}
     mill = validated(MillSpec, mill.model_dump() | described | {"grades": grades}, data)
     try:
@@ -102,13 +102,15 @@ def calibrate(
     likeness = realism(compared, look_alikes(mill, plant, compared, seed), seed)
     on_progress(steps, steps)
     start_errors = prediction_errors(first, table).loc[held_out_errors.index]
-    planned, assumed = _unmeasured(plant, table)
-    evidence = [Evidence("On coils that it did not fit", held_out_errors, coil_count, planned)]
+    planned, assumed = unmeasured(plant, table)
+    evidence = (
+        [Evidence("On coils that it did not fit", held_out_errors, coil_count, planned)] if coil_count > 1 else []
+    )
     evidence += [] if check is None else [_checked(mill, check)]
     # A start that failed may have taken up a wrong unit itself, and then vouches for nothing.
     failed = template.calibration and template.calibration.outcome == "fail"
     usual = adapted_to_plant(nearest_built_in(table), table, plant.line.stand_count) if failed else first
-    verdict = judged(evidence, prediction_errors(usual, table))
+    verdict = judged(evidence, prediction_errors(usual, table), LEAST_COILS)
     return Calibration(
         mill.model_copy(update={"calibration": verdict}),
         verdict,
@@ -124,18 +126,6 @@ def calibrate(
         planned,
         assumed,
     )
-
-
-def _unmeasured(plant: DataSet, table: pd.DataFrame) -> tuple[list[str], list[str]]:
-    measured = {*plant.line.channels, *plant.coils}
-    forces = [f"f{number}_force_kn" for number in range(1, plant.line.stand_count + 1)]
-    readings, inputs = ("fet_c", "fdt_c", *forces, "f1_gap_mm"), ("f1_tension_mpa", "isc1_flow_m3h", "carbon_pct")
-    kinds = (
-        [name for name in readings if name in table and name not in measured],
-        [name for name in inputs if name not in table],
-    )
-    planned, assumed = (list(dict.fromkeys(re.sub(r"^\w+\d_", "", name) for name in names)) for names in kinds)
-    return planned, assumed
 
 
 def prediction_errors(mill: MillSpec, table: pd.DataFrame) -> pd.DataFrame:
@@ -161,54 +151,22 @@ def verdict_on(mill: MillSpec, data: str | Path) -> CalibrationVerdict:
 
 
 def _checked(mill: MillSpec, data: str | Path) -> Evidence:
-    if (evidence := _evidence("On the second data set", mill, data, MOST_COILS)).errors.empty:
-        raise InputError(f"{data}: has no coil of the grades of {mill.name}: {', '.join(mill.grades)}.")
-    return evidence
+    return _evidence("On the second data set", mill, data, MOST_COILS)
 
 
 def _evidence(where: str, mill: MillSpec, data: str | Path, most: int) -> Evidence:
     plant = DataSet(data)
-    if plant.line.stand_count != len(mill.stands):
-        raise InputError(f"{data}: has {plant.line.stand_count} stands, and {mill.name} has {len(mill.stands)}.")
-    table, _, coil_count = _coil_table(plant, 1, most)
-    mill = mill.model_copy(update={"grades": {name.lower(): grade for name, grade in mill.grades.items()}})
+    require_same_stands(mill, plant)
+    table, _, coil_count = coil_table(plant, most)
+    mill = mill.model_copy(update={"grades": grades_of(mill)})
     errors = prediction_errors(mill, table[table["grade"].isin(mill.grades)])
-    return Evidence(where, errors, coil_count, _unmeasured(plant, table)[0])
-
-
-def _coil_table(plant: DataSet, least: int, most: int) -> tuple[pd.DataFrame, Counter[str], int]:
-    """The usable coils, the others by reason, and how many were read."""
-    if plant.line.stand_count not in _STAND_COUNTS:
-        raise InputError(
-            f"{plant.folder}: has {plant.line.stand_count} stands, and a mill file has five to seven. "
-            "Map each stand's force and speed, as f1_force_kn and f1_speed_mps, and import again."
-        )
-    healthy = healthy_coils(plant)
-    chosen = evenly_spaced(healthy, most)
-    left_out = Counter(
-        {
-            "are labelled faulty": len(plant.coils) - len(healthy),
-            f"are beyond the {most} that a fit takes, evenly spaced": len(healthy) - len(chosen),
-        }
-    )
-    _require_enough(pd.DataFrame(index=chosen), left_out, plant.folder, least)
-    table = summarised(plant.line, read_coils(plant, chosen)).reindex(chosen)
-    table, unusable = usable_coils(table, plant.line.stand_count, plant.folder)
-    _require_enough(table, left_out + unusable, plant.folder, least)
-    return table, left_out + unusable, len(chosen)
-
-
-def _require_enough(table: pd.DataFrame, left_out: Counter[str], source: object, least: int = LEAST_COILS) -> None:
-    if len(table.index) < least:
-        reasons = "".join(f" {count} {reason}." for reason, count in (+left_out).most_common())
-        raise InputError(
-            f"{source}: has {len(table.index)} usable healthy coils, and {least} are needed.{reasons} "
-            "Check the units in the mapping, or add coils."
-        )
+    return Evidence(where, errors, coil_count, unmeasured(plant, table)[0])
 
 
 def _with_scatter(mill: MillSpec, errors: pd.DataFrame) -> MillSpec:
     """What all stands of a coil miss together is taken for its steel."""
+    if len(errors) < LEAST_COILS:
+        return mill
     common = errors.filter(like="force").mean(axis=1).dropna() / 100
     scatter = 1.4826 * float((common - common.median()).abs().median())
     return mill.model_copy(update={"variation": mill.variation.model_copy(update={"hardness": min(scatter, 0.1)})})

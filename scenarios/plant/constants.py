@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from millbench.simulator.spec import MillSpec
 
 
@@ -28,11 +30,13 @@ class Constant:
 def force_and_heat_constants(mill: MillSpec, grades: Iterable[str]) -> list[Constant]:
     return [
         *(Constant("grades", grade, "hardness", 0.3, (0.3, 3.0)) for grade in grades),
-        *(Constant("stands", index, "friction_factor", 0.1, (0.3, 3.0)) for index in range(len(mill.stands))),
-        Constant("line", None, "carried_strain_share", 0.3, (1e-3, 1.0)),
+        *(Constant("stands", index, "friction_factor", 0.06, (0.3, 3.0)) for index in range(len(mill.stands))),
+        Constant("line", None, "sticking_share", 0.4, (1e-2, 1.0)),
+        Constant("line", None, "strain_half_life_s", 0.5, (1e-2, np.inf)),
         Constant("line", None, "spray_w_mk", 0.5, (1.0, 1e5)),
         Constant("line", None, "descaler_w_mk", 0.5, (1.0, 1e5)),
-        Constant("line", None, "roll_contact_w_m2k", 0.3, (1e3, 1e6)),
+        Constant("line", None, "stand_water_w_mk", 0.7, (1.0, 1e4)),
+        Constant("line", None, "roll_contact_w_m2k", 0.3, (1e3, 1e7)),
         Constant("line", None, "emissivity", 0.1, (0.1, 1.0)),
         Constant("line", None, "work_to_heat", 0.1, (0.1, 1.0)),
     ]

@@ -3,6 +3,7 @@
 Each constant is pulled towards its starting value, so one that the coils say nothing about stays there. A coil's errors
 are weighed by their joint scatter, since a hard slab raises all its forces at once. Each instrument may carry a steady
 bias, which no number of coils averages away. Coils far from the rest lose weight.
+A single coil cannot tell its own errors from the mill's, so the fit takes up only part of them.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,7 +21,8 @@ from millbench.simulator.spec import MillSpec
 # Standard deviations of an instrument's steady bias. Errors are counted in these units.
 _FORCE_BIAS, _FDT_BIAS_K, _GAP_BIAS_MM = 0.005, 2.0, 0.02
 _LEAST_SCATTER = 0.5  # added to every error's, so that a table of a model's own figures is not trusted without end
-_FIRST_SCATTER = 10.0
+# What a coil's errors are expected to be before any is seen: 5 %, 4 K and 0.2 mm. Many coils outweigh it.
+_FORCE_SCATTER, _FDT_SCATTER, _GAP_SCATTER = 10.0, 2.0, 10.0
 _REWEIGHINGS = 3
 _STEP = 1e-2  # of a constant's doubt
 _UNROLLABLE = 1e3  # the error of a coil that the model cannot roll with the constants on trial
@@ -56,8 +58,12 @@ def fit_constants(mill: MillSpec, coils: SteadyCoils) -> tuple[MillSpec, list[Fi
 
     grades = coils.table["grade"].to_numpy()
     constants = force_and_heat_constants(mill, dict.fromkeys(grades))
-    mill, of_steel = _fit(mill, constants, force_and_heat_errors, grades, coils.follow_mass_flow)
-    mill, of_housings = _fit(mill, housing_constants(mill), gap_errors, grades, lambda trial: None)
+    of_stands = np.ones(len(mill.stands))
+    scatter = np.append(_FORCE_SCATTER * of_stands, _FDT_SCATTER)
+    mill, of_steel = _fit(mill, constants, force_and_heat_errors, scatter, grades, coils.follow_mass_flow)
+    mill, of_housings = _fit(
+        mill, housing_constants(mill), gap_errors, _GAP_SCATTER * of_stands, grades, lambda trial: None
+    )
     return mill, of_steel + of_housings
 
 
@@ -65,6 +71,7 @@ def _fit(
     mill: MillSpec,
     constants: Sequence[Constant],
     errors_of: _Errors,
+    expected_scatter: Floats,
     grades: np.ndarray,
     after_round: Callable[[MillSpec], None],
 ) -> tuple[MillSpec, list[Fitted]]:
@@ -99,12 +106,12 @@ def _fit(
 
     bounds = np.column_stack([np.log(limits / starts) / doubts, np.tile([[-np.inf], [np.inf]], readings)])
     unknowns, identity = np.zeros(count + readings), np.eye(count + readings)
-    whitening, weights = np.eye(readings) / _FIRST_SCATTER, np.ones((coil_count, 1))
+    whitening, weights = np.diag(1.0 / expected_scatter), np.ones((coil_count, 1))
     for _ in range(_REWEIGHINGS):
         unknowns = least_squares(residuals, unknowns, jacobian, bounds, "dogbox", ftol=1e-3, max_nfev=15).x
         after_round(trial(unknowns))
-        whitening, weights = _weighing(errors(unknowns))
-        weights /= np.sqrt(_COILS_PER_RUN)
+        whitening, weights = _weighing(errors(unknowns), expected_scatter)
+        weights /= np.sqrt(min(_COILS_PER_RUN, coil_count))
 
     slopes = jacobian(unknowns)
     covariance = np.linalg.inv(slopes.T @ slopes)[:count, :count]
@@ -124,12 +131,13 @@ def _fit(
     ]
 
 
-def _weighing(errors: Floats) -> tuple[Floats, Floats]:
+def _weighing(errors: Floats, expected_scatter: Floats) -> tuple[Floats, Floats]:
     """The matrix that makes a coil's errors independent and of size 1, and each coil's weight."""
-    readings = errors.shape[1]
+    coil_count, readings = errors.shape
     usual = 1.4826 * np.median(np.abs(errors), axis=0) + _LEAST_SCATTER
     tamed = np.clip(errors, -3.0 * usual, 3.0 * usual)
-    scatter = tamed.T @ tamed / len(errors) + _LEAST_SCATTER**2 * np.eye(readings)
+    trust = 1.0 - 1.0 / coil_count**2  # in the scatter that the coils show
+    scatter = trust * tamed.T @ tamed / coil_count + np.diag((1.0 - trust) * expected_scatter**2 + _LEAST_SCATTER**2)
     whitening = np.linalg.inv(np.linalg.cholesky(scatter)).T
     distances = ((errors @ whitening) ** 2).sum(axis=1, keepdims=True)
     far = chi2.ppf(0.99, readings)

@@ -21,6 +21,7 @@ from millbench.simulator.samples import channel_names, scans
 from millbench.simulator.spec import MillSpec
 
 _CAMPAIGN_COILS = 10
+_SHUT_SHARE = 0.02  # of the full flow
 _LEAST_NOISE_SHARE = 0.3  # of a channel's jitter, as variance, that must be the sensor's for its noise to be known
 # A key of [sensors]: the channels that show it, and whether it is a share of the reading.
 _SENSORS = {
@@ -66,31 +67,33 @@ def programme_like(mill: Mill, orders: pd.DataFrame, key: int) -> Programme:
     return Programme(planned.start, tuple(slabs))
 
 
-def look_alikes(spec: MillSpec, plant: DataSet, real: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Summaries under the real coils' ids, from the same channels at the nearest period. A cobble has none."""
+def rolled_alike(spec: MillSpec, plant: DataSet, real: pd.DataFrame, seed: int) -> Iterator[Coil]:
+    """Under the real coils' ids, with the same channels at the nearest period. A cobble is left out."""
     mill, line = prepared(spec), plant.line
     every_nth_scan = max(scans(line.sample_period_s), 1)
     measured = {*line.channels, *plant.coils.columns.drop("thickness_mm", errors="ignore")}
     channels = [name for name in channel_names(mill.stand_count) if name in measured]
+    for first in range(0, len(real), _CAMPAIGN_COILS):
+        orders = real.iloc[first : first + _CAMPAIGN_COILS]
+        programme = programme_like(mill, orders, stream_key(seed, "look-alikes", first))
+        state = programme.start
+        for coil_id, slab in zip(orders.index, programme.slabs, strict=True):
+            coil = roll_coil(mill, state, slab)
+            state = coil.next_state
+            if coil.cobble is None:
+                signals = coil.signals(every_nth_scan)[["time_s", *channels]]
+                yield Coil(coil_id, describe_coil(mill, slab, coil), signals)
 
-    def rolled() -> Iterator[Coil]:
-        for first in range(0, len(real), _CAMPAIGN_COILS):
-            orders = real.iloc[first : first + _CAMPAIGN_COILS]
-            programme = programme_like(mill, orders, stream_key(seed, "look-alikes", first))
-            state = programme.start
-            for coil_id, slab in zip(orders.index, programme.slabs, strict=True):
-                coil = roll_coil(mill, state, slab)
-                state = coil.next_state
-                if coil.cobble is None:
-                    signals = coil.signals(every_nth_scan)[["time_s", *channels]]
-                    yield Coil(coil_id, describe_coil(mill, slab, coil), signals)
 
-    return summarised(line, rolled())
+def look_alikes(spec: MillSpec, plant: DataSet, real: pd.DataFrame, seed: int) -> pd.DataFrame:
+    return summarised(plant.line, rolled_alike(spec, plant, real, seed))
 
 
 def with_noise(mill: MillSpec, real: pd.DataFrame, simulated: pd.DataFrame) -> tuple[MillSpec, list[Noise]]:
     """A channel's jitter is the sensor's noise and the process's own. The look-alikes tell how much is the latter."""
-    found = []
+    found, flows_m3h = [], real.filter(regex=f"^{_SENSORS['flow'][0]}$")
+    # A shut spray's meter reads only its own noise, which is no share of any flow.
+    real = real.assign(**flows_m3h.where(flows_m3h > _SHUT_SHARE * mill.line.spray_flow_m3h))
     for key, (pattern, is_share) in _SENSORS.items():
         start = getattr(mill.sensors, key)
         channels = [

@@ -35,6 +35,7 @@ def with_practice(mill: MillSpec, coils: SteadyCoils) -> tuple[MillSpec, list[st
     line["top_speed_mps"] = min(max(line["top_speed_mps"], _HEADROOM * _most(speeds_mps)), 30.0)
 
     rolled = table.assign(spray_level=passes["spray_level"][:, :-1].mean(axis=1).clip(0.0, 1.0))
+    rolled["fet_c"] = coils.fet_c
     rolled["product"] = product_names(table)
     rolled["fdt_c"] = np.where(np.isnan(coils.fdt_c), coils.predict(mill).fdt_c, coils.fdt_c)
     rolled["thickness_mm"] = ordered_thickness_mm(table)
@@ -98,5 +99,5 @@ def _rollable(content: dict[str, Any]) -> tuple[MillSpec, list[str]]:
     assert best is not None
     content, refusals = best
     if not (products := {name: each for name, each in content["products"].items() if name not in refusals}):
-        raise InputError(f"the fitted mill can roll none of the plant's products: {next(iter(refusals.values()))}")
+        raise InputError(f"the mill can roll none of the plant's products: {next(iter(refusals.values()))}")
     return MillSpec.model_validate(content | {"products": products}), list(refusals.values())

@@ -1,5 +1,6 @@
 """A coil in one row: the level, spread and noise of each channel over its body, or else its set-up values."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.records.coil import Coil
+from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, Tracking, place_of
@@ -16,7 +18,27 @@ SPREAD, NOISE = " spread", " noise"  # after a channel's name
 UNNAMED_GRADE = "steel"
 _BODY = (0.1, 0.9)  # of the strip's length
 _LEAST_BODY_SAMPLES = 5
-_FACTS = ("width_mm", "bar_mm", "carbon_pct", "carbon_equivalent_pct", "fdt_target_c", "crown_target_um")
+_STRETCHES = 40
+_FACTS = (
+    "width_mm",
+    "bar_mm",
+    "carbon_pct",
+    "carbon_equivalent_pct",
+    "fdt_target_c",
+    "crown_target_um",
+    "descaler_headers",
+)
+_STAND_FACTS = (
+    "thickness_mm",
+    "temperature_c",
+    "force_kn",
+    "gap_mm",
+    "speed_mps",
+    "tension_mpa",
+    "bending_kn",
+    "shift_mm",
+    "work_roll_mm",
+)
 
 
 def summarised(line: Line, coils: Iterable[Coil]) -> pd.DataFrame:
@@ -38,9 +60,10 @@ def _from_facts(line: Line, facts: Mapping[str, Any]) -> dict[str, Any]:
         "thickness_mm": row["ordered_mm"],
         "fet_c": first("fet_c", "setup_fet_c"),
         "fdt_c": first("fdt_c", "fdt_target_c"),
+        "crown_um": first("crown_um"),
     }
     for number in range(1, line.stand_count + 1):
-        for field in ("thickness_mm", "force_kn", "gap_mm", "speed_mps", "tension_mpa", "bending_kn", "shift_mm"):
+        for field in _STAND_FACTS:
             row[f"f{number}_{field}"] = first(f"f{number}_{field}", f"f{number}_setup_{field}")
         if number < line.stand_count:
             flow = f"isc{number}_flow_m3h"
@@ -48,13 +71,16 @@ def _from_facts(line: Line, facts: Mapping[str, Any]) -> dict[str, Any]:
     return row
 
 
-def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
-    channels = [name for name in channel_names(line.stand_count) if name in coil.signals]
-    if not channels:
-        return {}
-    # Speeds are read at one moment, as only then do they obey mass flow while the mill speeds up.
+def _places(line: Line, coil: Coil) -> dict[str, float]:
+    """Speeds are read at one moment, as only then do they obey mass flow while the mill speeds up."""
     middle = (line.stand_count + 1) // 2
-    places = {name: middle if name.endswith("_speed_mps") else place_of(line, name) for name in channels}
+    channels = [name for name in (*channel_names(line.stand_count), "descaler_headers") if name in coil.signals]
+    return {name: middle if name.endswith("_speed_mps") else place_of(line, name) for name in channels}
+
+
+def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
+    if not (channels := list(places := _places(line, coil))):
+        return {}
     try:
         tracking = Tracking(line, coil)
     except InputError:
@@ -78,6 +104,33 @@ def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
         loaded_s = tracking.time_s[tracking.recorded("f1_force_kn") > LOADED_KN]
         row["rolling_s"] = float(np.ptp(loaded_s)) if len(loaded_s) else np.nan
     return row
+
+
+def stretches(line: Line, coil: Coil) -> pd.DataFrame:
+    """Means over equal stretches of a coil that has a summary, indexed by their middles as shares of its length.
+
+    Head and tail are left out: there the instruments are settling, and the speeds need not obey mass flow.
+    """
+    rows = Tracking(line, coil).rows(places := _places(line, coil))
+    stretch = np.minimum(np.floor(_STRETCHES * rows.position_m / rows.position_m.max()), _STRETCHES - 1)
+    steady = (stretch > 0) & ~rows.in_tail
+    return pd.DataFrame(rows.values[steady], columns=list(places)).groupby((stretch[steady] + 0.5) / _STRETCHES).mean()
+
+
+def unmeasured(plant: DataSet, table: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Readings for which a set-up value or target stands in, and inputs that the plant does not give at all."""
+    measured = {*plant.line.channels, *plant.coils}
+    forces = [f"f{number}_force_kn" for number in range(1, plant.line.stand_count + 1)]
+    readings, inputs = (
+        ("fet_c", "fdt_c", *forces, "f1_gap_mm"),
+        ("f1_speed_mps", "f1_tension_mpa", "isc1_flow_m3h", "carbon_pct"),
+    )
+    kinds = (
+        [name for name in readings if name in table and name not in measured],
+        [name for name in inputs if name not in table],
+    )
+    planned, assumed = (list(dict.fromkeys(re.sub(r"^\w+\d_", "", name) for name in names)) for names in kinds)
+    return planned, assumed
 
 
 def by_stand(table: pd.DataFrame, pattern: str, count: int) -> np.ndarray:

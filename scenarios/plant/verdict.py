@@ -11,7 +11,8 @@ from millbench.simulator.spec import CalibrationVerdict
 # Root mean square, of the worst stand and of the exit temperature. A plant's own set-up model misses force by 4 to 6 %.
 FORCE_LIMIT_PCT, FDT_LIMIT_K = 6.0, 10.0
 # A fit can take up a force that is twice too large by making the steel twice as hard, and then predict it well.
-_MOST_FORCE_RATIO, _MOST_FDT_OFFSET_K = 1.6, 100.0
+# The hardest grades in a real plant's set-ups need up to 1.65 times the force of plain steel.
+_MOST_FORCE_RATIO, _MOST_FDT_OFFSET_K = 1.75, 100.0
 _LEAST_COMPARED_SHARE = 0.5
 
 
@@ -23,8 +24,13 @@ class Evidence:
     planned: Sequence[str]  # readings for which the plant's set-up or target stood in
 
 
-def judged(evidence: Sequence[Evidence], unfitted_errors: pd.DataFrame | None = None) -> CalibrationVerdict:
-    """The worst of the evidence counts. ``unfitted_errors`` are those of a mill with usual constants."""
+def judged(
+    evidence: Sequence[Evidence], unfitted_errors: pd.DataFrame | None = None, least_coils: int = 0
+) -> CalibrationVerdict:
+    """The worst of the evidence counts. ``unfitted_errors`` are those of a mill with usual constants.
+
+    Fewer than ``least_coils`` in all can show that a mill does not fit, but not that it does.
+    """
     misses = [] if unfitted_errors is None else list(_implausible(unfitted_errors))
     misses += [_figures(each) for each in evidence if not _within_limits(each)]
     limits = f"The limits are {FORCE_LIMIT_PCT:g} % and {FDT_LIMIT_K:g} K."
@@ -32,7 +38,11 @@ def judged(evidence: Sequence[Evidence], unfitted_errors: pd.DataFrame | None = 
         return CalibrationVerdict(
             outcome="fail", reason=" ".join(["The mill does not fit the plant.", *misses, limits])
         )
-    if gaps := [gap for each in evidence for gap in _unmeasured(each)]:
+    gaps = [gap for each in evidence for gap in _unmeasured(each)]
+    if (coil_count := sum(each.coil_count for each in evidence)) < least_coils:
+        gaps += [_figures(each) for each in evidence if not each.errors.empty]
+        gaps.append(f"A pass needs {least_coils} coils to predict, and there were {coil_count}. Add coils, or --check.")
+    if gaps:
         return CalibrationVerdict(
             outcome="undecided", reason=" ".join(["The mill is not shown to fit the plant.", *gaps])
         )

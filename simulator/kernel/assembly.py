@@ -31,13 +31,20 @@ from millbench.simulator.setup.coil_setup import Setup
 from millbench.simulator.state import StandMemory
 
 _SLOWEST_SHARE = 0.6  # of the planned speed; a coil that takes longer than this allows has stalled
-_FROM_SETUP = ("roll_radius_mm", "width_mm", "carbon_pct", "force_kn", "yield_mpa", "gap_mm", "bending_kn")
+_FROM_SETUP = (
+    "roll_radius_mm",
+    "width_mm",
+    "carbon_pct",
+    "spring_back_per_mpa",
+    "force_kn",
+    "yield_mpa",
+    "gap_mm",
+    "bending_kn",
+)
 
 
-def most_scans(mill: Mill, setup: Setup, bar: Bar) -> int:
-    schedule, line = setup.schedule, mill.spec.line
-    in_mill: float = line.stand_spacing_m * schedule["exit_mm"][:-1].sum() + line.exit_gauge_m * schedule["exit_mm"][-1]
-    return ceil((bar.volume + in_mill) / (_SLOWEST_SHARE * _mass_flow_mm_mps(setup) * SCAN_S))
+def most_scans(setup: Setup, bar: Bar) -> int:
+    return ceil((bar.volume + setup.schedule.volume_in_mill()) / (_SLOWEST_SHARE * _mass_flow_mm_mps(setup) * SCAN_S))
 
 
 def _mass_flow_mm_mps(setup: Setup) -> float:

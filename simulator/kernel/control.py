@@ -21,7 +21,10 @@ def _delivering(plant: Plant) -> bool:
 
 @inlined
 def control_thickness(plant: Plant, scan: int) -> None:
-    """Monitor AGC integrates the X-ray's error. Gaugemeter AGC gives back alpha of the stretch since lock-on."""
+    """Monitor AGC integrates the X-ray's error. Gaugemeter AGC gives back alpha of the stretch since lock-on.
+
+    Steel is harder when rolled faster, so the gaps also follow the planned speed.
+    """
     line, master, samples, last = plant.line, plant.master, plant.stand_samples[scan], len(plant.stands) - 1
     if _delivering(plant):
         # The stands before the last do part of the work, and their strip has further to go.
@@ -35,6 +38,8 @@ def control_thickness(plant: Plant, scan: int) -> None:
         wanted_mm = master.monitor_mm - gain_per_s * error_mm * SCAN_S
         master.monitor_mm = within(wanted_mm, plant.line_gains.monitor_limit_mm)
 
+    # Most of that force comes with the water that answers the speed, and so comes late.
+    master.felt_zoom_mps = lagged(master.felt_zoom_mps, master.zoom_mps, line.valve_delay_s + line.valve_lag_s, SCAN_S)
     for index in range(last + 1):
         stand, sample, condition = plant.stands[index], samples[index], plant.conditions[index]
         model, planned = plant.model_specs[index], plant.passes[index]
@@ -45,6 +50,7 @@ def control_thickness(plant: Plant, scan: int) -> None:
                 - oil_film_mm(line, stand.locked_speed_mps, stand.locked_force_kn)
                 - (model.agc_alpha + condition.agc_excess * (1.0 - model.agc_alpha)) * stretched_mm
                 + plant.gains[index].gap_per_monitor * master.monitor_mm
+                + plant.gains[index].gap_per_zoom * plant.control.speed_compensation * master.felt_zoom_mps
             )
         stand.gap_command_mm = planned.gap_mm + stand.agc_mm
         if condition.oil_compensation_loss != 0.0:  # both the set-up's part of it, and the part since lock-on
@@ -81,6 +87,10 @@ def control_speeds(plant: Plant, scan: int) -> None:
     if master.speeding_up:
         acceleration_mps2 = plan.acceleration_mps2 * remaining(plant.line_condition.acceleration_loss)
         master.zoom_mps = min(master.zoom_mps + acceleration_mps2 * SCAN_S, headroom_mps)
+        slowed_mps = master.zoom_mps - plant.control.tail_slowing * (plan.thread_speed_mps + master.zoom_mps)
+        master.tail_zoom_mps = min(max(slowed_mps, plan.least_tail_zoom_mps), master.zoom_mps)
+    elif master.slowing:
+        master.zoom_mps = max(master.zoom_mps - plant.control.deceleration_mps2 * SCAN_S, master.tail_zoom_mps)
     master_mps = plan.thread_speed_mps + min(master.zoom_mps + master.fdt_speed_mps, headroom_mps)
     pace = master_mps / plant.passes[last].speed_mps
     monitor_thinning = master.monitor_mm / (plan.thickness_mm * plant.specs[last].monitor_share)

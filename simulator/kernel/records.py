@@ -121,7 +121,10 @@ class Master:
     fet_c: float
     # The controllers' side.
     speeding_up: bool
+    slowing: bool
     zoom_mps: float
+    felt_zoom_mps: float
+    tail_zoom_mps: float
     fdt_speed_mps: float
     spray_integral: float
     fet_deviation_k: float

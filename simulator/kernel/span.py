@@ -4,11 +4,12 @@ from math import pi
 
 from millbench.simulator.compiled import inlined
 from millbench.simulator.kernel.records import Cobble, Plant, Span
-from millbench.simulator.limits import clip, within
+from millbench.simulator.limits import clip, remaining, within
 from millbench.simulator.physics.looper import tension_mpa_per_mm
 
 _BREAKING_SHARE = 0.8  # of the yield stress in the bite
 _RUNAWAY_SLACK_MM = 1000.0
+_RAISE_BOOST_S = 2.0
 
 
 @inlined
@@ -38,7 +39,9 @@ def stretch_span(plant: Plant, index: int, step_s: float) -> None:
         span.tension_mpa = 0.0
         _swing_looper(plant, span, -push_mpa, 0.0, step_s)
     else:
-        _swing_looper(plant, span, push_mpa, condition.looper_friction * push_mpa, step_s)
+        # Extra torque throws the looper up to catch the strip, which it strikes: the tension peak at threading.
+        boost = plant.control.looper_raise_boost * remaining(plant.stations[index + 1].loaded_s / _RAISE_BOOST_S)
+        _swing_looper(plant, span, push_mpa * (1.0 + boost), condition.looper_friction * push_mpa, step_s)
         span.slack_mm += 1000.0 * (before.exit_speed_mps - plant.stations[index + 1].strip_speed_mps) * step_s
         # Tension feeds slack through slip and thinning within one step at high speed, so that part is implicit.
         slack_mm_per_mpa = 1000.0 * before.exit_speed_mps * plant.gains[index].slack_per_mpa * step_s

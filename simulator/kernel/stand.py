@@ -4,11 +4,17 @@ from math import pi
 
 from millbench.simulator.compiled import inlined
 from millbench.simulator.condition import StandCondition
-from millbench.simulator.kernel.records import Cobble, Piece, Plant, Stand
+from millbench.simulator.kernel.records import Cobble, Piece, Plant, Stand, Station
 from millbench.simulator.limits import clip
 from millbench.simulator.physics.heat import roll_chill_k, work_heat_k
 from millbench.simulator.physics.housing import oil_lift_mm, stretch_mm
-from millbench.simulator.physics.roll_bite import entry_speed_mps, exit_speed_mps, flattened_radius_mm, sims_force_kn
+from millbench.simulator.physics.roll_bite import (
+    entry_speed_mps,
+    exit_speed_mps,
+    flattened_radius_mm,
+    sims_force_kn,
+    sticking_share,
+)
 from millbench.simulator.physics.shape import (
     buckling_limits,
     gap_crown_um,
@@ -25,6 +31,7 @@ _BOTTOM_ROLL_SIZE = 0.985  # of the top backup roll: the two are ground apart, s
 _LAST_STEP_SHARE = 1e-3  # a Newton step this small is taken on trust, and leaves an error of a few per cent of itself
 _SOLVE_ROUNDS = 60
 _THINNEST_EXIT_SHARE = 0.2
+_OIL_DELAY_S, _OIL_BUILD_UP_S, _OIL_BURN_OFF_S = 3.0, 8.0, 4.0
 
 
 @inlined
@@ -45,6 +52,13 @@ def _out_of_round_mm(line: LineSpec, spec: StandSpec, stand: Stand, condition: S
     if condition.spall_um != 0.0 and stand.turned_m % (pi * spec.work_roll_mm / 1000.0) < stand.speed_mps * SCAN_S:
         gap_um += condition.spall_um
     return gap_um / 1000.0
+
+
+@inlined
+def _oil(station: Station, bar_volume: float, entry_mm: float) -> float:
+    """Oiled rolls would not bite, so the oil starts once the head is in, and the tail burns it off for the next."""
+    left_s = (bar_volume - station.volume) / (entry_mm * station.strip_speed_mps)
+    return clip(min((station.loaded_s - _OIL_DELAY_S) / _OIL_BUILD_UP_S, left_s / _OIL_BURN_OFF_S), 0.0, 1.0)
 
 
 @inlined
@@ -116,6 +130,8 @@ def roll_piece(plant: Plant, index: int, time_s: float, step_s: float) -> None:
     stand.entry_mm, stand.entry_c, stand.hardness = entering.thickness_mm, entering.temperature_c, entering.hardness
     stand.carried_strain = line.carried_strain_share * entering.strain if spec.carries_strain else 0.0
     stand.friction_factor = spec.friction_factor * (1.0 + condition.friction)
+    oil = _oil(station, plant.bar.volume, stand.entry_mm) if spec.lubricated else 0.0
+    stand.sticking_share = sticking_share(line, oil)
 
     # The gaugemeter equation, as a straight line in the force. The stand was zeroed while it was sound.
     unloaded_mm = stand.gap_mm + condition.gap_zero_mm + stretch_mm(spec, 0.0)

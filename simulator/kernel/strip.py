@@ -7,7 +7,8 @@ from millbench.simulator.compiled import inlined
 from millbench.simulator.kernel.records import Cobble, Plant
 from millbench.simulator.limits import clip, remaining
 from millbench.simulator.noise import unit_noise
-from millbench.simulator.physics.heat import air_cooled_c, descaled_c, interstand_c
+from millbench.simulator.physics.flow_stress import unsoftened_strain
+from millbench.simulator.physics.heat import air_cooled_c, delivered_c, descaled_c, interstand_c
 
 BAR_STREAMS = ("bar temperature", "bar hardness", "bar thickness")
 _KNOT_SPACING_M = 2.5
@@ -69,8 +70,9 @@ def carry(plant: Plant, index: int, time_s: float) -> None:
     rolled_c = earlier.temperature_c + share * (later.temperature_c - earlier.temperature_c)
     travel_s = time_s - earlier.rolled_at_s - share * (later.rolled_at_s - earlier.rolled_at_s)
     if index == len(plant.stands):
-        piece.temperature_c = air_cooled_c(plant.line, rolled_c, piece.thickness_mm, travel_s)
+        piece.temperature_c = delivered_c(plant.line, rolled_c, piece.thickness_mm, travel_s, station.strip_speed_mps)
     else:
+        piece.strain = unsoftened_strain(plant.line, piece.strain, travel_s)
         piece.extra_spray += plant.spans[index - 1].metered_level - plant.plan.spray_level
         cooling = plant.spans[index - 1].spray_level * remaining(plant.conditions[index - 1].nozzle_loss)
         piece.temperature_c = interstand_c(

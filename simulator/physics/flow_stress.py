@@ -3,10 +3,12 @@
 from math import exp, log
 
 from millbench.simulator.compiled import inlined
+from millbench.simulator.spec import LineSpec
 
 PLANE_STRAIN = 1.1547  # 2 / sqrt(3), von Mises
 KELVIN = 273.15
 _MPA_PER_KGF_MM2 = 9.80665
+_LOG_2 = log(2.0)
 
 
 @inlined
@@ -29,3 +31,9 @@ def pass_mean_mpa(
         return over_total_mpa
     over_carried_mpa = misaka_mpa(carbon_pct, temperature_c, carried_strain, strain_rate_per_s)
     return (total * over_total_mpa - carried_strain * over_carried_mpa) / strain
+
+
+@inlined
+def unsoftened_strain(line: LineSpec, strain: float, duration_s: float) -> float:
+    """Steel softens between passes, by Avrami's law with an exponent of 1. The fast last spans leave it little time."""
+    return strain * exp(-_LOG_2 * duration_s / line.strain_half_life_s)

@@ -1,9 +1,13 @@
-"""Force, forward slip and torque in the roll bite: Sims' sticking-friction theory with Hitchcock's flattening."""
+"""Force, forward slip and torque in the roll bite: Sims' theory with Hitchcock's flattening.
+
+Sims lets the strip stick to the rolls. Scale, water and oil let it slide, so only a share of his friction hill stands.
+"""
 
 from math import asin, log, pi, sqrt, tan
 
 from millbench.simulator.compiled import inlined
 from millbench.simulator.physics.flow_stress import PLANE_STRAIN, pass_mean_mpa
+from millbench.simulator.spec import LineSpec
 
 _HITCHCOCK_MM2_PER_KN = 0.022  # 16 (1 - nu^2) / (pi E) for steel rolls
 _BACK_TENSION_SHARE = 0.7
@@ -21,6 +25,8 @@ class Bite:
     carbon_pct: float
     hardness: float
     friction_factor: float
+    sticking_share: float
+    spring_back_per_mpa: float
     entry_mm: float
     exit_mm: float
     entry_c: float
@@ -35,6 +41,12 @@ class Bite:
     yield_mpa: float
     forward_slip: float
     slip_per_mpa: float
+
+
+@inlined
+def sticking_share(line: LineSpec, oil: float) -> float:
+    """The share of the friction hill that stands, with ``oil`` from 0 on dry rolls to 1 under a full film."""
+    return line.sticking_share * (1.0 - line.lubricant_relief * oil)
 
 
 @inlined
@@ -58,7 +70,10 @@ def sims_force_kn(bite: Bite, radius_mm: float) -> float:
     entry_angle = asin(sqrt(draft_mm / bite.entry_mm))
     neutral = tan(0.5 * entry_angle - pi / 8.0 * slenderness * elongation)
     pressure_hill = 0.5 * pi * entry_angle - (log(1.0 + neutral**2) - 0.5 * elongation) / slenderness
-    geometry = sqrt(bite.exit_mm / draft_mm) * pressure_hill - 0.25 * pi
+    sticking = sqrt(bite.exit_mm / draft_mm) * pressure_hill - 0.25 * pi
+    loaded_mm = bite.contact_mm * (1.0 + bite.sticking_share * (sticking - 1.0))
+    # The strip springs back past the roll centres, and carries load there too (Ford, Ellis and Bland).
+    loaded_mm += 2.0 / 3.0 * sqrt(radius_mm * bite.exit_mm * bite.yield_mpa * bite.spring_back_per_mpa)
 
     # Tension moves the neutral point by a small angle, so the tangent is extended to first order.
     neutral_per_mpa = (1.0 + neutral**2) * slenderness / (2.0 * bite.yield_mpa)
@@ -67,7 +82,7 @@ def sims_force_kn(bite: Bite, radius_mm: float) -> float:
     bite.slip_per_mpa = 2.0 * neutral * neutral_per_mpa
 
     relief_mpa = _BACK_TENSION_SHARE * bite.back_tension_mpa + _FRONT_TENSION_SHARE * bite.front_tension_mpa
-    return bite.width_mm * bite.contact_mm * geometry * bite.friction_factor * (bite.yield_mpa - relief_mpa) / 1000.0
+    return bite.width_mm * loaded_mm * bite.friction_factor * (bite.yield_mpa - relief_mpa) / 1000.0
 
 
 @inlined

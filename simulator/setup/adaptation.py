@@ -28,6 +28,7 @@ def adapted(mill: Mill, state: MillState, rolls: Sequence[StandMemory], planned:
     rolled["exit_mm"][:] = measured.thickness_mm * strip_mps[-1] / strip_mps
     rolled["spray_level"][:] = stands["flow_m3h"] / mill.spec.line.spray_flow_m3h
     rolled["front_tension_mpa"][:-1] = stands["tension_mpa"][:-1]
+    rolled["oil"][:] = columns(mill.model.stands)["lubricated"]
     rolled["bending_kn"][:] = stands["bending_kn"]
     rolled.train.bar_mm, rolled.train.fet_c = stands["entry_thickness_mm"][0], measured.fet_c
     rolled.train.last_speed_mps = stands["speed_mps"][-1]

@@ -16,6 +16,7 @@ from millbench.simulator.physics.heat import air_cooled_c
 from millbench.simulator.product import check_drafts, schedule_from_shares
 from millbench.simulator.setup.schedule import Schedule
 from millbench.simulator.setup.shape_setup import ShapeRequest, set_shape
+from millbench.simulator.setup.zoom import Zoom, plan_zoom
 from millbench.simulator.slab import SetPoints, Slab
 from millbench.simulator.state import MillState
 
@@ -33,6 +34,7 @@ class Plan:
     thread_speed_mps: float
     acceleration_mps2: float
     top_speed_mps: float
+    least_tail_zoom_mps: float
     spray_dead_time_s: float
 
 
@@ -54,7 +56,7 @@ def set_up(
     schedule["hardness"][:] *= np.exp(memory["log_force_factor"])
     schedule["gap_zero_mm"][:] = memory["gap_offset_mm"]
     schedule["roll_crown_um"][:] = memory["modelled_thermal_um"] - memory["modelled_wear_um"]
-    schedule["spray_level"][:] = product.spray_level
+    schedule["oil"][:] = 0.0  # the head is rolled dry
     if changes.load:
         strains = np.log(schedule["entry_mm"] / schedule["exit_mm"]) * _by_stand(changes.load, mill.stand_count, 1.0)
         exits_mm = schedule_from_shares(product.bar_mm, product.thickness_mm, strains.tolist())
@@ -65,6 +67,7 @@ def set_up(
     head_c = _entry_c(mill, bar, condition, 0.0, 0.0)
     measured_k = head_c + condition.line.fet_bias_k + reading_error_k - nominal.head_fet_c
     schedule.train.fet_c = nominal.head_fet_c + mill.spec.control.setup_fet_follow * measured_k
+    schedule["spray_level"][:] = _zoom(mill, nominal, nominal.schedule, bar, condition).head_spray_level
     aim_c = product.fdt_c - state.fdt_offset_k
     schedule.aim_speed(aim_c)
     if changes.speed != 1.0:
@@ -75,9 +78,8 @@ def set_up(
     schedule.aim_sprays(aim_c)
 
     shift_commands_mm = _set_shape(mill, schedule, nominal, state, slab, condition, changes)
-    rolling_s = schedule.rolling_s(bar.volume)
-    rundown_k = head_c - _entry_c(mill, bar, condition, bar.volume / bar.thickness_mm, rolling_s)
-    return Setup(schedule, _plan(mill, nominal, schedule, condition, rundown_k / rolling_s), shift_commands_mm)
+    zoom = _zoom(mill, nominal, schedule, bar, condition)
+    return Setup(schedule, _plan(mill, nominal, schedule, condition, zoom), shift_commands_mm)
 
 
 def _by_stand(values: Mapping[int, float], stand_count: int, usual: float) -> list[float]:
@@ -89,6 +91,13 @@ def _entry_c(mill: Mill, bar: Bar, condition: Condition, from_head_m: float, sin
     exposed_s = plain(exposure_s)(mill.spec.upstream, bar.transfer_s, from_head_m, since_bite_s)
     mean_rdt_c = bar.rdt_c - MEAN_SKID_DIP * bar.skid_depth_k
     return plain(air_cooled_c)(mill.spec.line, mean_rdt_c, bar.thickness_mm, exposed_s + condition.line.table_delay_s)
+
+
+def _zoom(mill: Mill, nominal: Nominal, schedule: Schedule, bar: Bar, condition: Condition) -> Zoom:
+    """For the rate at which the entry temperature falls, if the bar is rolled at this schedule's speed."""
+    rolling_s = schedule.rolling_s(bar.volume)
+    tail_c = _entry_c(mill, bar, condition, bar.volume / bar.thickness_mm, rolling_s)
+    return plan_zoom(mill.spec, nominal, bar.volume, (_entry_c(mill, bar, condition, 0.0, 0.0) - tail_c) / rolling_s)
 
 
 def _set_shape(
@@ -114,16 +123,14 @@ def _set_shape(
     return asked["shift_command_mm"]
 
 
-def _plan(mill: Mill, nominal: Nominal, schedule: Schedule, condition: Condition, rundown_k_per_s: float) -> Plan:
-    line, gains, speed_mps = mill.spec.line, nominal.response.line, schedule.train.last_speed_mps
+def _plan(mill: Mill, nominal: Nominal, schedule: Schedule, condition: Condition, zoom: Zoom) -> Plan:
+    line, speed_mps = mill.spec.line, schedule.train.last_speed_mps
     plan = blank_record(Plan)
     plan.thickness_mm, plan.fdt_c = nominal.product.thickness_mm, nominal.product.fdt_c
     plan.fet_c, plan.spray_level = schedule.train.fet_c, schedule["spray_level"][0]
     threaded_mps = speed_mps * (1.0 + condition.line.thread_speed)
     plan.thread_speed_mps = min(max(threaded_mps, line.thread_speed_min_mps), line.top_speed_mps)
-    # Zoom: speed up just enough to make up for the colder tail.
-    zoom_mps2 = rundown_k_per_s * gains.fdt_per_fet / max(gains.fdt_k_per_mps, 1.0)
-    plan.acceleration_mps2 = min(max(zoom_mps2, 0.0), mill.spec.control.acceleration_limit_mps2)
+    plan.acceleration_mps2, plan.least_tail_zoom_mps = zoom.acceleration_mps2, zoom.least_tail_zoom_mps
     plan.top_speed_mps = max(min(line.top_speed_mps, speed_mps / schedule.power_share()), plan.thread_speed_mps)
     # A change of all sprays is half felt once the strip under the middle one reaches the pyrometer.
     travel_s = line.stand_spacing_m * float((1.0 / schedule["speed_mps"][mill.stand_count // 2 - 1 :]).sum())

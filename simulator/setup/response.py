@@ -30,6 +30,7 @@ class StandGains:
     force_slope: float  # of the force balance, as a first guess for the kernel's solve
     slack_per_mpa: float  # share of the strip's speed by which tension in the next span adds to its slack
     gap_per_monitor: float
+    gap_per_zoom: float  # holds the thickness against the force that the last stand's speed adds, in mm per m/s
     bending_per_force: float
     # Of the stand's entry temperature.
     entry_per_fet: float
@@ -92,6 +93,12 @@ def respond(schedule: Schedule, monitor_limit_mm: float) -> Response:
     equivalent = np.array([plain(equivalent_modulus_kn_per_mm)(spec) for spec in specs])
     phi = 1.0 / (equivalent + plasticity)
     gains["force_slope"] = 1.0 + plasticity / modulus
+    # The sprays answer speed, to hold the exit temperature.
+    kn_per_mps = (faster["force_kn"] - schedule["force_kn"]) / 0.1
+    kn_per_level = (wetter["force_kn"] - schedule["force_kn"]) / 0.05
+    gains["gap_per_zoom"] = (
+        -(kn_per_mps + kn_per_level * line.fdt_k_per_mps / max(-line.fdt_k_per_spray, 1.0)) / equivalent
+    )
     thinning_per_mpa = -slopes["back_tension_mpa"] / ((modulus + plasticity) * schedule["exit_mm"])
     gains["slack_per_mpa"][:-1] = schedule["slip_per_mpa"][:-1] + (schedule["slip_per_mpa"] + thinning_per_mpa)[1:]
 

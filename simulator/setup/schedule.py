@@ -45,6 +45,7 @@ class Schedule:
             "carbon_pct": product.steel.carbon_pct,
             "hardness": product.steel.hardness * constants.hardness_factor,
             "friction_factor": stands["friction_factor"],
+            "oil": stands["lubricated"],
             "exit_mm": product.schedule_mm,
             "front_tension_mpa": stands["tension_mpa"],
             "spray_level": product.spray_level,
@@ -70,6 +71,11 @@ class Schedule:
     def rolling_s(self, volume: float) -> float:
         """How long a bar of this volume per width, in mm x m, is in one stand."""
         return volume / self.train.mass_flow_mm_mps
+
+    def volume_in_mill(self) -> float:
+        """Per width, between the first stand and the exit gauges."""
+        line, exits_mm = self.constants.line, self["exit_mm"]
+        return float(line.stand_spacing_m * exits_mm[:-1].sum() + line.exit_gauge_m * exits_mm[-1])
 
     def power_share(self) -> float:
         """Of the motor that has least to spare."""

@@ -17,7 +17,6 @@ import pytest
 import millbench
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.vetting.criteria import load_criteria
-from millbench.simulator.version import SIMULATOR_VERSION
 
 STORED = Path(__file__).parent / "0.1.0"
 
@@ -47,22 +46,18 @@ def test_a_data_set_opens_whole(name):
     assert list(millbench.Truth(data.folder).coils.index) == list(data.coils.index)
 
 
-def test_a_simulated_coil_keeps_its_truth_and_rolls_again_as_it_was_or_not_at_all():
+def test_a_simulated_coil_keeps_its_truth_and_rolls_again_as_it_was():
     data, truth = millbench.DataSet(STORED / "simulated"), millbench.Truth(STORED / "simulated")
     [coil] = data.coils.index
     assert truth.faults[["fault", "stand", "onset_s"]].to_numpy().tolist() == [["bending_error", 7, 20]]
-    if SIMULATOR_VERSION == "1":
-        again = millbench.reroll(data.folder, coil).quality["flatness_iu"]
-        assert list(again) == pytest.approx(list(truth.quality(coil)["flatness_iu"]), abs=1e-3)
-    else:
-        with pytest.raises(millbench.InputError, match="simulator"):
-            millbench.reroll(data.folder, coil)
+    again = millbench.reroll(data.folder, coil).quality["flatness_iu"]
+    assert list(again) == pytest.approx(list(truth.quality(coil)["flatness_iu"]), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["mill.toml", "calibrated-mill.toml"])
 def test_a_mill_file_keeps_every_value_and_rolls(name, tmp_path):
     mill = millbench.load_mill(str(STORED / name))
-    assert holds(mill.model_dump(mode="json"), tomllib.loads((STORED / name).read_text("utf-8")))
+    assert holds(mill.model_dump(mode="json"), tomllib.loads((STORED / name).read_text("utf-8")) | {"format": 2})
     scenario = millbench.Scenario(mill=str(STORED / name), coils=1, sample_period_s=1.0)
     assert not millbench.Truth(millbench.simulate(scenario, tmp_path / "data").folder).coils["cobble"].any()
 

@@ -51,9 +51,8 @@ def test_a_wrong_scenario_is_refused_by_file_and_place(scenario_file, tmp_path, 
 @pytest.mark.parametrize(
     ("product", "message"),
     [
-        ("q345b-1.60x1400", "impossible schedule: F2 needs"),
+        ("q345b-1.60x1400", "impossible schedule: F1 needs"),
         ("q345b-45x1000", "impossible schedule: F"),
-        ("q345b-0.60x866", "does not converge at F"),
         ("q345-3x866", "Did you mean 'q345b'?"),
         ("q345b-3x2000", "choose a width"),
         ("3 mm", "write grade-thicknessxwidth"),
@@ -69,16 +68,22 @@ def test_a_product_that_cannot_be_rolled_is_refused_with_the_cause(scenario_file
     ("old", "new", "message"),
     [
         ("agc_alpha = 0.0", "agc_alfa = 0.0", "mill.toml: stands[3].agc_alfa: unknown key. Did you mean 'agc_alpha'?"),
-        ("hardness = 1.21", "hardnes = 1.21", "grades.q345b.hardnes: unknown key. Did you mean 'hardness'?"),
-        ("hardness = 1.21, fdt_c = 880", "hardness = 1.21, fdt_c = 1050", "it finishes at"),
+        ("hardness = 1.63", "hardnes = 1.63", "grades.q345b.hardnes: unknown key. Did you mean 'hardness'?"),
+        ("hardness = 1.63, fdt_c = 880", "hardness = 1.63, fdt_c = 1050", "it finishes at"),
         ("12.27, 7.32", "7.32, 12.27", "F2 would go from 21.69 to 7.32"),
-        ("format = 1", "format = 2", "this millbench reads 1"),
+        ("format = 2", "format = 3", "this millbench reads 1 or 2"),
     ],
 )
 def test_a_wrong_mill_file_is_refused_with_the_cause(scenario_file, mill_text, tmp_path, old, new, message):
     (tmp_path / "mill.toml").write_text(mill_text.replace(old, new))
     path = scenario_file('mill = "mill.toml"\nproduct = "q345b-3.00x866"\ncoils = 1', "")
     assert message in refusal(path, tmp_path / "out")
+
+
+def test_foil_that_sticks_to_the_rolls_is_refused(scenario_file, mill_text, tmp_path):
+    (tmp_path / "mill.toml").write_text(mill_text.replace("[line]", "[line]\nsticking_share = 1"))
+    path = scenario_file('mill = "mill.toml"\nproduct = "q345b-0.60x866"\ncoils = 1', "")
+    assert "does not converge at F" in refusal(path, tmp_path / "out")
 
 
 def test_an_interrupted_run_leaves_the_earlier_data_set_whole(scenario_file, tmp_path):

@@ -21,7 +21,7 @@ def zeroed(section, *kept):
 
 @cache
 def prepared(name, quiet):
-    """A quiet mill has no noise, drift, model error, skid marks, rundown or eccentricity."""
+    """A quiet mill has no noise, drift, model error, skid marks, rundown, change of speed or eccentricity."""
     spec = load_mill(name)
     if quiet:
         spec = spec.model_copy(
@@ -32,6 +32,7 @@ def prepared(name, quiet):
                 "upstream": spec.upstream.model_copy(
                     update={"skid_depth_k": 0.0, "covered_exposure": 1e-9, "standard_stay_min": 360.0}
                 ),
+                "control": spec.control.model_copy(update={"speed_up": 0.0}),
                 "line": spec.line.model_copy(update={"eccentricity_um": 0.0, "force_hysteresis": 0.0}),
             }
         )

@@ -1,6 +1,7 @@
 """Healthy production on the built-in mills, and strip that is beyond saving."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,28 @@ def test_at_least_95_percent_of_healthy_bodies_are_wholly_in_tolerance(name):
     mill = Mill(load_mill(name))
     coils = (coil for key in range(12) for coil in healthy(mill, list(mill.spec.products), 25, key))
     assert np.mean([body_in_tolerance(coil.errors).min() == 1 for coil in coils]) >= 0.95
+
+
+@pytest.mark.parametrize("name", built_in_mills())
+def test_a_coil_threads_with_a_tension_peak_speeds_up_and_slows_for_its_tail(name):
+    mill = Mill(load_mill(name))
+    for product in mill.spec.products:
+        (coil,) = (each.rolled for each in healthy(mill, [product], 1, key=0))
+        speed_mps, tension_mpa = coil.signals()["f7_speed_mps"], coil.signals()["f4_tension_mpa"]
+        assert 1.2 < speed_mps.max() / speed_mps.iloc[0] < 1.35, product
+        assert 0.78 < speed_mps.iloc[-1] / speed_mps.max() < 0.93, product
+        assert tension_mpa.iloc[: coil.head_scans[4] + 50].max() > 1.7 * mill.spec.stands[3].tension_mpa, product
+
+
+def test_oil_eases_the_body_on_the_stands_that_have_it_and_leaves_the_head_dry(quiet_reference):
+    spec = quiet_reference.mill.spec
+    dry = Mill(spec.model_copy(update={"line": spec.line.model_copy(update={"lubricant_relief": 0.0})}))
+    oiled, unoiled = quiet_reference.roll(), replace(quiet_reference, mill=dry).roll()
+    ratio = (oiled.signals() / unoiled.signals()).filter(regex=r"f\d_force")
+    assert ratio["f2_force_kn"].iloc[oiled.head_scans[1] + 50] == pytest.approx(1, abs=0.002)
+    assert 0.95 < ratio["f2_force_kn"].iloc[1500] < 0.99 and ratio["f1_force_kn"].iloc[1500] == pytest.approx(
+        1, abs=0.003
+    )
 
 
 def test_2000_random_valid_coils_neither_cobble_nor_run_away():
@@ -88,7 +111,7 @@ def test_strip_breaks_when_the_last_stand_runs_away_from_it(reference):
 def test_a_stand_that_loses_its_grip_in_mid_bar_records_no_nan():
     mill = Mill(load_mill("hsm2150"))
     programme = plan_campaign(mill, ["q195-9.75x1500"], 1, key=0)
-    (coil,) = roll_campaign(mill, programme, [{0: Fault(name="gap_zero_error", severity=5, start_s=20)}])
+    (coil,) = roll_campaign(mill, programme, [{0: Fault(name="gap_zero_error", severity=5, start_s=20, shape="step")}])
     assert "lost its grip" in coil.rolled.cobble and np.isfinite(coil.rolled.readings).all()
 
 
@@ -102,4 +125,4 @@ def test_loopers_settle_across_the_range_of_their_constants(mode_hz, damping, an
     for coil in healthy(mill, list(spec.products), 12, key=0):
         assert coil.rolled.cobble is None
         late = coil.rolled.signals().iloc[coil.rolled.tail_scans[0] - 200 : coil.rolled.tail_scans[0]]
-        assert (late.filter(like="looper") - angle_deg).abs().max().max() < 4
+        assert (late.filter(like="looper") - angle_deg).abs().max().max() < 4.5  # skid marks swing a soft looper by 4

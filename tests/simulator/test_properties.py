@@ -50,13 +50,17 @@ def test_mass_flow_is_the_same_at_every_stand_and_adds_up_to_the_slab(any_bench,
 @for_any
 @given(data=st.data())
 def test_heat_gained_and_lost_on_the_way_accounts_for_the_exit_temperature(any_bench, data):
-    coil = data.draw(any_bench(quiet=True)).roll()
+    bench = data.draw(any_bench(quiet=True))
+    coil, line = bench.roll(), bench.mill.spec.line
     settled, passes = steady_passes(coil)
     capacity = 7600 * 650
 
+    def flux(t):
+        return 0.8 * 5.67e-8 * ((t + 273.15) ** 4 - 303.15**4) + 15 * (t - 30)
+
     def aired(celsius, thickness, seconds):
         def rate(_, t):
-            return -2000 * (0.8 * 5.67e-8 * ((t + 273.15) ** 4 - 303.15**4) + 15 * (t - 30)) / (capacity * thickness)
+            return -2000 * flux(t) / (capacity * thickness)
 
         return solve_ivp(rate, (0, seconds), [celsius], rtol=1e-8).y[0, -1]
 
@@ -64,13 +68,18 @@ def test_heat_gained_and_lost_on_the_way_accounts_for_the_exit_temperature(any_b
         return 30 + (celsius - 30) * np.exp(-2000 * strength / (capacity * flow))
 
     bar, flow = passes[0][0], passes[-1][1] * passes[-1][2] * (1 + passes[-1][-1])
-    celsius = aired(watered(aired(settled["fet_c"], bar, 5 * bar / flow), flow, 3000), bar, 5 * bar / flow)
+    celsius, half_way_s = (
+        settled["fet_c"] + flux(settled["fet_c"]) * bar / (6000 * 28),
+        line.entry_pyrometer_m / 2 * bar / flow,
+    )
+    celsius = aired(watered(aired(celsius, bar, half_way_s), flow, 5000), bar, half_way_s)
     for n, (entry, leaving, speed, force, contact, _) in enumerate(passes, start=1):
         work = 0.9e9 * force / (coil.product.width_mm * contact) * np.log(entry / leaving) / capacity
-        chill = (celsius - 60) * (1 - np.exp(-2 * 30000 * contact / speed / (capacity * (entry + 2 * leaving) / 3)))
-        celsius = aired(celsius + work - chill, leaving, 5.5 * leaving / flow)
-        celsius = watered(celsius, flow, 3000 * settled.get(f"isc{n}_flow_m3h", 0) / 250)
-    assert settled["fdt_c"] == pytest.approx(celsius, abs=1.0)
+        transfer = 1 / (1 / 200000 + np.sqrt(np.pi * contact / 1000 / speed / (28 * capacity)))
+        chill = (celsius - 60) * (1 - np.exp(-2 * transfer * contact / speed / (capacity * (entry + 2 * leaving) / 3)))
+        celsius = aired(celsius + work - chill, leaving, (5.5 if n < 7 else line.exit_gauge_m) * leaving / flow)
+        celsius = watered(celsius, flow, 400 + 3000 * settled.get(f"isc{n}_flow_m3h", 0) / 250)
+    assert settled["fdt_c"] == pytest.approx(celsius - flux(celsius) * leaving / (6000 * 28), abs=1.0)
 
 
 @for_any

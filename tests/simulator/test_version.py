@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pytest
 
+from millbench.benchmarks.validation.run import TEXTBOOK_MILL
 from millbench.records.truth import Truth
 from millbench.scenarios import Scenario, simulate
 from millbench.scenarios.mills import built_in_mills, load_mill
@@ -39,6 +40,13 @@ def test_reference_coils_are_those_of_this_version():
     for name, recorded in json.loads(RECORD.read_text()).items():
         message = f"The coil {name!r} has changed. If that is meant, raise SIMULATOR_VERSION."
         assert figures(*name.split()) == pytest.approx(recorded, abs=TOLERANCE), message
+
+
+def test_a_mill_file_of_format_1_still_rolls_the_coils_of_version_1():
+    """The textbook mill is hsm1580 as release 0.1.0 had it."""
+    for name, recorded in json.loads(RECORD.with_name("coils_of_version_1.json").read_text()).items():
+        if (words := name.split())[0] == "hsm1580":
+            assert figures(str(TEXTBOOK_MILL), *words[1:]) == pytest.approx(recorded, abs=TOLERANCE), name
 
 
 def test_a_small_change_of_the_mill_is_noticed(monkeypatch):

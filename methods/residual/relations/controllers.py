@@ -31,9 +31,9 @@ def monitored_stands(coils: Sequence[Readings]) -> Flags:
     for readings in coils:
         signals = np.stack(_locked(readings))
         recorded = np.isfinite(signals.sum(axis=0)).sum(axis=0) > 0
-        command, force, speed = signals[:, np.isfinite(signals[..., recorded]).all(axis=(0, 2))]
+        command, force, speed, lagging = signals[:, np.isfinite(signals[..., recorded]).all(axis=(0, 2))]
         if recorded[-1] and len(command) * readings.memory.period_s > _LOCKED_S:
-            terms = np.nan_to_num(np.stack([np.ones_like(force), force / force[0], speed, speed**2]).T)
+            terms = np.nan_to_num(np.stack([np.ones_like(force), force / force[0], speed, speed**2, lagging]).T)
             commands = np.nan_to_num(command.T[..., None])
             trims = (commands - terms @ (np.linalg.pinv(terms) @ commands))[..., 0]
             sizes = np.linalg.norm(trims, axis=1)
@@ -45,13 +45,16 @@ def monitored_stands(coils: Sequence[Readings]) -> Flags:
 
 def _locked(readings: Readings) -> list[Floats]:
     locked = readings.strip.loaded_s > _LOCKED_S
-    return [only(locked, readings.channel(f"f{{}}_{name}")) for name in ("gap_command_mm", "force_kn", "speed_mps")]
+    command, force, speed = (readings.channel(f"f{{}}_{name}") for name in ("gap_command_mm", "force_kn", "speed_mps"))
+    # The gaps follow the mill's speed, late.
+    lagging = np.broadcast_to(speed[:, -1:] - readings.memory.lead(speed[:, -1:], _ZOOM_LAG_S), speed.shape)
+    return [only(locked, each) for each in (command, force, speed, lagging)]
 
 
 def _gap_commands(readings: Readings) -> Iterator[Relation]:
     memory, locked, signals = readings.memory, readings.strip.loaded_s > _LOCKED_S, _locked(readings)
     at_lock = [memory.first(each) for each in signals]
-    command, force, speed = (now - then for now, then in zip(signals, at_lock, strict=True))
+    command, force, speed, lagging = (now - then for now, then in zip(signals, at_lock, strict=True))
     # The monitor's trim is not recorded, but the stands that share it show it to one another.
     stands, monitored = np.arange(command.shape[1]), readings.monitored
     others = [
@@ -65,7 +68,7 @@ def _gap_commands(readings: Readings) -> Iterator[Relation]:
         "gap command obeys the AGC",
         ("f{}_gap_command_mm", "f{}_gap_mm"),
         command,
-        [*others, force, *oil_film],
+        [*others, force, *oil_film, lagging],
         ("step",),
         resolution=2e-4,
         peers=int(monitored.sum()),

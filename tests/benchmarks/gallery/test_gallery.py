@@ -17,8 +17,8 @@ def gallery():
 @pytest.mark.parametrize(
     ("name", "verdict", "misleading"),
     [
-        ("spray_stuck_shut", "harmful", False),
-        ("fdt_pyrometer_steamed", "harmful", True),
+        ("spray_stuck_open", "harmful", False),
+        ("wrong_thread_speed", "harmful", True),
         ("bar_delayed", "masked", True),
         ("bearing_drag", "harmless", False),
     ],

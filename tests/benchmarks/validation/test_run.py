@@ -11,7 +11,7 @@ from millbench.benchmarks.validation import run
 from millbench.benchmarks.validation.check import Basis
 from millbench.benchmarks.validation.kernel_values import kernel_values
 from millbench.benchmarks.validation.shape_paper import within_ranges
-from millbench.benchmarks.validation.steady_values import steady_values
+from millbench.benchmarks.validation.steady_values import built_in_values, steady_values
 from millbench.cli.app import app
 from millbench.records.errors import InputError
 from millbench.scenarios.mills import load_mill
@@ -67,6 +67,8 @@ def test_the_furnace_check_values_are_those_of_a_fine_grid(found):
 @pytest.mark.parametrize(
     ("checks", "wrong", "quantity"),
     [
+        (built_in_values, {"lubricant_relief": 0.0}, "roll force (kN)"),
+        (built_in_values, {"conductivity_w_mk": 35.0}, "entry temperature (C)"),
         (steady_values, {"emissivity": 0.75}, "air cooling (K/s)"),
         (steady_values, {"carried_strain_share": 0.5}, "plasticity, W (kN/mm)"),
         (steady_values, {"descaler_w_mk": 2000.0}, "exit temperature response (K)"),
@@ -75,12 +77,12 @@ def test_the_furnace_check_values_are_those_of_a_fine_grid(found):
     ],
 )
 def test_a_wrong_constant_is_missed_where_it_acts(checks, wrong, quantity):
-    spec = load_mill("hsm1580")
+    spec = load_mill("hsm1580" if checks is built_in_values else run.TEXTBOOK_MILL)
     assert quantity in missed(checks(changed(spec, line=changed(spec.line, **wrong))))
 
 
 def test_wrong_stands_are_missed_by_the_kernel():
-    spec = load_mill("hsm1580")
+    spec = load_mill(run.TEXTBOOK_MILL)
     stands = tuple(changed(stand, backup_roll_mm=1400.0, crown_per_roll_crown=0.2) for stand in spec.stands)
     quantities = missed(kernel_values(changed(spec, stands=stands)))
     assert {"eccentricity line in the force (Hz)", "flatness response (I)"} <= quantities

@@ -61,7 +61,7 @@ def first_alarm_s(monitor, coil):
     [
         ({"name": "cylinder_leak", "stand": 2}, "F2: gap follows its command", "f2_gap_mm"),
         ({"name": "gap_zero_error", "stand": 4}, "F4: mass flow", "f4_force_kn"),
-        ({"name": "weak_descaler"}, "first force law", "f1_force_kn"),
+        ({"name": "weak_descaler"}, "F1: force follows its past", "f1_force_kn"),
         ({"name": "bearing_drag", "stand": 6}, "F6: torque law", "f6_torque_knm"),
         ({"name": "agc_overcompensation", "stand": 6}, "F6: gap command obeys the AGC", "f6_gap_command_mm"),
         ({"name": "channel_frozen", "stand": 3}, "f3_force_kn keeps moving", "f3_force_kn"),

@@ -14,14 +14,14 @@ from millbench.simulator.spec import MillSpec
 def hidden_mill():
     """hsm1580 with other steel, cooling, friction, housings, rolls and sensors."""
     content = load_mill("hsm1580").model_dump() | {"name": "hidden"}
-    for grade, factor in zip(content["grades"].values(), (0.9, 1.08, 1.06, 0.94), strict=True):
+    for grade, factor in zip(content["grades"].values(), (1.0, 0.9, 1.08, 1.06, 0.94), strict=True):
         grade["hardness"] *= factor
     frictions, stiffnesses = (0.94, 1.05, 1.0, 0.92, 1.08, 0.97, 1.04), (0.85, 1.1, 0.9, 1.15, 1.0, 1.12, 0.88)
     for stand, friction, stiffness in zip(content["stands"], frictions, stiffnesses, strict=True):
         stand["friction_factor"] = friction
         stand["modulus_kn_per_mm"] *= stiffness
         stand["work_roll_mm"] *= 0.97
-    content["line"] |= {"spray_w_mk": 3900, "descaler_w_mk": 2200, "emissivity": 0.74, "carried_strain_share": 0.6}
+    content["line"] |= {"spray_w_mk": 3900, "descaler_w_mk": 3700, "emissivity": 0.74, "strain_half_life_s": 1.5}
     content["sensors"] |= {"fdt_k": 4.0, "fet_k": 2.5, "tension": 0.06}
     return MillSpec.model_validate(content)
 

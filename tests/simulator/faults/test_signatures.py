@@ -18,7 +18,10 @@ START_S = 25.0
 
 @dataclass
 class Signature:
-    """Channels are written with + (up), - (down) or ~ (swings). ``true_`` marks the true strip at the gauges."""
+    """Channels are written with + (up), - (down), ~ (swings) or * (either way).
+
+    ``true_`` marks the true strip at the gauges.
+    """
 
     in_order: str  # each answers no earlier than the one before
     also: str = ""
@@ -59,12 +62,14 @@ SIGNATURES = {
     "drive_droop": Signature(
         "-f4_speed_mps +f3_looper_deg", "-f4_looper_deg +f4_tension_mpa", where=at(4), window_s=0.6
     ),
-    "looper_friction": Signature("+f4_tension_mpa", "~f4_looper_deg", where=at(4), window_s=30),
+    # A stuck looper's tension goes whichever way the loop was heading.
+    "looper_friction": Signature("*f4_tension_mpa", "~f4_looper_deg", where=at(4), window_s=30),
     "tension_too_high": Signature("+f4_tension_mpa -f5_force_kn", "-f4_force_kn", where=at(4)),
     "gap_zero_error": Signature("-f4_force_kn +f5_force_kn +true_thickness_mm", where=at(4), window_s=4),
     "sticking_servo_valve": Signature("+f7_gap_mm", "-f7_gap_command_mm", window_s=30),
     "cylinder_leak": Signature("+f6_gap_mm -f6_force_kn +f7_force_kn", where=at(6), window_s=1),
-    "agc_overcompensation": Signature("~f7_gap_mm", "~f7_force_kn ~f6_tension_mpa", window_s=30),
+    # Force has grown since lock-on, as the mill speeds up, so the gap closes as well as swings.
+    "agc_overcompensation": Signature("-f7_gap_mm", "+f7_force_kn ~f6_tension_mpa ~true_thickness_mm", window_s=30),
     "monitor_agc_off": Signature("+f7_gap_mm", "+true_thickness_mm", window_s=30),
     "oil_film_uncompensated": Signature("-f4_gap_mm", "+f4_force_kn -f5_entry_thickness_mm", where=at(4), window_s=30),
     "stiffness_loss": Signature("-f7_force_kn +true_thickness_mm -f7_gap_mm", window_s=2),
@@ -85,7 +90,8 @@ SIGNATURES = {
     "load_cell_drift": Signature("+f2_force_kn", "-f2_gap_mm", where=at(2)),
     "profile_gauge_bias": Signature("+crown_um", "+f1_shift_mm -true_crown_um", coils=2),
     "logged_bias": Signature("+f4_bending_kn", still="f4_bending_command_kn f4_force_kn crown_um", where=at(4)),
-    "channel_frozen": Signature("~f4_force_kn", still="f4_gap_mm f5_force_kn", where=at(4), window_s=8),
+    # It stays behind the force, which rises with speed.
+    "channel_frozen": Signature("-f4_force_kn", still="f4_gap_mm f5_force_kn", where=at(4), window_s=8),
     "channel_noisy": Signature("~f4_force_kn", still="f4_gap_mm f5_force_kn", where=at(4)),
     "channel_late": Signature("~f4_force_kn", still="f4_gap_mm f5_force_kn", where=at(4), window_s=30),
 }
@@ -151,6 +157,8 @@ def test_direction_place_and_order(departure, name):
         assert rms(moves) > 0, channel
         if sign == "~":
             assert moves.std() > 0.4 * rms(moves), channel
+        elif sign == "*":
+            assert abs(moves.mean()) > 0.2 * rms(moves), channel
         else:
             assert moves.mean() * {"+": 1, "-": -1}[sign] > 0.2 * rms(moves), channel
     times_s = [answer(change[word[1:]], 0)[0] for word in signature.in_order.split()]
@@ -166,7 +174,7 @@ def test_the_signature_grows_with_severity(departure, name):
     assert 0 < sizes[0] < sizes[1] < sizes[2]
 
 
-@pytest.mark.parametrize(("name", "roll_m"), [("backup_roll_eccentricity", 1.55), ("work_roll_spall", 0.7)])
+@pytest.mark.parametrize(("name", "roll_m"), [("backup_roll_eccentricity", 1.55), ("work_roll_spall", 0.665)])
 def test_a_roll_fault_beats_at_its_rolls_frequency(quiet_reference, departure, name, roll_m):
     stand = SIGNATURES[name].where.get("stand", 7)
     change = departure(name)[f"f{stand}_force_kn"].loc[START_S + 5 :].dropna()
