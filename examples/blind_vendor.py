@@ -12,7 +12,8 @@ import pandas as pd
 def scores(coils):
     """How restless the forces are, from each sample and the nine before it."""
     signals = pd.read_parquet(coils / "signals.parquet")
-    steps = signals.filter(like="_force_kn").groupby(signals["coil"]).diff().abs()
+    forces = signals.filter(like="_force_kn").groupby(signals["coil"]).ffill().fillna(0)  # recorders have gaps
+    steps = forces.groupby(signals["coil"]).diff().abs()
     restless = steps.groupby(signals["coil"]).rolling(10).median().droplevel(0).max(axis=1).fillna(0)
     return signals[["coil", "time_s"]].assign(score=restless)
 

@@ -32,7 +32,7 @@ from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import scans
 from millbench.simulator.slab import Slab
-from millbench.simulator.spec import MillSpec, Section, Share
+from millbench.simulator.spec import MillSpec, RecordingKind, Section, Share
 from millbench.simulator.state import MillState
 
 OFF_SPEC_ROLES, CATALOGUE_ROLES = ("ledger", "test"), ("catalogue ledger", "catalogue test")
@@ -70,6 +70,7 @@ class CauseStudy(Section):
     coils_per_campaign: Count = 4
     double_share: Share = 0.2
     sample_period_s: SamplePeriod = 0.2
+    recording: RecordingKind | None = None  # the suite's, or without a suite the ideal one
     products: Count | None = None  # how many, from the top of the mill's list
     catalogue_ledger_campaigns: NonNegativeInt = 0
     catalogue_test_campaigns: NonNegativeInt = 0
@@ -97,7 +98,8 @@ def simulate_causes(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll the study on one mill. In the truth, a coil's role is train or one of the two groups' roles."""
-    recording, size = Recording.of_study(mill, study.products, study.sample_period_s), study.coils_per_campaign
+    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
+    size = study.coils_per_campaign
 
     def campaigns(role: str, coils: int, size: int) -> list[CampaignJob]:
         return [
@@ -130,7 +132,7 @@ def _with_any_faults(recording: Recording, jobs: Sequence[CampaignJob], rng: np.
 def _with_off_spec_coils(recording: Recording, double_share: float, job: CampaignJob) -> CampaignJob:
     """No fault outlasts its coil, so each coil starts from the state that the healthy one before it left."""
     mill, rng = prepared(recording.mill), np.random.default_rng(stream_key(job.key, "causes"))
-    line, programme = describe_line(mill, (), recording.sample_period_s), job.programme(mill, recording.products)
+    line, programme = describe_line(mill, (), recording.sample_period_s), job.programme(recording)
     state, faults = programme.start, []
     for index, slab in enumerate(programme.slabs):
         trial, twin = _Attempt(mill, line, state, slab, rng), roll_coil(mill, state, slab)

@@ -12,7 +12,7 @@ from millbench.simulator.faults import Fault
 from millbench.simulator.faults.time_shapes import shaped_levels
 from millbench.simulator.noise import stream_key
 from millbench.simulator.samples import SCAN_S
-from millbench.simulator.spec import Section
+from millbench.simulator.spec import RecordingKind, Section
 
 MOST_COILS = 100_000
 MOST_COILS_PER_CAMPAIGN = 10_000
@@ -82,6 +82,7 @@ class Scenario(Section):
     coils: Count
     campaigns: Count = 1
     sample_period_s: SamplePeriod = SCAN_S
+    recording: RecordingKind = "ideal"
     keep_twins: bool = True
     faults: Annotated[tuple[ScenarioFault, ...], Field(max_length=1000)] = ()
 

@@ -38,7 +38,8 @@ def simulate(
     try:
         mill = prepared(load_mill(scenario.mill, relative_to=folder))
         named = [scenario.product] if scenario.product is not None else scenario.products or list(mill.spec.products)
-        recording = Recording(mill.spec, rollable(mill, named), scenario.sample_period_s, scenario.keep_twins)
+        products = rollable(mill, named)
+        recording = Recording(mill.spec, products, scenario.sample_period_s, scenario.keep_twins, scenario.recording)
         jobs = [_scenario_job(scenario, mill, seed, index) for index in range(scenario.campaigns)]
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
@@ -54,7 +55,7 @@ def simulate_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll a study on one mill into the folder ``out``. Each coil's role is in the truth."""
-    recording = Recording.of_study(mill, study.products, study.sample_period_s)
+    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
     rng = np.random.default_rng(stream_key(seed, mill.name, "faults"))
     cases, jobs = study.cases(rng), []
     for role, campaign_count in study.campaigns_by_role.items():

@@ -12,7 +12,7 @@ from millbench.scenarios.scenario import MOST_COILS, Count, SamplePeriod
 from millbench.simulator.faults import Fault, FaultType, fault_types
 from millbench.simulator.faults.catalogue import BUILT_IN
 from millbench.simulator.faults.fault import MOST_SEVERITY
-from millbench.simulator.spec import Section
+from millbench.simulator.spec import RecordingKind, Section
 
 BUILD_UP_COILS = 4  # in a row, for a fault that needs them to show
 _ONSET_SHARES = (0.3, 0.7)  # of the time that the bar is in the first stand
@@ -32,6 +32,7 @@ class Study(Section):
     faults: Annotated[tuple[str, ...], Field(min_length=1)] = tuple(kind.name for kind in BUILT_IN)
     severities: Severities = (0.1, 0.3, 1.0)
     sample_period_s: SamplePeriod = 0.1
+    recording: RecordingKind | None = None  # the suite's, or without a suite the ideal one
     products: Count | None = None  # how many, from the top of the mill's list
 
     @model_validator(mode="after")

@@ -11,6 +11,7 @@ from millbench.records.validation import read_toml, validated
 from millbench.scenarios.cause_study import CauseStudy
 from millbench.scenarios.shape_study import ShapeStudy
 from millbench.scenarios.study import Study
+from millbench.simulator.spec import RecordingKind
 
 _FOLDER = Path(__file__).parent / "suites"
 SuiteSplit = Literal["development", "held-out"]
@@ -27,6 +28,7 @@ class Suite(BaseModel):
     tracks: tuple[str, ...] = ()  # all, if empty
     methods: tuple[str, ...] = ()  # as after --method; all built-in ones, if empty
     split: SuiteSplit = "development"
+    recording: RecordingKind = "plant"
     show_gauges: bool = False  # whether test coils keep their exit gauges
     fit_timeout_s: _Seconds = 600.0
     coil_timeout_s: _Seconds = 60.0
@@ -42,6 +44,11 @@ class Suite(BaseModel):
         if not (self.data or self.cause or self.shape):
             raise ValueError("a suite needs a table [data], [cause] or [shape], which says what to roll")
         return self
+
+    def to_roll(self, table: str) -> Study | CauseStudy:
+        """One of its tables, with the suite's recording unless the table has its own."""
+        study: Study | CauseStudy = getattr(self, table)
+        return study.model_copy(update={"recording": study.recording or self.recording})
 
     def rolling_seed(self, seed: int) -> int:
         """The held-out split is a second draw of the same study, and shares no campaign with the first."""

@@ -2,5 +2,5 @@
 
 ``spec`` is a mill file, and ``mill`` makes it ready. ``campaign`` plans the slabs. ``rolling.roll_coil`` takes one
 through the furnace, ``setup`` and ``finishing_line``, whose ``kernel`` steps the ``physics``. ``faults`` act through
-``condition``, and ``labelling`` finds what they did.
+``condition``, and ``labelling`` finds what they did. ``operators`` and the ``recorder`` make a plant's recording.
 """

@@ -18,6 +18,7 @@ from millbench.simulator.mill import Mill
 from millbench.simulator.noise import stream_key, uniform_draw
 from millbench.simulator.physics.work_rolls import settled_thermal_um, thermal_crown_kept, wear_um_per_s
 from millbench.simulator.slab import COLD_CHARGE_C, Slab
+from millbench.simulator.spec import RecordingKind
 from millbench.simulator.state import MillState
 
 _LEAST_GAP_S = 20  # from one tail to the next head, when the mill is catching up
@@ -31,7 +32,14 @@ class Programme:
     slabs: tuple[Slab, ...]
 
 
-def plan_campaign(mill: Mill, products: Sequence[str], coil_count: int, key: int, first_lot: int = 0) -> Programme:
+def plan_campaign(
+    mill: Mill,
+    products: Sequence[str],
+    coil_count: int,
+    key: int,
+    first_lot: int = 0,
+    recording: RecordingKind = "ideal",
+) -> Programme:
     """Lots take the products in turn, from ``first_lot`` on. The campaign begins anywhere in the life of the rolls."""
     production = mill.spec.production
     life = production.coils_per_roll_change
@@ -64,6 +72,7 @@ def plan_campaign(mill: Mill, products: Sequence[str], coil_count: int, key: int
             idle_s=0.0,
             coils_on_rolls=int(coils_on_rolls[index]),
             drift=tuple(drift[index].tolist()),
+            recording=recording,
         )
         for index, name in enumerate(names)
     ]

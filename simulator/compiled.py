@@ -77,7 +77,7 @@ def copied(rows: Sequence[_Fields]) -> Sequence[_Fields]:
 
 def columns(rows: Sequence[Any]) -> NDArray[Any]:
     """The same records, typed so that ``columns(rows)["force_kn"]`` reads or writes a field of all."""
-    return cast(NDArray[Any], rows)
+    return cast("NDArray[Any]", rows)  # in quotes, as building the type takes longer than most uses
 
 
 def plain(helper: _Function) -> _Function:

@@ -10,6 +10,7 @@ from millbench.simulator.noise import normal_draw
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.samples import channel_names
 from millbench.simulator.slab import Slab
+from millbench.simulator.spec import RecordingKind
 
 _FURNACE_MODEL_ERROR_K = 4.0
 _SETUP_FIELDS = {
@@ -22,8 +23,10 @@ _SETUP_FIELDS = {
 }
 
 
-def describe_line(mill: Mill, products: Iterable[str], sample_period_s: float) -> Line:
-    spec, channels = mill.spec, channel_names(mill.stand_count)
+def describe_line(
+    mill: Mill, products: Iterable[str], sample_period_s: float, recording: RecordingKind = "ideal"
+) -> Line:
+    spec, channels = mill.spec, mill.recorder.channels if recording == "plant" else channel_names(mill.stand_count)
     stages, limits = [Stage(name="entry", channels=ENTRY_CHANNELS)], {}
     for number, stand in enumerate(spec.stands, start=1):
         stages.append(Stage(name=f"f{number}", channels=tuple(name for name in channels if stand_of(name) == number)))

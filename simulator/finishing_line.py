@@ -72,9 +72,11 @@ class FinishingLine:
         yield self._head_arrives[index]
         stands["speed_mps"][index] *= 1.0 - _IMPACT_DROP
         yield self._env.timeout(scans(self._plant.control.lock_on_s))
-        sample = columns(self._plant.stand_samples)[int(self._env.now) - 1]
-        stands["locked_force_kn"][index] = sample["force_kn"][index]
-        stands["locked_speed_mps"][index] = sample["speed_mps"][index]
+        sample = columns(self._plant.stand_samples)[int(self._env.now) - 1, index]
+        # Relative AGC holds the thickness that the head happens to have, and absolute AGC the set-up's.
+        aim = columns(self._plant.passes)[index] if self._plant.control.absolute_agc else sample
+        stands["locked_force_kn"][index], stands["locked_speed_mps"][index] = aim["force_kn"], aim["speed_mps"]
+        stands["locked_entry_mm"][index] = sample["entry_thickness_mm"]
         stands["locked"][index] = True
         yield self._tail_leaves[index]
         stands["locked"][index], stands["force_kn"][index] = False, 0.0

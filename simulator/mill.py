@@ -12,6 +12,8 @@ from millbench.simulator.constants import model_constants, true_constants
 from millbench.simulator.physics.furnace import discharge
 from millbench.simulator.physics.heat import air_cooled_c
 from millbench.simulator.product import Product, resolve_product
+from millbench.simulator.recorder.stations import Recorder
+from millbench.simulator.samples import channel_names, trim_names
 from millbench.simulator.setup.response import Response, respond
 from millbench.simulator.setup.schedule import Schedule, SolveError
 from millbench.simulator.slab import COLD_CHARGE_C, STANDARD_SLAB_MM, Slab
@@ -41,6 +43,8 @@ class Mill:
         self.true, self.model = true_constants(spec), model_constants(spec)
         self.upstream, self.control = packed(spec.upstream), packed(spec.control)
         self.sensors, self.variation = packed(spec.sensors), packed(spec.variation)
+        trims = trim_names(self.stand_count) if spec.recorder.records_trims else ()
+        self.recorder = Recorder(spec.recorder, channel_names(self.stand_count) + trims)
         self._nominals: dict[str, Nominal] = {}
         self._stays_min: dict[tuple[float, float], float] = {}
 

@@ -36,11 +36,23 @@ def normal_draw(*names: object) -> float:
 
 
 @inlined
-def unit_noise(key: np.uint64, index: int) -> float:
-    """Element ``index`` of a standard normal stream: SplitMix64 picks two tabled quantiles, summed (to 5.2 sigma)."""
+def _random_bits(key: np.uint64, index: int) -> np.uint64:
+    """SplitMix64."""
     bits = key + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+
+
+@inlined
+def unit_uniform(key: np.uint64, index: int) -> float:
+    """Element ``index`` of a stream that is uniform from 0 to 1."""
+    return float(np.int64(_random_bits(key, index) >> np.uint64(32))) / 2.0**32
+
+
+@inlined
+def unit_noise(key: np.uint64, index: int) -> float:
+    """Element ``index`` of a standard normal stream: two tabled quantiles, summed (to 5.2 sigma)."""
+    bits = _random_bits(key, index)
     first, second = bits >> np.uint64(52), (bits >> np.uint64(40)) & np.uint64(4095)
     noise: float = _HALF_VARIANCE_QUANTILES[first] + _HALF_VARIANCE_QUANTILES[second]
     return noise

@@ -11,6 +11,7 @@ from millbench.records.arrays import Floats
 from millbench.simulator.compiled import columns
 from millbench.simulator.kernel.records import Delivered
 from millbench.simulator.product import Product
+from millbench.simulator.recorder.stations import Recorder
 from millbench.simulator.samples import Readings, scan_times_s
 from millbench.simulator.setup.coil_setup import Setup
 from millbench.simulator.state import MillState
@@ -23,7 +24,9 @@ STRIP_POSITIONS = (np.arange(1000) + 0.5) / 1000
 class RolledCoil:
     product: Product
     channels: tuple[str, ...]
-    readings: Readings  # scans x channels
+    rows: Readings  # scans x the channels and then the operators' trims
+    recorder: Recorder | None  # None in the ideal recording
+    noise_key: int
     strengths: Floats  # faults x scans: signed severity times level
     head_scans: list[int]  # when the head reached each stand and then the gauges, as far as it got
     tail_scans: list[int]
@@ -35,9 +38,24 @@ class RolledCoil:
     setup: Setup | None  # None if the set-up itself failed
     next_state: MillState
 
+    @property
+    def readings(self) -> Readings:
+        """Scans x channels, before the recorder."""
+        return self.rows[:, : len(self.channels)]
+
+    @property
+    def recorded_channels(self) -> tuple[str, ...]:
+        return self.recorder.channels if self.recorder else self.channels
+
+    def recorded(self, every_nth_scan: int = 1) -> Readings:
+        """Samples x recorded channels: what a method gets."""
+        if self.recorder is None:
+            return self.readings[::every_nth_scan]
+        return self.recorder.record(self.rows, self.noise_key, every_nth_scan)
+
     def signals(self, every_nth_scan: int = 1) -> pd.DataFrame:
-        """``time_s`` and all channels."""
-        signals = pd.DataFrame(self.readings[::every_nth_scan], columns=list(self.channels))
+        """``time_s`` and all recorded channels."""
+        signals = pd.DataFrame(self.recorded(every_nth_scan), columns=list(self.recorded_channels))
         signals.insert(0, "time_s", scan_times_s(np.arange(0, len(self.readings), every_nth_scan)))
         return signals
 

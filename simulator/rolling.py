@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import sqrt
 from typing import cast
 
 import numpy as np
@@ -14,10 +15,12 @@ from millbench.simulator.finishing_line import FinishingLine
 from millbench.simulator.kernel.assembly import assemble, most_scans
 from millbench.simulator.kernel.records import Cobble, Delivered, Injection, Plant
 from millbench.simulator.mill import Mill, Nominal
+from millbench.simulator.noise import stream_key
 from millbench.simulator.physics.furnace import discharge
 from millbench.simulator.physics.work_rolls import groove_um, thermal_crown_kept
+from millbench.simulator.recorder.corruptions import noisier
 from millbench.simulator.rolled import RolledCoil
-from millbench.simulator.samples import SCAN_S, Readings, channel_names, scans
+from millbench.simulator.samples import SCAN_S, Readings, channel_names, is_computed, row_width, scans
 from millbench.simulator.setup.adaptation import adapted
 from millbench.simulator.setup.coil_setup import set_up
 from millbench.simulator.setup.schedule import SolveError
@@ -58,7 +61,9 @@ def roll_coil(
     unrolled = RolledCoil(
         product=nominal.product,
         channels=channels,
-        readings=np.zeros((1, len(channels)), np.float32),
+        rows=np.zeros((1, row_width(mill.stand_count)), np.float32),
+        recorder=mill.recorder if slab.recording == "plant" else None,
+        noise_key=slab.noise_key,
         strengths=np.array([[0.0 if fault.onset_s else fault.severity] for fault in faults]),
         head_scans=[0],
         tail_scans=[],
@@ -79,9 +84,7 @@ def roll_coil(
     rolls = columns(memory)
     rolls["shift_mm"] = setup.schedule["shift_mm"]
     levels = np.zeros((len(faults), most_scans(setup, bar)))
-    plant = assemble(
-        mill, nominal, setup, bar, memory, condition, healthy_values, injections, levels, slab.noise_key, substeps
-    )
+    plant = assemble(mill, nominal, setup, bar, memory, condition, healthy_values, injections, levels, slab, substeps)
     line = FinishingLine(plant, faults, slab.noise_key, substeps)
     scan_count = line.run()
 
@@ -90,12 +93,12 @@ def roll_coil(
     cobble = _cobble(plant)
     body = slice(0, 0) if cobble else slice(line.head_scans[-1] + scans(_SETTLING_S), line.tail_scans[0])
     next_state = adapted(mill, state, memory, setup.schedule, plant.readings[body])
-    readings, strengths = plant.readings[:scan_count, : len(channels)], levels[:, :scan_count]
-    _corrupt(readings, faults, strengths, mill.stand_count, slab.noise_key)
+    rows, strengths = plant.readings[:scan_count], levels[:, :scan_count]
+    _corrupt(mill, rows, faults, strengths, slab.noise_key)
     at_gauges = line.head_scans[-1] if len(line.head_scans) > mill.stand_count else scan_count
     return replace(
         unrolled,
-        readings=readings,
+        rows=rows,
         strengths=strengths,
         head_scans=line.head_scans,
         tail_scans=line.tail_scans,
@@ -147,9 +150,14 @@ def _cobble(plant: Plant) -> str | None:
     return _COBBLES[Cobble(master.cobble)].format(master.cobble_stand) if master.cobble else None
 
 
-def _corrupt(readings: Readings, faults: Sequence[Fault], strengths: np.ndarray, stand_count: int, key: int) -> None:
+def _corrupt(mill: Mill, rows: Readings, faults: Sequence[Fault], strengths: np.ndarray, key: int) -> None:
+    channels = channel_names(mill.stand_count)
+    if added := sqrt(mill.spec.recorder.noise_factor**2 - 1.0):
+        for values, channel in zip(rows.T, channels, strict=False):
+            if not is_computed(channel):
+                values[:] = noisier(values.astype(np.float64), added, stream_key(key, "noisier", channel))
     for fault, strength in zip(faults, strengths, strict=True):
         if (corruption := fault.kind.corruption) is not None:
-            for channel in fault.entry_channels(stand_count):
-                values = readings[:, channel_names(stand_count).index(channel)]
+            for channel in fault.entry_channels(mill.stand_count):
+                values = rows[:, channels.index(channel)]
                 values[:] = corruption(values.astype(np.float64), strength, SCAN_S, fault.noise_key(key))

@@ -50,15 +50,16 @@ class StandSample:
 LINE_CHANNELS: tuple[str, ...] = tuple(LineSample.__annotations__)
 _STAND_FIELDS: tuple[str, ...] = tuple(StandSample.__annotations__)
 _SPAN_FIELD_COUNT = 4
+_COMPUTED = ("command_mm", "command_mps", "command_kn", "command_m3h", "temperature_c", "entry_thickness_mm")
 
 
 def row_width(stand_count: int) -> int:
-    return len(LINE_CHANNELS) + stand_count * len(_STAND_FIELDS)
+    return len(channel_names(stand_count)) + stand_count
 
 
 @cache
 def channel_names(stand_count: int) -> tuple[str, ...]:
-    """In the order of a row, whose last few places stay unused."""
+    """In the order of a row. The trims follow, and begin where the last stand's span would be."""
     placed = [
         f"{'isc' if field.endswith('_m3h') else 'f'}{number}_{field}"
         for number in range(1, stand_count + 1)
@@ -67,9 +68,19 @@ def channel_names(stand_count: int) -> tuple[str, ...]:
     return (*LINE_CHANNELS, *placed[:-_SPAN_FIELD_COUNT])
 
 
+def is_computed(channel: str) -> bool:
+    """By the plant's computers, and so read from no instrument of the finishing line."""
+    return channel.endswith(_COMPUTED)
+
+
+def trim_names(stand_count: int) -> tuple[str, ...]:
+    return tuple(f"f{number}_operator_trim_kn" for number in range(1, stand_count + 1))
+
+
 def sample_views(readings: Readings) -> tuple[Sequence[LineSample], Sequence[Sequence[StandSample]]]:
     """The rows' own memory, by field name: one line sample per row, and rows x stands."""
     of_line, of_stands = readings[:, : len(LINE_CHANNELS)], readings[:, len(LINE_CHANNELS) :]
+    of_stands = of_stands[:, : of_stands.shape[1] // len(_STAND_FIELDS) * len(_STAND_FIELDS)]
     real: type = readings.dtype.type
     return (
         cast(Sequence[LineSample], of_line.view(record_dtype(LineSample, real))[:, 0]),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import inf, isfinite
 
 from millbench.records.errors import InputError
+from millbench.simulator.spec import RecordingKind
 
 STANDARD_SLAB_MM = 230.0
 COLD_CHARGE_C = 30.0
@@ -23,6 +24,7 @@ class Slab:
     idle_s: float  # since the last tail left the mill
     coils_on_rolls: int  # 0 right after a roll change
     drift: tuple[float, ...] = ()  # healthy departures, as the values of a Condition; empty is none
+    recording: RecordingKind = "ideal"
 
     @property
     def volume(self) -> float:

@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from millbench.records.channels import CHANNELS
+from millbench.records.errors import did_you_mean
 from millbench.simulator.spec_format_1 import as_format_2
 
 Positive = Annotated[float, Field(gt=0)]
@@ -12,6 +14,11 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Lag = Annotated[float, Field(gt=0, le=60)]
 Hot = Annotated[float, Field(ge=750, le=1150)]
 Error = Annotated[float, Field(gt=-0.5, lt=0.5)]
+Period = Annotated[float, Field(ge=0.04, le=2)]
+RecordingKind = Literal["plant", "ideal"]  # a plant has operators and a recorder
+
+_RESOLUTION = {"c": 0.05, "deg": 0.005, "iu": 0.01, "kn": 0.1, "knm": 0.1, "m3h": 0.01}
+_RESOLUTION |= {"mm": 0.0001, "mpa": 0.001, "mps": 0.0002, "um": 0.1}
 
 
 class Section(BaseModel):
@@ -43,6 +50,8 @@ class StandSpec(Section):
     friction_factor: Annotated[float, Field(ge=0.3, le=3)] = 1.0
     tension_mpa: Annotated[float, Field(ge=0, le=60)] = 0.0
     monitor_share: Share = 0.0
+    spindle_ripple: Annotated[float, Field(ge=0, le=10)] = 1.0  # times the sensors' force_ripple
+    side_force_offset_kn: float = 0.0
     bending_min_kn: NonNegative = 100.0
     bending_max_kn: Positive = 1450.0
     bending_mid_kn: Positive = 750.0
@@ -128,6 +137,9 @@ class ControlSpec(Section):
     """Gains and limits of the controllers. A loop gain is the integral gain times the loop's dead time."""
 
     lock_on_s: Annotated[float, Field(ge=0.1, le=3)] = 0.7
+    absolute_agc: bool = False
+    agc_filter_s: Annotated[float, Field(ge=0, le=5)] = 0.0
+    agc_feed_forward: Share = 0.0
     monitor_loop_gain: Share = 0.35
     monitor_limit_mm: NonNegative = 1.0
     speed_compensation: Share = 1.0
@@ -147,13 +159,14 @@ class ControlSpec(Section):
     bending_force_follow: Share = 0.8
     flatness_loop_gain: Share = 0.3
     flatness_limit_kn: NonNegative = 120.0
+    flatness_stands: Annotated[int, Field(ge=1, le=4)] = 1  # from the last
     shift_cycle_mm: NonNegative = 25.0
     adaptation_gain: Share = 0.3
     setup_fet_follow: Share = 1.0
 
 
 class SensorSpec(Section):
-    """Standard deviation of each 20 ms reading (a share of it, where there is no unit), and gauge lags."""
+    """Standard deviations (a share of the reading, where there is no unit), offsets and times. First, white noise."""
 
     force: NonNegative = 0.002
     gap_mm: NonNegative = 0.002
@@ -170,12 +183,59 @@ class SensorSpec(Section):
     fdt_k: NonNegative = 2.0
     crown_um: NonNegative = 3.0
     flatness_iu: NonNegative = 2.0
+    force_ripple: NonNegative = 0.0
+    side_force_wander: NonNegative = 0.0
+    tension_wander: NonNegative = 0.0
+    crown_wander_um: NonNegative = 0.0
+    wedge_wander_um: NonNegative = 0.0
+    one_sided_wander_iu: NonNegative = 0.0
+    fdt_wander_k: NonNegative = 0.0
+    fet_steam_k: NonNegative = 0.0
+    fdt_steam_k: NonNegative = 0.0
+    wedge_offset_um: float = 0.0
+    one_sided_offset_iu: float = 0.0
+    profile_scan_s: Annotated[float, Field(ge=0, le=20)] = 0.0
+    wander_lag_s: Lag = 6.0
+    pyrometer_wander_lag_s: Lag = 1.0
     thickness_lag_s: Lag = 0.03
     pyrometer_lag_s: Lag = 0.1
     shape_lag_s: Lag = 0.3
 
     def with_noise_times(self, factor: float) -> Self:
-        return self.model_copy(update={key: factor * value for key, value in self if not key.endswith("_lag_s")})
+        noise = {key: value for key, value in self if not key.endswith("_s") and "offset" not in key}
+        return self.model_copy(update={key: factor * value for key, value in noise.items()})
+
+
+class RecorderSpec(Section):
+    """The plant's log. Each stand, pyrometer and gauge is a station with its own clock."""
+
+    stand_periods_s: Annotated[tuple[Period, ...], Field(min_length=1, max_length=7)] = (0.15, 0.09, 0.063, 0.085)
+    entry_period_s: Period = 0.11
+    exit_period_s: Period = 0.085
+    latency_s: Annotated[float, Field(ge=0, le=1)] = 0.04  # at most
+    gap_share: Annotated[float, Field(ge=0, le=0.02)] = 0.003
+    longest_gap_s: Annotated[float, Field(ge=0.5, le=5)] = 1.0
+    resolution: dict[str, Annotated[float, Field(ge=1e-9)]] = _RESOLUTION  # by unit, or by channel
+    second_pyrometer_k: dict[Literal["rdt_c", "fet_c", "fdt_c"], Annotated[float, Field(ge=-30, le=30)]] = {}
+    records_trims: bool = False
+    noise_factor: Annotated[float, Field(ge=1, le=100)] = 1.0  # on every instrument, and in the ideal recording too
+
+    @field_validator("resolution")
+    @classmethod
+    def _for_every_unit(cls, steps: dict[str, float]) -> dict[str, float]:
+        for name in sorted(steps.keys() - (known := {*_RESOLUTION, *CHANNELS})):
+            raise ValueError(f"{name!r} is no unit or kind of channel. {did_you_mean(name, sorted(known))}")
+        return _RESOLUTION | steps
+
+
+class OperatorSpec(Section):
+    """Trims by hand. A chance is that of one move on one stand, which can have two of each kind."""
+
+    busy_share: Share = 0.85  # of coils
+    bending_chance: Share = 0.5
+    bending_kn: Annotated[float, Field(ge=0, le=500)] = 200.0  # the largest move
+    levelling_chance: Share = 0.4
+    levelling_share: Annotated[float, Field(ge=0, le=0.03)] = 0.005  # the largest move, of the exit thickness
 
 
 class VariationSpec(Section):
@@ -295,6 +355,8 @@ class MillSpec(Section):
     upstream: UpstreamSpec = UpstreamSpec()
     control: ControlSpec = ControlSpec()
     sensors: SensorSpec = SensorSpec()
+    recorder: RecorderSpec = RecorderSpec()
+    operators: OperatorSpec = OperatorSpec()
     variation: VariationSpec = VariationSpec()
     model_error: ModelErrorSpec = ModelErrorSpec()
     production: ProductionSpec = ProductionSpec()

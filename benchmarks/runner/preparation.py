@@ -56,7 +56,7 @@ def studies_of(suite: Suite, tracks: Sequence[str], mills: Sequence[str]) -> lis
     return [
         (table, study, mill)
         for table in tables_of(tracks)
-        for study in [getattr(suite, table)]
+        for study in [suite.to_roll(table)]
         for mill in _distinct_mills(mills or getattr(study, "mills", ()) or suite.mills)
     ]
 

@@ -31,14 +31,16 @@ def empty_events(stand_count: int, scan_count: int) -> None:
 
 
 def compare() -> Comparison:
-    """Ours is all of one coil: furnace, set-up, physics, sensors, controllers and adaptation."""
+    """Ours is all of one coil: furnace, set-up, physics, sensors, controllers, operators, adaptation and recorder."""
     mill = Mill(load_mill("hsm1580"))
-    programme = plan_campaign(mill, ["q345b-3.00x866"], coil_count=1, key=0)
+    programme = plan_campaign(mill, ["q345b-3.00x866"], coil_count=1, key=0, recording="plant")
     slab = replace(programme.slabs[0], thickness_mm=230.0, length_m=7.5)
     coil = roll_coil(mill, programme.start, slab)
-    scan_count, channel_count = coil.readings.shape
+    scan_count, channel_count = coil.recorded().shape
     peer_s, ours_s = best_times(
-        lambda: empty_events(mill.stand_count, scan_count), lambda: roll_coil(mill, programme.start, slab), repeats=100
+        lambda: empty_events(mill.stand_count, scan_count),
+        lambda: roll_coil(mill, programme.start, slab).recorded(),
+        repeats=100,
     )
     fine = roll_coil(mill, programme.start, slab, substeps=_FINE_SUBSTEPS)
     error_um = 1000.0 * float(np.sqrt(np.mean((coil.quality["thickness_mm"] - fine.quality["thickness_mm"]) ** 2)))

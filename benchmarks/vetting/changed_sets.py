@@ -3,10 +3,10 @@
 import pickle
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.tracks.evaluation_set import EvaluationSet, Writer, write_eval_set
@@ -16,6 +16,7 @@ from millbench.methods.causes import Ledger
 from millbench.records.coil import Coil
 from millbench.records.digests import digest
 from millbench.records.line import Line
+from millbench.simulator.recorder.corruptions import dead
 
 Change = Callable[[Case, Any], Any]  # of a case's question
 
@@ -58,10 +59,10 @@ class DeadSensors:
     def __call__(self, case: Case, question: Coil | pd.DataFrame) -> Coil | pd.DataFrame:
         rows = question.signals if isinstance(question, Coil) else question
         if case.block not in self._readings:
-            order = sorted(rows.columns.difference(["time_s"]), key=lambda name: digest(self.seed, case.block, name))
+            sensors = [name for name in rows.columns if name != "time_s" and not name.endswith("_trim_kn")]
+            order = sorted(sensors, key=lambda name: digest(self.seed, case.block, name))
             held = rows[order[: self.stress.dead_sensors]].median()
-            factor = {"frozen": 1.0, "zero": 0.0, "empty": np.nan}[self.stress.dead_reading]
-            self._readings[case.block] = (held * factor).to_dict()
+            self._readings[case.block] = held.map(partial(dead, reading=self.stress.dead_reading)).to_dict()
         rows = rows.assign(**self._readings[case.block])
         return replace(question, signals=rows) if isinstance(question, Coil) else rows
 

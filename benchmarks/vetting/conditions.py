@@ -103,7 +103,7 @@ class Vetter:
         )
 
     def _rolled(self, family: Family, mill: MillSpec, condition: Condition) -> PreparedData:
-        study, seed = getattr(self.suite, family.table), self.suite.rolling_seed(self.seed)
+        study, seed = self.suite.to_roll(family.table), self.suite.rolling_seed(self.seed)
         rolling = partial(self.on_progress, f"Rolling coils: {condition}, for {family.tracks[0]}")
         source = simulated_source(study, mill, seed, self.cache, self.executor, rolling)
         try:

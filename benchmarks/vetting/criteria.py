@@ -13,6 +13,7 @@ from millbench.methods.catalogue import METHODS
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.validation import read_toml, validated
 from millbench.scenarios.suite import Suite, load_suite
+from millbench.simulator.recorder.corruptions import DeadReading
 from millbench.simulator.spec import Section
 
 Condition = Literal["nominal", "noisy", "dead_sensors", "worn_rolls", "unseen_products", "other_mill", "own_coils"]
@@ -78,7 +79,7 @@ class Criterion(Section):
 class Stress(Section):
     noise_factor: Annotated[float, Field(ge=1, le=10)] = 2.0
     dead_sensors: Annotated[int, Field(ge=1, le=50)] = 2
-    dead_reading: Literal["frozen", "zero", "empty"] = "frozen"
+    dead_reading: DeadReading = "frozen"
     wear_factor: Annotated[float, Field(ge=1, le=10)] = 3.0
     diameter_loss: Annotated[float, Field(ge=0, le=0.2)] = 0.08
     other_mill: str | None = None

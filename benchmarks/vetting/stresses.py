@@ -13,7 +13,8 @@ _NEIGHBOURS = ((1.2, 0.92), (0.85, 0.92), (1.1, 1.0))
 def stressed_mill(mill: MillSpec, condition: Condition, stress: Stress, learnt_products: int | None) -> MillSpec:
     """``learnt_products`` is how many the method learnt from, from the top of the mill's list."""
     if condition == "noisy":
-        return mill.model_copy(update={"sensors": mill.sensors.with_noise_times(stress.noise_factor)})
+        noisier = {"noise_factor": mill.recorder.noise_factor * stress.noise_factor}
+        return mill.model_copy(update={"recorder": mill.recorder.model_copy(update=noisier)})
     if condition == "worn_rolls":
         factors = {"wear_um_per_mn_km": stress.wear_factor, "work_roll_mm": 1.0 - stress.diameter_loss}
         stands = (
@@ -50,7 +51,7 @@ def describe(condition: Condition, stress: Stress, mill_name: str) -> str:
     learnt = "Learns as in nominal. "
     return {
         "nominal": f"Learns and is tested on the simulated mill {mill_name!r}.",
-        "noisy": f"{learnt}Every sensor of the test coils is {stress.noise_factor:g} times as noisy, also for control.",
+        "noisy": f"{learnt}Every sensor of the test coils is recorded {stress.noise_factor:g} times as noisy.",
         "dead_sensors": (
             f"{learnt}In each test campaign {stress.dead_sensors} recorded channels, drawn by lot, are "
             f"{stress.dead_reading}, on healthy coils too."

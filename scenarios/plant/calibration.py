@@ -14,7 +14,7 @@ from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.coil_table import coil_table, require_coils, require_same_stands
 from millbench.scenarios.plant.fitting import Fitted, fit_constants
 from millbench.scenarios.plant.healthy import evenly_spaced
-from millbench.scenarios.plant.look_alikes import Noise, look_alikes, with_ground_rolls, with_noise
+from millbench.scenarios.plant.look_alikes import Noise, look_alikes, with_ground_rolls, with_noise, with_offsets
 from millbench.scenarios.plant.practice import with_practice
 from millbench.scenarios.plant.realism import Realism, realism
 from millbench.scenarios.plant.starting_mill import adapted_to_plant, grades_of, nearest_built_in
@@ -96,7 +96,8 @@ def calibrate(
     before, noise = mill.sensors, list[Noise]()
     for attempt in range(_TUNING_ROUNDS):
         if len(simulated := look_alikes(mill, plant, some, seed + attempt + 1)):
-            mill, noise = with_noise(with_ground_rolls(mill, some, simulated), some.loc[simulated.index], simulated)
+            mill = with_offsets(with_ground_rolls(mill, some, simulated), some, simulated)
+            mill, noise = with_noise(mill, some.loc[simulated.index], simulated)
     noise = [Noise(each.name, getattr(before, each.name), each.value, each.determined) for each in noise]
     compared = orders.iloc[-_MOST_LOOK_ALIKES:]
     likeness = realism(compared, look_alikes(mill, plant, compared, seed), seed)

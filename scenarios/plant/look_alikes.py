@@ -1,13 +1,15 @@
-"""Simulated coils of the same orders as a plant's, and what comparing the two teaches: noise, and roll grinding."""
+"""Simulated coils of the same orders as a plant's, and what comparing the two teaches: noise, offsets and grinding."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
+from millbench.records.views.alignment import LOADED_KN
 from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.summaries import NOISE, by_stand, product_names, summarised
 from millbench.simulator.campaign import Programme, plan_campaign
@@ -18,9 +20,11 @@ from millbench.simulator.noise import stream_key
 from millbench.simulator.physics.shape import bending_per_force
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import channel_names, scans
-from millbench.simulator.spec import MillSpec
+from millbench.simulator.spec import MillSpec, RecordingKind, Section
 
+_Section = TypeVar("_Section", bound=Section)
 _CAMPAIGN_COILS = 10
+_HELD_SHARE = 0.1
 _SHUT_SHARE = 0.02  # of the full flow
 _LEAST_NOISE_SHARE = 0.3  # of a channel's jitter, as variance, that must be the sensor's for its noise to be known
 # A key of [sensors]: the channels that show it, and whether it is a share of the reading.
@@ -51,10 +55,10 @@ class Noise:
     determined: bool
 
 
-def programme_like(mill: Mill, orders: pd.DataFrame, key: int) -> Programme:
+def programme_like(mill: Mill, orders: pd.DataFrame, key: int, recording: RecordingKind = "ideal") -> Programme:
     """A campaign of these coils' products, with their carbon and, where it is known, their time in the first stand."""
     products = product_names(orders).tolist()
-    planned = plan_campaign(mill, products[:1], len(products), key)
+    planned = plan_campaign(mill, products[:1], len(products), key, recording=recording)
     given = orders.reindex(columns=["carbon_pct", "rolling_s"]).to_numpy(float)
     slabs = []
     for slab, product, (carbon_pct, rolling_s) in zip(planned.slabs, products, given, strict=True):
@@ -67,15 +71,26 @@ def programme_like(mill: Mill, orders: pd.DataFrame, key: int) -> Programme:
     return Programme(planned.start, tuple(slabs))
 
 
+def _recording_of(plant: DataSet, coil_ids: Sequence[str]) -> RecordingKind:
+    """Only a recorder repeats or loses a load cell's reading."""
+    for coil_id in coil_ids if plant.has_signals else ():
+        forces_kn = plant.coil(coil_id).signals.filter(regex=f"^{_SENSORS['force'][0]}$").to_numpy(float)
+        held = (np.diff(forces_kn, axis=0) == 0.0) & (forces_kn[1:] > LOADED_KN)
+        if np.isnan(forces_kn).any() or held.sum() > _HELD_SHARE * held.size:
+            return "plant"
+    return "ideal"
+
+
 def rolled_alike(spec: MillSpec, plant: DataSet, real: pd.DataFrame, seed: int) -> Iterator[Coil]:
     """Under the real coils' ids, with the same channels at the nearest period. A cobble is left out."""
     mill, line = prepared(spec), plant.line
     every_nth_scan = max(scans(line.sample_period_s), 1)
     measured = {*line.channels, *plant.coils.columns.drop("thickness_mm", errors="ignore")}
     channels = [name for name in channel_names(mill.stand_count) if name in measured]
+    recording = _recording_of(plant, real.index[:_CAMPAIGN_COILS].tolist())
     for first in range(0, len(real), _CAMPAIGN_COILS):
         orders = real.iloc[first : first + _CAMPAIGN_COILS]
-        programme = programme_like(mill, orders, stream_key(seed, "look-alikes", first))
+        programme = programme_like(mill, orders, stream_key(seed, "look-alikes", first), recording)
         state = programme.start
         for coil_id, slab in zip(orders.index, programme.slabs, strict=True):
             coil = roll_coil(mill, state, slab)
@@ -115,6 +130,20 @@ def _jitter(table: pd.DataFrame, channels: Sequence[str], is_share: bool) -> flo
         jitter = jitter / table[channels].where(table[channels] > 0).to_numpy(float)
     jitter = jitter[np.isfinite(jitter)]
     return float(np.median(jitter)) if len(jitter) else np.nan
+
+
+def with_offsets(mill: MillSpec, real: pd.DataFrame, simulated: pd.DataFrame) -> MillSpec:
+    """The readings that should be 0 on a straight strip stand as far off as the plant's."""
+    more = (real.loc[simulated.index].mean(numeric_only=True) - simulated.mean(numeric_only=True)).dropna()
+
+    def moved(section: _Section, channels: dict[str, str]) -> _Section:
+        return section.model_copy(
+            update={key: getattr(section, key) + float(more.get(name, 0.0)) for key, name in channels.items()}
+        )
+
+    stands = (moved(each, {"side_force_offset_kn": f"f{n}_side_force_kn"}) for n, each in enumerate(mill.stands, 1))
+    sensors = moved(mill.sensors, {"wedge_offset_um": "wedge_um", "one_sided_offset_iu": "one_sided_wave_iu"})
+    return mill.model_copy(update={"stands": tuple(stands), "sensors": sensors})
 
 
 def with_ground_rolls(mill: MillSpec, real: pd.DataFrame, simulated: pd.DataFrame) -> MillSpec:

@@ -94,8 +94,7 @@ def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
     along_strip = pd.DataFrame(rows.values[body], columns=channels)
     body_left_f1 = tracking.samples_at(1, rows.position_m[body])[-1]
     in_time = coil.signals[channels].iloc[rows.arrival[body][0] : body_left_f1].astype(float)
-    # A second difference takes out slow changes, and multiplies the variance of white noise by six.
-    noise = in_time.diff().diff().std() / np.sqrt(6.0)
+    noise = pd.Series(map(_noise, in_time.to_numpy().T), channels, float)
     row: dict[str, float] = along_strip.mean().dropna().to_dict()
     row |= along_strip.std().add_suffix(SPREAD).to_dict() | noise.add_suffix(NOISE).to_dict()
     if "f1_entry_thickness_mm" in row:
@@ -104,6 +103,14 @@ def _from_signals(line: Line, coil: Coil) -> dict[str, float]:
         loaded_s = tracking.time_s[tracking.recorded("f1_force_kn") > LOADED_KN]
         row["rolling_s"] = float(np.ptp(loaded_s)) if len(loaded_s) else np.nan
     return row
+
+
+def _noise(values: np.ndarray) -> float:
+    """From one fresh reading to the next, so that it does not depend on how often a held value is repeated."""
+    steps = np.diff(values[np.isfinite(values)])
+    steps = steps[steps != 0.0]
+    # A second difference takes out slow changes, and multiplies the variance of white noise by six.
+    return float(np.diff(steps).std() / np.sqrt(6.0)) if len(steps) > _LEAST_BODY_SAMPLES else 0.0
 
 
 def stretches(line: Line, coil: Coil) -> pd.DataFrame:

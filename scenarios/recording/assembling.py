@@ -36,7 +36,8 @@ def write_data_set(
         if on_progress is not None:
             on_progress(next(done), total)
 
-    with staged_data_set(out, describe_line(mill, recording.products, recording.sample_period_s)) as staged:
+    line = describe_line(mill, recording.products, recording.sample_period_s, recording.kind)
+    with staged_data_set(out, line) as staged:
         if len(jobs) == 1:
             record_campaign(recording, jobs[0], staged, on_coil)
         else:

@@ -12,7 +12,7 @@ from millbench.scenarios.study import Case, scatter_faults
 from millbench.simulator.campaign import Programme, plan_campaign
 from millbench.simulator.labelling.twins import CoilFaults
 from millbench.simulator.mill import Mill
-from millbench.simulator.spec import MillSpec
+from millbench.simulator.spec import MillSpec, RecordingKind
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,15 @@ class Recording:
     products: tuple[str, ...]
     sample_period_s: float
     keep_twins: bool
+    kind: RecordingKind
 
     @classmethod
-    def of_study(cls, mill: MillSpec, product_count: int | None, sample_period_s: float) -> Self:
+    def of_study(
+        cls, mill: MillSpec, product_count: int | None, sample_period_s: float, kind: RecordingKind | None
+    ) -> Self:
         """With this many products from the top of the mill's list, or all."""
         products = rollable(prepared(mill), list(mill.products)[:product_count])
-        return cls(mill, products, sample_period_s, keep_twins=False)
+        return cls(mill, products, sample_period_s, keep_twins=False, kind=kind or "ideal")
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,17 @@ class CampaignJob:
     role: str | None
     faults: Sequence[CoilFaults]  # by coil
 
-    def programme(self, mill: Mill, products: Sequence[str]) -> Programme:
+    def programme(self, recording: Recording) -> Programme:
+        mill = prepared(recording.mill)
         lot_count = ceil(len(self.faults) / mill.spec.production.lot_coils)
-        return plan_campaign(mill, products, len(self.faults), self.key, first_lot=self.index * lot_count)
+        return plan_campaign(
+            mill, recording.products, len(self.faults), self.key, self.index * lot_count, recording.kind
+        )
 
     def with_scattered_faults(self, recording: Recording, cases: Iterator[Case], rng: np.random.Generator) -> Self:
         """The same campaign, with the next cases on about half of its coils."""
         mill = prepared(recording.mill)
-        rolling_s = list(map(mill.rolling_s, self.programme(mill, recording.products).slabs))
+        rolling_s = list(map(mill.rolling_s, self.programme(recording).slabs))
         return replace(self, faults=scatter_faults(cases, rolling_s, mill.stand_count, rng))
 
 

@@ -47,7 +47,7 @@ def record_campaign(
         )
         small_tables = ((facts, None), (coils, truth.COILS_SCHEMA), (faults, truth.FAULTS_SCHEMA), (starts, None))
         waiting: tuple[list[dict[str, Any]], ...] = ([], [], [], [])
-        for index, coil in enumerate(roll_campaign(mill, job.programme(mill, recording.products), job.faults)):
+        for index, coil in enumerate(roll_campaign(mill, job.programme(recording), job.faults)):
             coil_id = opaque_id(mill.spec.name, job.key, index)
             signals.add(coil_id, _signal_rows(coil.rolled, every_nth_scan))
             quality.add(coil_id, _quality_rows(coil))
@@ -69,12 +69,12 @@ def record_campaign(
 
 
 def _signal_rows(coil: RolledCoil, every_nth_scan: int) -> pa.Table:
-    by_channel = np.ascontiguousarray(coil.readings[::every_nth_scan].T)
+    by_channel = np.ascontiguousarray(coil.recorded(every_nth_scan).T)
     # Slices of one array cost far less than an array for each channel.
     flat, length = pa.array(by_channel.ravel()), by_channel.shape[1]
     channels = [flat.slice(index * length, length) for index in range(len(by_channel))]
     times_s = pa.array(scan_times_s(np.arange(length) * every_nth_scan))
-    return pa.Table.from_arrays([times_s, *channels], schema=_signal_schema(coil.channels))
+    return pa.Table.from_arrays([times_s, *channels], schema=_signal_schema(coil.recorded_channels))
 
 
 @lru_cache(maxsize=4)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from millbench.simulator.faults import recorder
 from millbench.simulator.faults.fault_type import FaultType
+from millbench.simulator.recorder import corruptions
 
 _ENTRY_TEMPERATURES = ("rdt_c", "fet_c")
 _FORCE, _GAP, _FLOW = "f{n}_force_kn", "f{n}_gap_mm", "isc{n}_flow_m3h"
@@ -314,13 +314,13 @@ BUILT_IN = (
     _recorder(
         "logged_bias",
         "A channel is recorded 10 % of its usual value too high.",
-        corruption=recorder.biased,
+        corruption=corruptions.biased,
         channels=("f{n}_bending_kn",),
         two_sided=True,
     ),
     _recorder(
-        "channel_frozen", "A channel is refreshed only every 30 s.", corruption=recorder.frozen, channels=(_FORCE,)
+        "channel_frozen", "A channel is refreshed only every 30 s.", corruption=corruptions.frozen, channels=(_FORCE,)
     ),
-    _recorder("channel_noisy", "A channel is eight times as noisy.", corruption=recorder.noisy, channels=(_FORCE,)),
-    _recorder("channel_late", "A channel is recorded 2 s late.", corruption=recorder.late, channels=(_FORCE,)),
+    _recorder("channel_noisy", "A channel is eight times as noisy.", corruption=corruptions.noisy, channels=(_FORCE,)),
+    _recorder("channel_late", "A channel is recorded 2 s late.", corruption=corruptions.late, channels=(_FORCE,)),
 )

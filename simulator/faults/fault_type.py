@@ -7,8 +7,8 @@ from typing import Literal
 
 from millbench.records.errors import InputError, did_you_mean
 from millbench.simulator.condition import BEFORE_BAR_POINTS, LINE_POINTS, STAND_POINTS
-from millbench.simulator.faults.recorder import Corruption
 from millbench.simulator.faults.time_shapes import Shape
+from millbench.simulator.recorder.corruptions import Corruption
 
 
 @dataclass(frozen=True)

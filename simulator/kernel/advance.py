@@ -2,11 +2,18 @@
 
 from millbench.simulator.compiled import entry_kernel, inlined
 from millbench.simulator.kernel.actuators import move_stand, move_valve, spray_level
-from millbench.simulator.kernel.control import control_bending, control_speeds, control_temperature, control_thickness
+from millbench.simulator.kernel.control import (
+    control_bending,
+    control_speeds,
+    control_temperature,
+    control_thickness,
+    trim_by_hand,
+)
 from millbench.simulator.kernel.records import Plant
 from millbench.simulator.kernel.sensors import (
     calculate_unmeasured,
     draw_noise,
+    move_wander,
     read_entry,
     read_exit,
     read_span,
@@ -58,6 +65,7 @@ def _step_physics(plant: Plant, scan: int, time_s: float, step_s: float) -> None
 def _sense_and_control(plant: Plant, scan: int) -> None:
     deliver(plant, scan)
     draw_noise(plant, scan)
+    move_wander(plant, scan)
     read_entry(plant, scan)
     read_exit(plant, scan)
     for index in range(len(plant.stands)):
@@ -68,6 +76,7 @@ def _sense_and_control(plant: Plant, scan: int) -> None:
     control_thickness(plant, scan)
     control_temperature(plant, scan)
     control_speeds(plant, scan)
+    trim_by_hand(plant, scan)
     control_bending(plant, scan)
 
 

@@ -25,9 +25,18 @@ from millbench.simulator.kernel.records import (
 from millbench.simulator.kernel.strip import BAR_STREAMS
 from millbench.simulator.mill import Mill, Nominal
 from millbench.simulator.noise import Keys, stream_keys
+from millbench.simulator.operators import plan_moves
 from millbench.simulator.physics.looper import TOP_STOP_DEG, loop_mm
-from millbench.simulator.samples import SCAN_S, LineSample, channel_names, row_width, sample_views
+from millbench.simulator.samples import (
+    SCAN_S,
+    LineSample,
+    channel_names,
+    is_computed,
+    row_width,
+    sample_views,
+)
 from millbench.simulator.setup.coil_setup import Setup
+from millbench.simulator.slab import Slab
 from millbench.simulator.state import StandMemory
 
 _SLOWEST_SHARE = 0.6  # of the planned speed; a coil that takes longer than this allows has stalled
@@ -53,8 +62,11 @@ def _mass_flow_mm_mps(setup: Setup) -> float:
 
 
 @cache
-def _channel_keys(stand_count: int) -> Keys:
-    return np.resize(stream_keys(channel_names(stand_count)), row_width(stand_count))
+def _noise_streams(stand_count: int) -> Keys:
+    """The places in a row that have noise, over their keys. The bar's thickness is the rougher's reading."""
+    names = channel_names(stand_count)
+    places = [place for place, name in enumerate(names) if not is_computed(name) or name == "f1_entry_thickness_mm"]
+    return np.array([places, stream_keys(names)[places]], np.uint64)
 
 
 @cache
@@ -77,6 +89,7 @@ def _threaded_stands(setup: Setup, nominal: Nominal, noise_key: int) -> Sequence
     angles = 2.0 * pi * (keys * np.uint64(noise_key | 1)).reshape(2, -1) / 2.0**64
     fields["top_cosine"], fields["bottom_cosine"] = np.cos(angles)
     fields["top_sine"], fields["bottom_sine"] = np.sin(angles)
+    fields["ripple_phase"] = (1000.0 * angles[0]) % 1.0
     return stands
 
 
@@ -90,10 +103,11 @@ def assemble(
     healthy_values: Floats,
     injections: Sequence[Injection],
     levels: Floats,
-    noise_key: int,
+    slab: Slab,
     substeps: int,
 ) -> Plant:
     count, line, scan_count = mill.stand_count, mill.spec.line, levels.shape[1]
+    noise_key = slab.noise_key
     looper = blank_record(Looper)
     looper.top_loop_mm = loop_mm(line, TOP_STOP_DEG)
     looper.loop_mm_per_deg = loop_mm(line, line.looper_deg + 0.5) - loop_mm(line, line.looper_deg - 0.5)
@@ -119,7 +133,8 @@ def assemble(
         line_gains=nominal.response.line,
         gains=nominal.response.stands,
         bar_keys=_keys(BAR_STREAMS) + np.uint64(noise_key),
-        channel_keys=_channel_keys(count) + np.uint64(noise_key),
+        noise_streams=_noise_streams(count) + np.array([[0], [noise_key]], np.uint64),
+        moves=plan_moves(mill, slab),
         injections=injections,
         levels=levels,
         healthy_values=healthy_values,
@@ -134,6 +149,7 @@ def assemble(
         arriving=blank_rows(Piece, count + 1),
         trails=cast(Sequence[Sequence[Piece]], np.empty((count, ring), record_dtype(Piece))),
         lagging=blank_record(LineSample),
+        wander=blank_record(LineSample),
         readings=readings,
         line_samples=line_samples,
         stand_samples=stand_samples,

@@ -23,13 +23,15 @@ def _delivering(plant: Plant) -> bool:
 def control_thickness(plant: Plant, scan: int) -> None:
     """Monitor AGC integrates the X-ray's error. Gaugemeter AGC gives back alpha of the stretch since lock-on.
 
+    Feed-forward answers the entry thickness, but not where the monitor itself has changed that.
     Steel is harder when rolled faster, so the gaps also follow the planned speed.
     """
     line, master, samples, last = plant.line, plant.master, plant.stand_samples[scan], len(plant.stands) - 1
+    control = plant.control
     if _delivering(plant):
         # The stands before the last do part of the work, and their strip has further to go.
         dead_time_s = (line.exit_gauge_m + line.stand_spacing_m) / samples[last].speed_mps
-        gain_per_s = plant.control.monitor_loop_gain * remaining(plant.line_condition.monitor_loss) / dead_time_s
+        gain_per_s = control.monitor_loop_gain * remaining(plant.line_condition.monitor_loss) / dead_time_s
         error_mm = plant.line_samples[scan].thickness_mm - plant.plan.thickness_mm
         for index in range(last + 1):
             spec = plant.specs[index]
@@ -45,12 +47,18 @@ def control_thickness(plant: Plant, scan: int) -> None:
         model, planned = plant.model_specs[index], plant.passes[index]
         if stand.locked:
             stretched_mm = (sample.force_kn - stand.locked_force_kn) / model.modulus_kn_per_mm
+            closing_mm = (model.agc_alpha + condition.agc_excess * (1.0 - model.agc_alpha)) * stretched_mm
+            if index > 0 and plant.specs[index - 1].monitor_share == 0.0:
+                thicker_mm = sample.entry_thickness_mm - stand.locked_entry_mm
+                closing_mm += control.agc_feed_forward * plant.gains[index].closing_per_entry * thicker_mm
+            if control.agc_filter_s > 0.0:
+                closing_mm = stand.filtered_mm = lagged(stand.filtered_mm, closing_mm, control.agc_filter_s, SCAN_S)
             stand.agc_mm = (
                 oil_film_mm(line, sample.speed_mps, stand.locked_force_kn)
                 - oil_film_mm(line, stand.locked_speed_mps, stand.locked_force_kn)
-                - (model.agc_alpha + condition.agc_excess * (1.0 - model.agc_alpha)) * stretched_mm
+                - closing_mm
                 + plant.gains[index].gap_per_monitor * master.monitor_mm
-                + plant.gains[index].gap_per_zoom * plant.control.speed_compensation * master.felt_zoom_mps
+                + plant.gains[index].gap_per_zoom * control.speed_compensation * master.felt_zoom_mps
             )
         stand.gap_command_mm = planned.gap_mm + stand.agc_mm
         if condition.oil_compensation_loss != 0.0:  # both the set-up's part of it, and the part since lock-on
@@ -133,8 +141,19 @@ def control_temperature(plant: Plant, scan: int) -> None:
 
 
 @inlined
+def trim_by_hand(plant: Plant, scan: int) -> None:
+    for index in range(len(plant.moves)):
+        move = plant.moves[index]
+        if scan == move.next_scan and move.presses > 0:
+            stand = plant.stands[move.stand]
+            stand.trim_kn += move.bending_kn
+            stand.levelling_mm += move.levelling_mm
+            move.next_scan, move.presses = scan + move.scans_apart, move.presses - 1
+
+
+@inlined
 def control_bending(plant: Plant, scan: int) -> None:
-    """Bending follows the force in every stand. The last also integrates the flatness error."""
+    """Bending follows the force in every stand. The last ones also integrate the flatness error."""
     master, control, samples, last = plant.master, plant.control, plant.stand_samples[scan], len(plant.stands) - 1
     if _delivering(plant):
         dead_time_s = plant.line.exit_gauge_m / samples[last].speed_mps + plant.sensors.shape_lag_s
@@ -143,10 +162,12 @@ def control_bending(plant: Plant, scan: int) -> None:
         master.flatness_trim_kn = within(wanted_kn, control.flatness_limit_kn)
     for index in range(last + 1):
         stand, spec, planned = plant.stands[index], plant.specs[index], plant.passes[index]
-        wanted_kn = planned.bending_kn
+        trim_kn = stand.trim_kn if plant.stations[index].loaded else 0.0
+        plant.readings[scan, index - len(plant.stands)] = trim_kn
+        wanted_kn = planned.bending_kn + trim_kn
         if plant.stations[index].loaded:
             extra_force_kn = samples[index].force_kn - planned.force_kn
             wanted_kn += control.bending_force_follow * plant.gains[index].bending_per_force * extra_force_kn
-            wanted_kn += master.flatness_trim_kn if index == last else 0.0
+            wanted_kn += master.flatness_trim_kn if index > last - control.flatness_stands else 0.0
         stand.bending_command_kn = clip(wanted_kn, spec.bending_min_kn, spec.bending_max_kn)
         samples[index].bending_command_kn = stand.bending_command_kn

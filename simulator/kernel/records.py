@@ -11,6 +11,7 @@ from millbench.records.arrays import Floats
 from millbench.simulator.bar import Bar
 from millbench.simulator.condition import LineCondition, StandCondition
 from millbench.simulator.noise import Keys
+from millbench.simulator.operators import Move
 from millbench.simulator.physics.roll_bite import Bite
 from millbench.simulator.samples import LineSample, StandSample
 from millbench.simulator.setup.coil_setup import Plan
@@ -80,13 +81,20 @@ class Stand(Bite):
     valve_stuck: bool
     housing_friction: float  # from -1 to 1
     bending_kn: float
+    ripple_phase: float  # in periods, at the bite
+    side_force_wander: float
+    # The operator's.
+    trim_kn: float
+    levelling_mm: float  # the operator side's gap less the drive side's
     # The controllers' side.
     gap_command_mm: float
     speed_command_mps: float
     bending_command_kn: float
     gauged_mm: float
     agc_mm: float
+    filtered_mm: float  # the part of it that follows force and entry thickness
     locked: bool
+    locked_entry_mm: float
     locked_force_kn: float
     locked_speed_mps: float
 
@@ -99,6 +107,7 @@ class Span:
     loop_rate_mm_per_s: float
     tension_mpa: float
     spray_level: float
+    tension_wander: float
     # The controllers' side.
     metered_level: float
     looper_integral: float
@@ -171,7 +180,8 @@ class Plant(NamedTuple):
     line_gains: LineGains
     gains: Sequence[StandGains]
     bar_keys: Keys
-    channel_keys: Keys
+    noise_streams: Keys  # places in a row of readings, over their keys
+    moves: Sequence[Move]
     # Its faults. The two conditions are views of condition_values.
     injections: Sequence[Injection]
     levels: Floats  # fault x scan
@@ -188,6 +198,7 @@ class Plant(NamedTuple):
     arriving: Sequence[Piece]  # at each station
     trails: Sequence[Sequence[Piece]]  # stand x ring of the pieces that it last rolled
     lagging: LineSample  # the line's instruments, before noise
+    wander: LineSample  # their slow noise, with a standard deviation of 1
     # What is kept, by scan. The samples are views of readings.
     readings: NDArray[np.float32]
     line_samples: Sequence[LineSample]

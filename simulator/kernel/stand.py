@@ -101,7 +101,10 @@ def _shape_piece(plant: Plant, index: int, entering: Piece, piece: Piece) -> Non
     relative_per_um = 1.0 / (1000.0 * stand.exit_mm)
     crown_change = imprint(spec, entering.crown, plant.bar.neutral_relative_crown + crown_um * relative_per_um)
     quarter_change = imprint(spec, entering.quarter, quarter_um * relative_per_um)
-    wedge_change = imprint(spec, entering.wedge, plant.line.wedge_follow * entering.wedge)
+    # The housings give way to a tilt as they do to any move of the gap.
+    tilt_mm = stand.levelling_mm * stand.width_mm / (plant.line.bearing_span_mm * plant.gains[index].force_slope)
+    gap_wedge = plant.line.wedge_follow * entering.wedge + 1000.0 * tilt_mm * relative_per_um
+    wedge_change = imprint(spec, entering.wedge, gap_wedge)
 
     piece.crown, piece.flatness_iu = entering.crown + crown_change, wave_iu(spec, crown_change)
     piece.quarter, piece.quarter_wave_iu = entering.quarter + quarter_change, wave_iu(spec, quarter_change)

@@ -30,6 +30,7 @@ class StandGains:
     force_slope: float  # of the force balance, as a first guess for the kernel's solve
     slack_per_mpa: float  # share of the strip's speed by which tension in the next span adds to its slack
     gap_per_monitor: float
+    closing_per_entry: float  # of the gap, to hold the exit thickness against thicker strip
     gap_per_zoom: float  # holds the thickness against the force that the last stand's speed adds, in mm per m/s
     bending_per_force: float
     # Of the stand's entry temperature.
@@ -93,6 +94,7 @@ def respond(schedule: Schedule, monitor_limit_mm: float) -> Response:
     equivalent = np.array([plain(equivalent_modulus_kn_per_mm)(spec) for spec in specs])
     phi = 1.0 / (equivalent + plasticity)
     gains["force_slope"] = 1.0 + plasticity / modulus
+    gains["closing_per_entry"] = slopes["entry_mm"] / equivalent
     # The sprays answer speed, to hold the exit temperature.
     kn_per_mps = (faster["force_kn"] - schedule["force_kn"]) / 0.1
     kn_per_level = (wetter["force_kn"] - schedule["force_kn"]) / 0.05

@@ -43,9 +43,9 @@ def test_reference_coils_are_those_of_this_version():
 
 
 def test_a_mill_file_of_format_1_still_rolls_the_coils_of_version_1():
-    """The textbook mill is hsm1580 as release 0.1.0 had it."""
+    """The textbook mill is hsm1580 as release 0.1.0 had it. There, two recorder faults read the future."""
     for name, recorded in json.loads(RECORD.with_name("coils_of_version_1.json").read_text()).items():
-        if (words := name.split())[0] == "hsm1580":
+        if (words := name.split())[0] == "hsm1580" and words[-1] not in ("logged_bias", "channel_noisy"):
             assert figures(str(TEXTBOOK_MILL), *words[1:]) == pytest.approx(recorded, abs=TOLERANCE), name
 
 

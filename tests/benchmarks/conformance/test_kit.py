@@ -17,7 +17,7 @@ class Detector:
         self.spoil(training)
 
     def detect(self, coil):
-        score = self.score(coil.signals["f3_force_kn"])
+        score = self.score(coil.signals["f3_force_kn"].ffill().fillna(0.0))
         return Detection(score, np.zeros(len(coil.signals), bool))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from millbench.benchmarks.validation.plant_plots import channels_by_kind
 from millbench.benchmarks.validation.run import validate
 from millbench.cli.app import app
 from millbench.records.errors import InputError
@@ -93,3 +94,24 @@ def test_real_coils_are_matched_before_and_after_calibration(tmp_path, line, fit
     (tmp_path / "mill.toml").write_text(mill_file_text(calibrate(tmp_path / fitted).mill))
     found = replay(tmp_path / predicted, tmp_path / "mill.toml")
     assert found.force_rms_pct.item() < 6 and np.abs(found.fdt_error_k.item()) < 10
+
+
+@pytest.mark.parametrize(
+    ("line", "misses"),
+    [
+        ("1580", {"flow_m3h noise", "flow_m3h spread", "entry_thickness_mm spread", "flatness_iu spread"}),
+        ("2250", {"flow_m3h spread"}),
+    ],
+)
+def test_noise_and_spread_are_within_a_factor_of_two_but_for_the_documented_misses(tmp_path, line, misses):
+    source = Path(os.environ.get("MILLBENCH_REFERENCE_DATA", "none"), "real-coils", line)
+    if not source.is_dir():
+        pytest.skip("MILLBENCH_REFERENCE_DATA does not hold the real coils")
+    assert invoke("import", source, "--map", MAPPINGS / f"{line}.toml", "--out", tmp_path / "data").exit_code == 0
+    shown = [each for seed in range(5) for each in replay(tmp_path / "data", f"hsm{line}", seed).shown]
+    summaries, ratios = pd.concat([each.summaries for each in shown]), {}
+    for kind, channels in channels_by_kind(shown[0].real).items():
+        for figure in (" noise", " spread"):
+            medians = summaries[[name + figure for name in channels]].median(axis=1).groupby(level=0).median()
+            ratios[kind + figure] = medians["simulated"] / medians["real"]
+    assert len(ratios) == 36 and {name for name, ratio in ratios.items() if not 0.5 < ratio < 2} == misses

@@ -34,7 +34,8 @@ def note(kind, line, coil):
     body = coil.signals.iloc[50:80]
     with open({log!r}, "a") as file:
         seen = dict(kind=kind, mill=line.name, product=coil.facts["product"], stay=coil.facts["furnace_time_min"])
-        seen |= dict(noise=body["fet_c"].diff().std(), dead=int((coil.signals.nunique() == 1).sum()))
+        seen |= dict(noise=body["f1_shift_mm"].diff().std())
+        seen |= dict(dead=int((coil.signals.filter(regex="(?<!trim_kn)$").nunique() == 1).sum()))
         seen |= dict(channels=len(body.columns), force=body["f1_force_kn"].mean())
         print(json.dumps(seen, default=float), file=file)
 
@@ -98,7 +99,8 @@ def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_the
 
 
 LENIENT = SMALL.replace("bearing_drag", "gap_zero_error").replace("test_campaigns = 5", "test_campaigns = 20")
-LENIENT += "severities = [1.0]\n" + QUIET + 'conditions = ["nominal"]\n'
+# Two coils are too few to learn what operators do.
+LENIENT += 'severities = [1.0]\nrecording = "ideal"\n' + QUIET + 'conditions = ["nominal"]\n'
 USELESS = """
 import numpy as np
 from millbench.methods.answers import Detection, Isolation
@@ -142,7 +144,8 @@ def test_a_method_that_reads_no_sensor_fails_every_criterion_however_lenient(vet
     bounds = [("detect", "coils_caught", "at_least = 0"), ("detect", "missed_rate", "at_most = 1")]
     bounds += [("isolate", "stand_hit", "at_least = 0")]
     form = '[[criteria]]\ntrack = "{}"\nmetric = "{}"\n{}\nconditions = ["nominal"]\n'
-    found, _ = vetted(LENIENT + "".join(form.format(*each) for each in bounds), "Clock", "zscore")
+    plain = LENIENT.replace("gap_zero_error", "tension_too_high")  # it shows at its own stand, and hardly elsewhere
+    found, _ = vetted(plain + "".join(form.format(*each) for each in bounds), "Clock", "zscore")
     reasons = {name: {each.reason for each in found.verdicts if each.method == name} for name in found.methods}
     assert reasons == {"Clock": {"fail: it is no better than chance"}, "zscore": {"pass"}}
 

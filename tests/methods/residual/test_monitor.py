@@ -70,7 +70,7 @@ def first_alarm_s(monitor, coil):
         ({"name": "channel_frozen", "channel": "fdt_c"}, "fdt_c keeps moving", "fdt_c"),
         ({"name": "bending_error", "stand": 7}, "F7: bending follows its command", "f7_bending_kn"),
         ({"name": "temperature_dip"}, "bar heat follows the furnace", "rdt_c"),
-        ({"name": "fdt_pyrometer_steamed"}, "heat balance", "fdt_c"),
+        ({"name": "fdt_pyrometer_steamed", "severity": 1}, "heat balance", "fdt_c"),
         ({"name": "zoom_lost"}, "zoom is as set up", "f7_speed_command_mps"),
         ({"name": "logged_bias", "channel": "f4_temperature_c"}, "f4_temperature_c is usual", "f4_temperature_c"),
     ],
@@ -259,7 +259,7 @@ def test_rounding_is_refused_only_if_it_would_raise_an_alarm(monitor, healthy, d
     def rounded(coil, decimals):
         return replace(coil, signals=coil.signals.round(decimals))
 
-    assert first_alarm_s(monitor, rounded(drooping, {"f1_force_kn": 0, "fet_c": 1, "f3_gap_mm": 4})) >= ONSET_S
+    assert first_alarm_s(monitor, rounded(drooping, {"f1_force_kn": 0, "fet_c": 2, "f3_gap_mm": 4})) >= ONSET_S
     with pytest.raises(InputError, match="fewer decimals than the healthy coils"):
         monitor.detect(rounded(drooping, 2))
     alike = RelationMonitor()

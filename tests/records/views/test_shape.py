@@ -148,8 +148,8 @@ def test_simulated_segments_follow_the_true_strip(simulated):
         rows = table[table["coil"] == coil_id].reset_index()
         true = truth.quality(coil_id).iloc[50:950].groupby(np.arange(900) // 45).mean()
         true["crown_error_um"] = true["crown_um"] - data.coils.loc[coil_id, "crown_target_um"]
-        # The crown gauge drifts, and all three lag, so that a step is late by a part of one segment.
-        for name, most in (("crown_error_um", 5.0), ("flatness_iu", 1.5), ("quarter_wave_iu", 1.5)):
+        # The crown gauge errs by about 3 um rms, and all three lag, so that a step is late by a part of one segment.
+        for name, most in (("crown_error_um", 9.0), ("flatness_iu", 1.5), ("quarter_wave_iu", 1.5)):
             assert np.sort(np.abs(rows[name] - true[name]))[-2] < most
         assert rows["position_m"].to_numpy() == pytest.approx(true["position_m"].to_numpy(), rel=0.05, abs=1.5)
         assert (rows["edge_wave"] != (true["flatness_iu"] > 10)).sum() <= 1

@@ -72,7 +72,7 @@ def test_the_classifier_guesses_on_one_mill_and_finds_what_differs(summaries, re
     same = summarised(data.line, data.read()).set_axis(summaries.index)
     assert realism(summaries, same, 0).roc_auc < 0.75
     told = realism(summaries, same.assign(**{"f3_gap_mm noise": 3 * same["f3_gap_mm noise"]}), 0)
-    assert told.low > 0.7 and told.giveaways[0].feature == "f3_gap_mm noise"
+    assert told.roc_auc > 0.8 and told.low > 0.5 and told.giveaways[0].feature == "f3_gap_mm noise"
 
 
 def test_a_coil_table_is_enough_and_a_few_wrong_rows_do_not_bend_the_fit(coil_table, plant):

@@ -170,7 +170,9 @@ def test_direction_place_and_order(departure, name):
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_the_signature_grows_with_severity(departure, name):
     channel = SIGNATURES[name].in_order.split()[0][1:]
-    sizes = [rms(departure(name, severity)[channel].dropna()) for severity in (0.05, 0.2, 1.0)]
+    # A delay of a whole period of the load cell's ripple shows less than half of one, so the ripple is averaged out.
+    scans = 50 if name == "channel_late" else 1
+    sizes = [rms(departure(name, severity)[channel].rolling(scans).mean().dropna()) for severity in (0.05, 0.2, 1.0)]
     assert 0 < sizes[0] < sizes[1] < sizes[2]
 
 

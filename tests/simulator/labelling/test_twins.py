@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -58,11 +59,12 @@ def test_twins_and_later_healthy_coils_are_those_of_a_campaign_without_faults(re
 
 
 def test_a_fault_in_adaptation_harms_only_the_coils_after_its_first(reference):
-    first, second, after = reference.label(
+    wide = replace(reference, product="q235b-4.00x1250")  # on narrow strip, shift and bending soon reach their limits
+    first, second, after = wide.label(
         *({0: Fault(name="profile_gauge_bias", severity=severity)} for severity in (1, 1, 0))
     )
     assert not first.harm.any()
-    assert 0 < second.harm[CROWN] <= after.harm[CROWN] * 1.2
+    assert 0 < second.harm[CROWN] <= after.harm[CROWN]
     assert after.labels[0].active_s == []
 
 
