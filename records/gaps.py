@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
 
+SKEW_S = 0.3  # stations log on their own clocks, so two may show one event this far apart
 SHORT_GAP_S = 2.0  # a recorder's hiccup; a longer gap is an outage
 
 
@@ -21,7 +22,9 @@ def last_known(known: Flags) -> NDArray[np.intp]:
 
 def held(values: Floats, before_first: float | Floats = np.nan) -> Floats:
     """Each missing reading is the last one before it, down the first axis."""
-    latest = last_known(np.isfinite(values))
+    if (known := np.isfinite(values)).all():
+        return values
+    latest = last_known(known)
     return np.where(latest < 0, before_first, np.take_along_axis(values, latest, axis=0))
 
 

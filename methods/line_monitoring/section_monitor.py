@@ -17,8 +17,9 @@ from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
+from millbench.records.gaps import SKEW_S, last_known
 from millbench.records.line import Line
-from millbench.records.views.alignment import Tracking, place_of
+from millbench.records.views.alignment import PYROMETERS, Tracking, place_of
 
 BIN_M = 0.5  # of strip as it leaves the first stand
 LEAST_READ_SHARE = 0.5  # of its inputs, for a row to be judged
@@ -41,8 +42,9 @@ def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with
     So is a row whose station was not recording. One that lacks only some inputs keeps them as NaN.
     """
     rows = tracking.rows(section.places)
+    values = _without_flickers(rows.values, list(section.places), line)
     passed = (rows.arrival >= tracking.known_from) & (rows.position_m >= BITE_M if line.stand_count else True)
-    kept = passed & ~rows.in_tail & (np.isfinite(rows.values).mean(axis=1) >= LEAST_READ_SHARE)
+    kept = passed & ~rows.in_tail & (np.isfinite(values).mean(axis=1) >= LEAST_READ_SHARE)
     position_m = rows.position_m[kept]
     bins = (position_m / BIN_M if line.stand_count else np.zeros(len(position_m))).astype(np.intp)
     quality = None
@@ -51,8 +53,16 @@ def read_rows(line: Line, section: Section, coil: Coil, tracking: Tracking, with
         quality = Trace(coil.facts, bins, tracking.recorded(line.quality_channel)[samples, None])
     setups = [_setup(coil, section.setups[each]) if each in section.setups else 0.0 for each in section.places]
     reached = rows.arrival[passed]
-    trace = Trace(coil.facts, bins, rows.values[kept] - setups)
+    trace = Trace(coil.facts, bins, values[kept] - setups)
     return Rows(trace, rows.arrival[kept], reached[0] if len(reached) else math.inf, quality)
+
+
+def _without_flickers(values: Floats, channels: Sequence[str], line: Line) -> Floats:
+    """At head and tail, a pyrometer may show no strip for a moment while a stand does. Longer than that it is dead."""
+    for column in (column for column, channel in enumerate(channels) if channel in PYROMETERS and line.stand_count):
+        dark_rows = np.arange(len(values)) - last_known(values[:, column] != 0)
+        values[(dark_rows > 0) & (dark_rows <= math.ceil(SKEW_S / line.sample_period_s)), column] = np.nan
+    return values
 
 
 def _setup(coil: Coil, fact: str) -> float:

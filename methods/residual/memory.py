@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from millbench.records.arrays import Flags, Floats
+from millbench.records.gaps import held
 from millbench.records.kernels import cached_kernel
 
 _State = TypeVar("_State")
-_MOST_MISSED = 0.1  # of an average's weight
+_MOST_MISSED, _MOST_GUESSED = 0.1, 0.02  # of an average's weight: not read, and held for more than a sample
 
 
 class Memory:
@@ -56,6 +57,13 @@ class Memory:
         seen = self.summed(np.isfinite(values).astype(float))
         return np.where(seen > 0, self.summed(np.where(seen == 1, values, np.nan)), np.nan)
 
+    def held(self, values: Floats) -> Floats:
+        """The last value that was not NaN, once there is one."""
+        last = self.state(lambda: np.full(values.shape[1], np.nan))
+        filled = held(values, last)
+        last[:] = filled[-1]
+        return filled
+
     def smoothed(self, values: Floats, lag_s: float | Floats) -> Floats:
         """An exponential average, which starts as the plain mean of what it has seen. Each column may have its lag."""
         means, counts = self.state(lambda: np.zeros((2, values.shape[1])))
@@ -68,8 +76,11 @@ class Memory:
 
         After a gap it is unknown until the average has forgotten most of what it missed.
         """
-        missed = self.smoothed(np.isnan(values).astype(float), lag_s)
-        return np.where(missed > _MOST_MISSED, np.nan, values - self.smoothed(values, lag_s))
+        filled, unknown = self.held(values), np.isnan(values)
+        stale = unknown & np.isnan(self.lags(values, 1)[0]) & ~np.isnan(filled)
+        missed, guessed = (self.smoothed(each.astype(float), lag_s) for each in (unknown, stale))
+        trusted = (missed <= _MOST_MISSED) & (guessed <= _MOST_GUESSED)
+        return np.where(trusted, values - self.smoothed(filled, lag_s), np.nan)
 
     def highest(self, values: Floats) -> Floats:
         """So far, and at least zero."""

@@ -12,6 +12,7 @@ from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Flags, Floats
+from millbench.records.gaps import SHORT_GAP_S
 
 Residuals: TypeAlias = tuple[Hashable, Floats]  # the product whose laws were used, and samples x relations
 
@@ -37,6 +38,9 @@ class Norms:
         for product, residuals in healthy:
             add_moments(*self._charts(product, residuals, Memory(period_s)), sums[product])
         total = np.sum(list(sums.values()), axis=0)
+        # Of such a channel nothing is known. It may rest between scans, and a gap brings its first move forward.
+        leftover = np.array([each.link is Link.LEFTOVER for each in watched])[:, None, None]
+        too_young = leftover & (np.append(AGES_S, np.inf) <= SHORT_GAP_S)[:, None] & np.isin(KINDS, ("step", "noise"))
         self._tables = {}
         for product, of_product in sums.items():
             count, first, second = of_product + total * np.minimum(BORROWED_COILS / np.maximum(total[0], 1), 1)
@@ -45,7 +49,7 @@ class Norms:
             spread = np.sqrt(np.maximum(second / np.maximum(count, 1) - mean**2, 0) + floor)
             coils = np.rint(np.minimum(count, total[0])).astype(int)
             doubt = _students(_FAR_OUT, np.arange(coils.max() + 1))  # a class of age that few coils reach
-            self._tables[product] = mean, (coils >= LEAST_COILS) * doubt[-1] / (spread * doubt[coils])
+            self._tables[product] = mean, ((coils >= LEAST_COILS) & ~too_young) * doubt[-1] / (spread * doubt[coils])
 
     def extremes(self, product: Hashable, residuals: Floats) -> Floats:
         furthest: Floats = extremes(*self._charts(product, residuals, Memory(self._period_s)), *self._tables[product])

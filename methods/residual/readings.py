@@ -1,5 +1,6 @@
 """A block of one coil's samples, laid out as the relations read them."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,9 +10,12 @@ from numpy.typing import NDArray
 from millbench.methods.residual.memory import Memory
 from millbench.methods.residual.strip import Strip
 from millbench.records.arrays import Flags, Floats
+from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
+from millbench.records.gaps import SKEW_S
 from millbench.records.line import Line
+from millbench.records.views.alignment import PYROMETERS
 from millbench.records.views.temperature import number_fact
 
 LOOPER_SETTLED_S = 2.5
@@ -28,6 +32,8 @@ class Readings:
     def __init__(self, line: Line, coil: Coil, channels: Sequence[str]) -> None:
         self.line, self.memory = line, Memory(line.sample_period_s)
         self.coil, self.columns = coil, {name: column for column, name in enumerate(channels)}
+        self.skew_samples = math.ceil(SKEW_S / line.sample_period_s)
+        self._pyrometers = [self.columns.get(name, -1) for name in PYROMETERS]
         self._facts: dict[str, Floats] = {}
         self.monitored = np.arange(line.stand_count) >= line.stand_count - 1  # by the monitor AGC; the laws know better
 
@@ -48,6 +54,10 @@ class Readings:
         self._channels: dict[str, Floats] = {}
         self._rolling: dict[str, Floats] = {}
         self.memory.next_block()
+        # A pyrometer may lose the tail a moment before its stand does.
+        readings_c = self._values[:, self._pyrometers]
+        just_dark = (readings_c == 0) & (self.memory.repeats(readings_c) < self.skew_samples)
+        self._values[:, self._pyrometers] = only(~just_dark, readings_c)
         force, speed, tension = (self.channel(f"f{{}}_{name}") for name in ("force_kn", "speed_mps", "tension_mpa"))
         self.strip = Strip(self.line, self.memory, force, speed, tension, self.fact("f{}_setup_speed_mps"))
         loaded_s = self.strip.loaded_s
@@ -55,6 +65,9 @@ class Readings:
         self.threaded = self.loaded & (after(loaded_s, np.nan) > LOOPER_SETTLED_S)  # the span behind each stand
         self.steady = (loaded_s > LOOPER_SETTLED_S) & before(self.threaded, True)
         self.steady[:, :-1] &= self.threaded[:, :-1]
+        # A stand feels the tail leave the one before, whose station may show that late. So go by the one before that.
+        self.steady[:, 2:] &= self.loaded[:, :-2]
+        self.steady[:, 1:2] &= ~just_dark[:, : len(ENTRY_CHANNELS)].any(axis=1, keepdims=True)
 
     def names(self, name: str) -> tuple[str, ...]:
         return _names(name, self.line.stand_count)

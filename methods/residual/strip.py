@@ -18,7 +18,7 @@ _SHORT_GAP_S = 0.5  # a bite is still timed well enough
 _HEAD_S = 10.0  # from the last bite, until the loops have settled
 _MUCH_OF_THE_HEAD_S = 2.0
 _OUTAGE_S = 6.0  # in all; the slow averages have then missed too much to be where they usually are
-_TRUSTED_REPEATS, _FIRST_TRUSTED_S = 3, 2.0
+_TRUSTED_REPEATS, _TRUSTED_S, _FIRST_TRUSTED_S = 3, 0.6, 2.0  # a station holds each reading for a while
 
 
 class Strip:
@@ -35,8 +35,8 @@ class Strip:
         # Until a stand has a reading of its speed, it runs as set up.
         speed_mps = np.where(memory.summed(np.isfinite(speed_mps).astype(float)) > 0, speed_mps, setup_mps)
         # A stuck reading says nothing of the strip. The first stand has none before it to go by, so is trusted longer.
-        trusted = np.full(line.stand_count, _TRUSTED_REPEATS)
-        trusted[0] = max(_TRUSTED_REPEATS, round(_FIRST_TRUSTED_S / memory.period_s))
+        trusted_s = np.array([_FIRST_TRUSTED_S, *[_TRUSTED_S] * (line.stand_count - 1)])
+        trusted = np.maximum(_TRUSTED_REPEATS, np.rint(trusted_s / memory.period_s))
         missing = np.isnan(force_kn)
         force_stuck, tension_stuck = (memory.repeats(each) > trusted for each in (force_kn, tension_mpa))
         force_stuck |= memory.highest(np.where(force_stuck, force_kn, 0.0)) > LOADED_KN
@@ -114,6 +114,7 @@ def _follow(
             else:
                 spans = 1.0 if missing[sample, stand] else _DUE_SPANS if np.isnan(force) else OVERDUE_SPANS
                 loaded = fed and travel_m[stand - 1] > spacing_m * spans
+                head_missed[stand] += loaded and unread_s[stand] > _OUTAGE_S / 2
             if not stand and (since_s[0] or np.isnan(force)):  # the first holds strip that pulls on the next
                 loaded = loaded or tension_mpa[sample, 0] > PULLING_MPA
                 head_missed[0] += loaded and not since_s[0] and unread_s[0] > _SHORT_GAP_S

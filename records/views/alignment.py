@@ -19,16 +19,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from millbench.records.arrays import Flags, Floats
-from millbench.records.channels import EXIT_GAUGES, stand_of
+from millbench.records.channels import ENTRY_CHANNELS, EXIT_GAUGES, stand_of
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
-from millbench.records.gaps import SHORT_GAP_S, held, last_known
+from millbench.records.gaps import SHORT_GAP_S, SKEW_S, held, last_known
 from millbench.records.line import Line
 
 LOADED_KN = 1000.0  # above an empty stand's reading, below the lightest pass
 LOADED_SHARE = 0.25
 PULLING_MPA = 4.0
 SEES_STRIP_C = 400.0  # a pyrometer that reads less is looking at the table
+PYROMETERS = (*ENTRY_CHANNELS, "fdt_c")
 LONGEST_LEAD_IN_S = 30.0  # a recording that is cut short may end before any strip has passed
 OVERDUE_SPANS = 1.5  # a head that has gone this far has passed the next stand
 _USUAL_SLIP = 0.06  # strip leaves a stand this much faster than its rolls turn
@@ -102,6 +103,9 @@ class Tracking:
         travel_m = self._travel_m(1, occupied, steps_s)
         behind = _Passage(occupied, travel_m - travel_m[occupied.argmax()], unread)
         self._passages = {1: behind}
+        # Once the first stand is empty, it is known where the strip ends.
+        near_s = self.time_s[last_known(occupied).clip(0)] - SKEW_S
+        self._near_tail_m = np.where(occupied, np.inf, np.interp(near_s, self.time_s, behind.position_m))
         distance_m = 0.0
         for place in range(2, line.stand_count + 2):
             span_m = line.stand_spacing_m if place <= line.stand_count else line.exit_gauge_m
@@ -188,8 +192,11 @@ class Tracking:
         return loaded[last_known(read).clip(0)], guess, known_from
 
     def _may_be_left(self, passage: _Passage) -> Flags:
-        """By the tail. After a short gap the guess stands, or an outage would leave nothing to look at."""
-        left: Flags = ~passage.occupied
+        """By the tail, which its station may show late, or not at all in a gap.
+
+        After a short gap the guess stands, or an outage would leave nothing to look at.
+        """
+        left: Flags = ~passage.occupied | (passage.position_m > self._near_tail_m)
         if passage.unread.any():
             left |= passage.unread & (self.time_s - self.time_s[last_known(~passage.unread).clip(0)] <= SHORT_GAP_S)
         return left & np.logical_or.accumulate(passage.occupied)

@@ -82,6 +82,24 @@ def test_an_outage_raises_no_alarm_and_leaves_the_other_stands_watched(rolled, m
         assert station == 3 or method.detect(with_gap(faulty, station, start, stop)).alarm[-SECOND:].all()
 
 
+@pytest.mark.parametrize("station", range(1, 8))
+def test_a_station_that_shows_the_tail_a_sample_late_raises_no_alarm(rolled, method, station):
+    sound = rolled[2]
+    signals, columns = sound.signals.copy(), [name for name in sound.signals if stand_of(name) == station]
+    last = np.flatnonzero(signals[f"f{station}_force_kn"] > 1000)[-1]
+    signals.loc[last + 1, columns] = signals.loc[last, columns]
+    assert added_alarms(method, sound, replace(sound, signals=signals)) <= 2
+
+
+def test_a_pyrometer_may_repeat_itself_for_a_moment_but_not_go_dark(rolled, method):
+    sound = rolled[2]
+    fet_c = sound.signals["fet_c"]
+    repeating = sound.signals.assign(fet_c=fet_c.mask(fet_c.index.isin(range(200, 203)), fet_c[199]))
+    assert added_alarms(method, sound, replace(sound, signals=repeating)) <= 2
+    dark = sound.signals.assign(fet_c=fet_c.mask(fet_c.index >= 200, 0.0))
+    assert method.detect(replace(sound, signals=dark)).alarm[270:280].all()
+
+
 @given(short_gaps, st.integers(1, 12 * SECOND), st.integers(1, 16 * SECOND))
 def test_cutting_the_future_changes_no_answer(rolled, method, gap, outage, cut):
     coil = with_gap(with_short_gap(rolled[3], *gap), 1 + cut % 3, outage // 3, outage)

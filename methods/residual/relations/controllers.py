@@ -84,7 +84,8 @@ def _gap_commands(readings: Readings) -> Iterator[Relation]:
 def _bending_commands(readings: Readings) -> Iterator[Relation]:
     command, force = readings.rolling("bending_command_kn"), readings.rolling("force_kn")
     low_kn, high_kn = readings.limits("f{}_bending_kn")
-    free = only((command > low_kn) & (command < high_kn), command)
+    bitten = readings.strip.loaded_s > readings.skew_samples * readings.memory.period_s  # a command is logged late
+    free = only(bitten & (command > low_kn) & (command < high_kn), command)
     free[:, -1] = only(readings.steady[:, -1], free[:, -1])  # the flatness trim starts with a rush
     # The controller reads the load cell by its own wire, so its command witnesses what the recorder logs.
     step, force_step = readings.memory.change(free), readings.memory.change(force)
@@ -113,6 +114,8 @@ def _speed_commands(readings: Readings) -> Iterator[Relation]:
     free = readings.memory.smoothed(saturated.astype(float), 0.5) < 0.01
     zooming = entering & free & (readings.strip.loaded_s[:, -1:] > _LOCKED_S)
     surplus = readings.memory.change(command) / readings.memory.period_s - readings.fact("setup_acceleration_mps2")
+    # The mill slows as the tail leaves the first stand, whose station may show that late.
+    surplus = readings.memory.lags(surplus, readings.skew_samples)[-1]
     # From one sample to the next, the command's last digit would count as acceleration.
     zoomed_s = readings.memory.seconds(zooming)
     surplus = only(zoomed_s > _ZOOM_LAG_S, readings.memory.smoothed(only(zooming, surplus), _ZOOM_LAG_S))

@@ -9,7 +9,7 @@ from millbench.methods.residual.readings import Readings, only
 from millbench.methods.residual.relations.relation import Link, Relation
 from millbench.records.views.alignment import LOADED_KN
 
-_REPEATS = 3  # a reading of few digits may repeat by chance
+_STALE_S, _LEAST_REPEATS = 2.0, 3  # a recorder holds and rounds its readings, so they repeat by chance
 
 # The target is 1 while the instrument looks dead, and 0 otherwise.
 _alive = partial(Relation, charts=("level",), link=Link.RECORD, any_product=True, resolution=0.05)
@@ -28,5 +28,5 @@ def sensor_relations(readings: Readings) -> Iterator[Relation]:
         ("exit pyrometer", "fdt_c", readings.steady[:, -1:]),
     ):
         values = only(has_strip, readings.channel(channel))
-        stale = np.all([values == earlier for earlier in readings.memory.lags(values, _REPEATS)], axis=0)
+        stale = readings.memory.repeats(values) >= max(_LEAST_REPEATS, _STALE_S / readings.memory.period_s)
         yield _alive(f"{name} reading is fresh", (channel,), only(np.isfinite(values), stale))
