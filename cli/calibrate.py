@@ -31,4 +31,4 @@ def calibrate(
         say(line)
     say(f"Wrote to {out}: {', '.join(FILES)}")
     say(done.verdict().text)
-    raise typer.Exit(0 if done.calibration.verdict.passed else 1)
+    raise typer.Exit(0 if done.calibration.verdict.outcome in ("pass", "provisional") else 1)

@@ -333,7 +333,7 @@ class ProductOverrides(Section):
 class CalibrationVerdict(Section):
     """Whether the mill was shown to fit the plant that it was calibrated to."""
 
-    outcome: Literal["pass", "fail", "undecided"]
+    outcome: Literal["pass", "fail", "undecided", "provisional"]
     reason: str  # whole sentences, with the figures and the limits
 
     @property

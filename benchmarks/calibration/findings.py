@@ -11,6 +11,7 @@ from millbench.scenarios.plant.calibration import Calibration
 _HEADLINES: dict[str, tuple[str, Tone]] = {
     "pass": ("Calibration passed.", "good"),
     "fail": ("Calibration failed.", "bad"),
+    "provisional": ("Calibration is provisional.", "open"),
     "undecided": ("Calibration is undecided.", "open"),
 }
 
@@ -26,7 +27,7 @@ class Calibrated:
     def verdict(self) -> Marked:
         verdict = self.calibration.verdict
         headline, tone = _HEADLINES[verdict.outcome]
-        consequence = "" if verdict.passed else " vet passes nothing on this mill."
+        consequence = "" if verdict.passed else " As it stands, vet passes nothing on this mill."
         return Marked(f"{headline} {verdict.reason}{consequence}", tone)
 
     def findings(self) -> Iterator[Marked]:

@@ -98,14 +98,14 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
 
 def _error_plot(found: Calibration) -> Figure:
     figure = Figure(figsize=(9.5, 3.0), layout="constrained")
-    panels = [("force", "force, worst stand, %", FORCE_LIMIT_PCT), ("fdt", "FDT, K", FDT_LIMIT_K)]
+    panels = [("force", "force, rms over the stands, %", FORCE_LIMIT_PCT), ("fdt", "FDT, K", FDT_LIMIT_K)]
     panels = [panel for panel in panels if not found.held_out_errors.filter(like=panel[0]).empty]
     for axes, (kind, label, good) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        axes.axhspan(-good, good, color="#dcf1e0")
+        axes.axhspan(0, good, color="#dcf1e0")
         for errors, name, colour in ((found.start_errors, "start", "#a0a8b4"), (found.held_out_errors, "fitted", "C0")):
             values = errors.filter(like=kind).fillna(0.0).to_numpy()
-            worst = np.take_along_axis(values, np.abs(values).argmax(axis=1, keepdims=True), axis=1)
-            axes.plot(np.arange(1, len(worst) + 1), worst, ".", color=colour, label=name)
+            sizes = np.sqrt((values**2).mean(axis=1))
+            axes.plot(np.arange(1, len(sizes) + 1), sizes, ".", color=colour, label=name)
         axes.set(xlabel="coil, in rolling order", ylabel=f"error in {label}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper", frameon=False)
     return figure

@@ -131,7 +131,7 @@ def _fit_to_plant(mill: MillSpec, data: str | Path | None) -> CalibrationVerdict
     """The mill's own verdict and then, if that is no bar, how it fits these coils. None if neither can be had."""
     if data is None and mill.calibration is None and mill.description.startswith(FITTED):
         return CalibrationVerdict(outcome="undecided", reason="This mill was fitted before calibration gave a verdict.")
-    if data is None or (mill.calibration and not mill.calibration.passed):
+    if data is None or (mill.calibration and mill.calibration.outcome in ("fail", "undecided")):
         return mill.calibration
     try:
         return verdict_on(mill, data)

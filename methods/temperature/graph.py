@@ -113,7 +113,7 @@ class KnowledgeGraph:
     def first_signs(self, name: str, judged: Collection[str]) -> set[str]:
         """The nearest effects of a node that were judged, symptoms aside."""
         effects = {each for each in self.causal.succ[name] if self.nodes[each].kind == "sign"}
-        return effects.intersection(judged) or {sign for each in effects for sign in self.first_signs(each, judged)}
+        return {sign for each in effects for sign in ({each} if each in judged else self.first_signs(each, judged))}
 
     def _borrowed(self, known: Mapping[str, float]) -> dict[str, float]:
         """For each node that is similar to a known one, the largest of those."""

@@ -34,7 +34,7 @@ ALTERED = {
     "descaler_w_mk": 0.3,
     "roll_contact_w_m2k": 0.2,
     "emissivity": 0.1,
-    "carried_strain_share": 0.2,
+    "strain_half_life_s": 0.2,
 }
 RECORDED_FACTS = ["coil", "campaign", "grade", "thickness_mm", "width_mm", "carbon_pct"]
 PIECES = 40  # of a strip, over each of which a response is averaged

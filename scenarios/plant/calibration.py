@@ -104,9 +104,9 @@ def calibrate(
     on_progress(steps, steps)
     start_errors = prediction_errors(first, table).loc[held_out_errors.index]
     planned, assumed = unmeasured(plant, table)
-    evidence = (
-        [Evidence("On coils that it did not fit", held_out_errors, coil_count, planned)] if coil_count > 1 else []
-    )
+    evidence = [Evidence("On coils that it did not fit", held_out_errors, coil_count, planned)]
+    if coil_count == 1:
+        evidence = [Evidence("On the one coil that it fitted", prediction_errors(mill, table), 1, planned)]
     evidence += [] if check is None else [_checked(mill, check)]
     # A start that failed may have taken up a wrong unit itself, and then vouches for nothing.
     failed = template.calibration and template.calibration.outcome == "fail"

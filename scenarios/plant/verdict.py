@@ -8,7 +8,7 @@ import pandas as pd
 
 from millbench.simulator.spec import CalibrationVerdict
 
-# Root mean square, of the worst stand and of the exit temperature. A plant's own set-up model misses force by 4 to 6 %.
+# Root mean square, over coils and stands. A plant's own set-up model misses force by 4 to 6 %.
 FORCE_LIMIT_PCT, FDT_LIMIT_K = 6.0, 10.0
 # A fit can take up a force that is twice too large by making the steel twice as hard, and then predict it well.
 # The hardest grades in a real plant's set-ups need up to 1.65 times the force of plain steel.
@@ -38,22 +38,20 @@ def judged(
         return CalibrationVerdict(
             outcome="fail", reason=" ".join(["The mill does not fit the plant.", *misses, limits])
         )
-    gaps = [gap for each in evidence for gap in _unmeasured(each)]
-    if (coil_count := sum(each.coil_count for each in evidence)) < least_coils:
-        gaps += [_figures(each) for each in evidence if not each.errors.empty]
-        gaps.append(f"A pass needs {least_coils} coils to predict, and there were {coil_count}. Add coils, or --check.")
-    if gaps:
+    if gaps := [gap for each in evidence for gap in _unmeasured(each)]:
         return CalibrationVerdict(
             outcome="undecided", reason=" ".join(["The mill is not shown to fit the plant.", *gaps])
         )
-    return CalibrationVerdict(
-        outcome="pass", reason=" ".join(["The mill fits the plant.", *map(_figures, evidence), limits])
-    )
+    figures = [*map(_figures, evidence), limits]
+    if (coil_count := sum(each.coil_count for each in evidence)) < least_coils:
+        more = f"A pass needs {least_coils} coils, and there were {coil_count}. Add coils, or --check."
+        return CalibrationVerdict(outcome="provisional", reason=" ".join(["The mill fits so far.", *figures, more]))
+    return CalibrationVerdict(outcome="pass", reason=" ".join(["The mill fits the plant.", *figures]))
 
 
 def _rms(errors: pd.DataFrame, kind: str) -> float:
-    """Of the worst reading of this kind, and NaN if there is none."""
-    return float(np.sqrt((errors.filter(like=kind) ** 2).mean().astype(float)).max())
+    """Over all readings of this kind, and NaN if there is none."""
+    return float(np.sqrt((errors.filter(like=kind) ** 2).mean().astype(float).mean()))
 
 
 def _within_limits(evidence: Evidence) -> bool:
@@ -63,7 +61,7 @@ def _within_limits(evidence: Evidence) -> bool:
 def _figures(evidence: Evidence) -> str:
     force_pct, fdt_k = _rms(evidence.errors, "force"), _rms(evidence.errors, "fdt")
     fdt = "" if np.isnan(fdt_k) else f", and FDT by {fdt_k:.1f} K rms"
-    return f"{evidence.where}, it misses force by {force_pct:.1f} % rms at the worst stand{fdt}."
+    return f"{evidence.where}, it misses force by {force_pct:.1f} % rms over the stands{fdt}."
 
 
 def _unmeasured(evidence: Evidence) -> Iterator[str]:

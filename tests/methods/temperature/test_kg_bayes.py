@@ -79,7 +79,6 @@ def test_the_papers_case_also_where_the_time_looks_ordinary(short_stays):
     )
 
 
-@pytest.mark.xfail(strict=True, reason="Once furnace time is judged, first_signs no longer follows the cold slab")
 def test_the_sentence_names_a_short_stay_whose_time_looks_ordinary(short_stays):
     _, ordinary = short_stays
     assert sum(not found.sentence.endswith("because the slab left the furnace early") for found in ordinary) <= 1

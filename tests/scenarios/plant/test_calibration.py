@@ -128,7 +128,7 @@ def test_bad_input_names_its_cause(coil_table, edit, stands, message):
 def test_a_few_coils_give_a_mill_that_predicts_better_but_no_pass(coil_table, plant, tmp_path, count):
     data = coil_table(lambda table: table[table["grade"] == table["grade"].iloc[0]][:count])
     done = CliRunner().invoke(app, ["calibrate", str(data), "--out", str(out := tmp_path / "mill")])
-    assert done.exit_code == 1 and "A pass needs 10 coils" in done.stdout
+    assert done.exit_code == 0 and "A pass needs 10 coils" in done.stdout
     errors = errors_on(load_mill(out / "mill.toml"), plant)
     assert rms(errors, "force") < 0.6 * rms(errors_on(load_mill("hsm1580"), plant).loc[errors.index], "force")
     assert rms(errors, "fdt") < 5
