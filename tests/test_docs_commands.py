@@ -69,7 +69,7 @@ def test_a_page_can_be_followed(page, call):
 
 def test_runs_are_compared(call):
     assert [call(f"millbench run suite.toml --out {out}") for out in ("baseline", "new")] == [0, 0]
-    assert [call(line) for line in PAGES["compare.md"]] == [0, 1]  # the example is no match for zscore
+    assert [call(line) for line in PAGES["compare.md"]] == [0, 1]  # the example is no match for the oracle
 
 
 def test_the_list_of_commands_can_be_followed(call, reference_data):

@@ -39,7 +39,7 @@ class Mine:
         pass
 
     def detect(self, coil):
-        score = coil.signals["f7_bending_kn"].to_numpy()
+        score = coil.signals["f7_bending_kn"].fillna(0).to_numpy()
         return Detection(score, score > 1e4)
 """
 # The report forbids scripts, so a page around it does the looking.
