@@ -167,7 +167,7 @@ def scattered(column, size):
     ("edit", "outcome", "words"),
     [
         (scattered("f7_force_kn", 0.1), "pass", "The limits are 6 % and 10 K"),  # as a real plant's set-up does
-        (scattered("f5_force_kn", 0.2), "fail", "misses force by 8."),
+        (scattered("f5_force_kn", 0.2), "fail", "misses force by 7."),
         (scattered("fdt_c", 0.015), "fail", "FDT by 13."),
         (scaled(1 / 9.80665), "fail", "Check their unit"),
         (scaled(0.5), "fail", "sum of both sides"),
