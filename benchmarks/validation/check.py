@@ -29,7 +29,7 @@ MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Check:
+class ValueCheck:
     quantity: str  # with its unit
     place: str
     basis: Basis
@@ -54,7 +54,7 @@ class Section:
 
     title: str
     remark: str
-    checks: tuple[Check, ...] = ()
+    checks: tuple[ValueCheck, ...] = ()
     skipped: str = ""
     failure: str = ""
 
@@ -65,14 +65,16 @@ class Section:
 
 def recomputed(
     quantity: str, place: str, value: float, printed: str, share: float = ROUNDED_INPUTS, plus: float = 0.0
-) -> Check:
+) -> ValueCheck:
     """Against a check value, which is good to one unit in its last printed digit, and to what its inputs allow."""
     outside, last_digit = float(printed), 10.0 ** int(Decimal(printed).as_tuple().exponent)
-    return Check(quantity, place, Basis.RECOMPUTED, float(value), outside, last_digit + share * abs(outside) + plus)
+    return ValueCheck(
+        quantity, place, Basis.RECOMPUTED, float(value), outside, last_digit + share * abs(outside) + plus
+    )
 
 
 def recomputed_by_stand(
     quantity: str, values: Iterable[float], printed: str, share: float = ROUNDED_INPUTS, plus: float = 0.0
-) -> Iterator[Check]:
+) -> Iterator[ValueCheck]:
     for stand, (value, figure) in enumerate(zip(values, printed.split(), strict=True), start=1):
         yield recomputed(quantity, f"F{stand}", value, figure, share, plus)

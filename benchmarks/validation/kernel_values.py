@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from millbench.benchmarks.validation.check import Basis, Check, recomputed, recomputed_by_stand
+from millbench.benchmarks.validation.check import Basis, ValueCheck, recomputed, recomputed_by_stand
 from millbench.benchmarks.validation.production import finished
 from millbench.benchmarks.validation.steady_values import REFERENCE_FORCES_KN
 from millbench.benchmarks.validation.thickness_paper import PRODUCT
@@ -117,7 +117,7 @@ def _body(coil: RolledCoil, channel: str) -> Floats:
     return coil.readings[start:end, coil.channels.index(channel)].astype(np.float64)
 
 
-def kernel_values(spec: MillSpec) -> Iterator[Check]:
+def kernel_values(spec: MillSpec) -> Iterator[ValueCheck]:
     mill = stilled(spec)
     base = _roll(mill)
     forces_kn = [_body(base, f"f{stand}_force_kn").mean() for stand in range(1, mill.stand_count + 1)]
@@ -149,7 +149,7 @@ def _strongest_hz(signal: Floats) -> float:
     return float(np.fft.rfftfreq(padded, SCAN_S)[spectrum.argmax()])
 
 
-def _thickness_responses(agc: str, mill: Mill, printed_um: str) -> Iterator[Check]:
+def _thickness_responses(agc: str, mill: Mill, printed_um: str) -> Iterator[ValueCheck]:
     steps = {
         "entry -20 K": _step("bar_temperature_k", -20.0),
         "hardness +5 %": _step("hardness", 0.05),
@@ -163,9 +163,9 @@ def _thickness_responses(agc: str, mill: Mill, printed_um: str) -> Iterator[Chec
         yield recomputed(f"thickness response, {agc} (um)", change, thicker_um, printed)
 
 
-def _furnace_response(spec: MillSpec) -> Check:
+def _furnace_response(spec: MillSpec) -> ValueCheck:
     """The usual figure is 0.5 to 0.7. The table cools a hotter bar faster, so the bar has its real wait here."""
     mill = Mill(_changed(stilled(spec).spec, upstream=spec.upstream))
     base, hotter = _roll(mill), _roll(mill, _step("furnace_k", 10.0, start_s=None))
     share = (_body(hotter, "fet_c") - _body(base, "fet_c")).mean() / (hotter.furnace_exit_c - base.furnace_exit_c)
-    return Check("entry temperature per K of the slab", "", Basis.CHOSEN, share, 0.6, 0.1)
+    return ValueCheck("entry temperature per K of the slab", "", Basis.CHOSEN, share, 0.6, 0.1)

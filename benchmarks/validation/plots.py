@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from millbench.benchmarks.validation.check import Check, Section
+from millbench.benchmarks.validation.check import Section, ValueCheck
 from millbench.benchmarks.validation.shape_paper import RangeCheck
 from millbench.benchmarks.validation.thickness_paper import FORCE, SPEED
 from millbench.methods.plot_style import BLUE, open_frame, titled
@@ -15,7 +15,7 @@ _MET, _MISSED, _ALLOWED = BLUE, "#d00000", "#e2e2e2"
 _FARTHEST_TOLERANCES = 2.0
 
 
-def _colour(check: Check) -> str:
+def _colour(check: ValueCheck) -> str:
     return _MET if check.met else _MISSED
 
 
@@ -61,7 +61,7 @@ def plot_ranges(section: Section) -> Figure:
 
 def plot_misses(sections: Sequence[Section]) -> Figure:
     """A row for each quantity, and a dot for each of its checks. One that is off the scale sits at its end."""
-    by_section: dict[str, dict[str, list[Check]]] = defaultdict(lambda: defaultdict(list))
+    by_section: dict[str, dict[str, list[ValueCheck]]] = defaultdict(lambda: defaultdict(list))
     for section in sections:
         for check in section.checks:
             by_section[section.title][check.quantity].append(check)

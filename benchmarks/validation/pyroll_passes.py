@@ -14,7 +14,7 @@ import pyroll.lippmann_mahrenholz_force_torque  # noqa: F401  (importing a plug-
 from pyroll.core import FlatGroove, Profile, Roll, RollPass, Transport
 from pyroll.misaka_flow_stress import flow_stress
 
-from millbench.benchmarks.validation.check import Basis, Check
+from millbench.benchmarks.validation.check import Basis, ValueCheck
 from millbench.benchmarks.validation.steady_values import reference_case
 from millbench.simulator.compiled import plain
 from millbench.simulator.physics.flow_stress import KELVIN, misaka_mpa
@@ -35,7 +35,7 @@ _CONTACT_SHARE, _AIR_SHARE, _CHILL_SHARE = 0.03, 0.04, 0.05
 _FORCE_EXCESS_PCT, _HEAT_EXCESS_PCT = (13.0, 3.0), (35.5, 2.5)
 
 
-def pyroll_passes(spec: MillSpec) -> Iterator[Check]:
+def pyroll_passes(spec: MillSpec) -> Iterator[ValueCheck]:
     case, by_stand = reference_case(spec), []
     for stand in _STANDS:
         step = case.passes[stand - 1]
@@ -47,14 +47,14 @@ def pyroll_passes(spec: MillSpec) -> Iterator[Check]:
         yield from same_quantity
 
 
-def _compare(spec: MillSpec, step: Pass, place: str) -> Iterator[Check]:
-    def same(quantity: str, ours: float, theirs: float, share: float) -> Check:
+def _compare(spec: MillSpec, step: Pass, place: str) -> Iterator[ValueCheck]:
+    def same(quantity: str, ours: float, theirs: float, share: float) -> ValueCheck:
         note = f"{100 * (ours / theirs - 1):+.1f} %"
-        return Check(quantity, place, Basis.RECOMPUTED, ours, theirs, share * abs(theirs), note)
+        return ValueCheck(quantity, place, Basis.RECOMPUTED, ours, theirs, share * abs(theirs), note)
 
-    def excess(quantity: str, unit: str, ours: float, theirs: float, expected_pct: tuple[float, float]) -> Check:
+    def excess(quantity: str, unit: str, ours: float, theirs: float, expected_pct: tuple[float, float]) -> ValueCheck:
         name, note = f"PyRoll's excess in {quantity} (%)", f"{ours:.5g} against {theirs:.5g} {unit}"
-        return Check(name, place, Basis.RECOMPUTED, 100.0 * (theirs / ours - 1.0), *expected_pct, note)
+        return ValueCheck(name, place, Basis.RECOMPUTED, 100.0 * (theirs / ours - 1.0), *expected_pct, note)
 
     rate_per_s = 1000.0 * step.strain * step.speed_mps / step.contact_mm
     stress_pa = flow_stress(

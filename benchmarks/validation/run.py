@@ -9,7 +9,7 @@ from typing import overload
 import pandas as pd
 
 from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
-from millbench.benchmarks.validation.check import Check, Section
+from millbench.benchmarks.validation.check import Section, ValueCheck
 from millbench.benchmarks.validation.kernel_values import kernel_values
 from millbench.benchmarks.validation.plant import validate_on_plant
 from millbench.benchmarks.validation.plots import plot_misses, plot_ranges, plot_table_5
@@ -128,7 +128,7 @@ def validate(
     return found
 
 
-def _section(title: str, remark: str, checks: Callable[[], Iterable[Check]]) -> Section:
+def _section(title: str, remark: str, checks: Callable[[], Iterable[ValueCheck]]) -> Section:
     try:
         return Section(title, remark, tuple(checks()))
     except (InputError, SolveError, CobbleError) as error:  # a mill that cannot roll the case has missed it

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millbench.benchmarks.validation.check import Basis, Check
+from millbench.benchmarks.validation.check import Basis, ValueCheck
 from millbench.benchmarks.validation.production import healthy_segments
 from millbench.simulator.mill import Mill
 from millbench.simulator.spec import MillSpec
@@ -34,14 +34,14 @@ _TABLE_2 = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class RangeCheck(Check):
+class RangeCheck(ValueCheck):
     """Its value is the percentage of simulated values that lie in the published range."""
 
     published: tuple[float, float]
     simulated: tuple[float, ...]  # least, quartiles, most
 
 
-def within_ranges(spec: MillSpec, seed: int) -> Iterator[Check]:
+def within_ranges(spec: MillSpec, seed: int) -> Iterator[ValueCheck]:
     """Each campaign has a lot of every product. A stand's feature is pooled over the stands, as in the table."""
     coils = len(spec.products) * spec.production.lot_coils
     segments = healthy_segments(Mill(spec), list(spec.products), _CAMPAIGNS, coils, seed)

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from millbench.benchmarks.validation.check import ROUNDED_INPUTS_K, Check, recomputed, recomputed_by_stand
+from millbench.benchmarks.validation.check import ROUNDED_INPUTS_K, ValueCheck, recomputed, recomputed_by_stand
 from millbench.benchmarks.validation.thickness_paper import FORCES_KN, PRODUCT, SPEEDS_MPS, TABLE_2_MM
 from millbench.simulator.compiled import plain
 from millbench.simulator.constants import true_constants
@@ -33,7 +33,7 @@ def reference_case(spec: MillSpec) -> Schedule:
     return schedule.roll()
 
 
-def steady_values(spec: MillSpec) -> Iterator[Check]:
+def steady_values(spec: MillSpec) -> Iterator[ValueCheck]:
     case = reference_case(spec)
     yield from _formulas(spec)
     yield from _furnace(spec)
@@ -45,7 +45,7 @@ def steady_values(spec: MillSpec) -> Iterator[Check]:
     yield from _shape(case)
 
 
-def built_in_values(spec: MillSpec) -> Iterator[Check]:
+def built_in_values(spec: MillSpec) -> Iterator[ValueCheck]:
     """With sliding, oil, spring-back, softening in time, conduction and roll coolant."""
     case = reference_case(spec)
     yield from recomputed_by_stand(
@@ -57,7 +57,7 @@ def built_in_values(spec: MillSpec) -> Iterator[Check]:
     )
 
 
-def _formulas(spec: MillSpec) -> Iterator[Check]:
+def _formulas(spec: MillSpec) -> Iterator[ValueCheck]:
     stress_mpa = plain(misaka_mpa)(0.16, 1000.0, 0.3, 10.0)
     yield recomputed("flow stress (MPa)", "0.16 % C, 0.3, 10/s, 1000 C", stress_mpa, "119.17", share=0.0)
     cooled_c = plain(air_cooled_c)
@@ -66,7 +66,7 @@ def _formulas(spec: MillSpec) -> Iterator[Check]:
     yield recomputed("air cooling (K/min)", "38 mm from 1000 C", 1000.0 - cooled_c(spec.line, 1000.0, 38.0, 60.0), "75")
 
 
-def _furnace(spec: MillSpec) -> Iterator[Check]:
+def _furnace(spec: MillSpec) -> Iterator[ValueCheck]:
     """The differences are from 400 cells and a stiff solver. A few dozen cells read them some per cent too low."""
     for stay_min, mean_c, lag_k in ((120, "1167", "54.3"), (150, "1215", "23.8"), (180, "1236", "9.5")):
         slab_c, core_lag_k = discharge(spec.upstream, 230.0, 30.0, stay_min)
@@ -74,7 +74,7 @@ def _furnace(spec: MillSpec) -> Iterator[Check]:
         yield recomputed("slab surface less core (K)", f"{stay_min} min", core_lag_k, lag_k)
 
 
-def _passes(case: Schedule) -> Iterator[Check]:
+def _passes(case: Schedule) -> Iterator[ValueCheck]:
     radii_mm = [plain(flattened_radius_mm)(step, step.force_kn) for step in case.passes]
     relief_mpa = 0.7 * case["back_tension_mpa"] + 0.3 * case["front_tension_mpa"]
     geometry = 1000.0 * case["force_kn"] / (case["width_mm"] * case["contact_mm"] * (case["yield_mpa"] - relief_mpa))
@@ -95,7 +95,7 @@ def _passes(case: Schedule) -> Iterator[Check]:
         yield from recomputed_by_stand(quantity, values, printed)
 
 
-def _against_table_5(spec: MillSpec, case: Schedule) -> Iterator[Check]:
+def _against_table_5(spec: MillSpec, case: Schedule) -> Iterator[ValueCheck]:
     unfitted = reference_case(
         spec.model_copy(update={"line": spec.line.model_copy(update={"carried_strain_share": 0})})
     )
@@ -114,7 +114,7 @@ def _against_table_5(spec: MillSpec, case: Schedule) -> Iterator[Check]:
     yield from recomputed_by_stand(quantity, errors_pct[:-1], "7.0 4.0 2.7 -2.8 2.3 0.3", 0.0, plus=0.2)
 
 
-def _temperature_responses(case: Schedule) -> Iterator[Check]:
+def _temperature_responses(case: Schedule) -> Iterator[ValueCheck]:
     hotter, faster, first_shut, last_shut, dry = (case.copy() for _ in range(5))
     hotter.train.fet_c += 10.0
     faster.train.last_speed_mps += 1.0
@@ -130,7 +130,7 @@ def _temperature_responses(case: Schedule) -> Iterator[Check]:
         yield recomputed("exit temperature response (K)", change, moved.roll().train.fdt_c - case.train.fdt_c, printed)
 
 
-def _stiffness(spec: MillSpec, case: Schedule) -> Iterator[Check]:
+def _stiffness(spec: MillSpec, case: Schedule) -> Iterator[ValueCheck]:
     stands = respond(case, spec.control.monitor_limit_mm).influence
     equivalent = np.array([stand.equivalent_modulus_kn_per_mm for stand in stands])
     yield from recomputed_by_stand(
@@ -145,7 +145,7 @@ def _stiffness(spec: MillSpec, case: Schedule) -> Iterator[Check]:
     yield from recomputed_by_stand("dh/dS", per_gap, "0.816 0.687 0.505 0.348 0.307 0.219 0.206")
 
 
-def _frozen_looper(spec: MillSpec, case: Schedule) -> Iterator[Check]:
+def _frozen_looper(spec: MillSpec, case: Schedule) -> Iterator[ValueCheck]:
     """Tension takes up a speed error by moving the neutral points of both stands."""
     per_mpa = np.array([sum(pair) for pair in pairwise(case["slip_per_mpa"] / (1.0 + case["forward_slip"]))])
     strip_mps = case.train.mass_flow_mm_mps / case["exit_mm"][:-1]
@@ -157,7 +157,7 @@ def _frozen_looper(spec: MillSpec, case: Schedule) -> Iterator[Check]:
     yield recomputed("tension lag (ms)", "most", lags_ms.max(), "115", plus=4.0)
 
 
-def _shape(case: Schedule) -> Iterator[Check]:
+def _shape(case: Schedule) -> Iterator[ValueCheck]:
     loaded = case.copy()
     loaded["force_kn"][:] *= 1.1
     follow_forces(case.constants.line, case.constants.stands, loaded.train, loaded.passes)

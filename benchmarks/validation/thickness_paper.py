@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from millbench.benchmarks.validation.check import Basis, Check
+from millbench.benchmarks.validation.check import Basis, ValueCheck
 from millbench.benchmarks.validation.production import healthy_segments
 from millbench.simulator.mill import Mill
 from millbench.simulator.spec import MillSpec
@@ -20,15 +20,15 @@ _SPEED_SHARE, _TEMPERATURE_K = 0.08, 10.0
 _CAMPAIGNS, _COILS = 4, 6
 
 
-def on_own_schedule(spec: MillSpec, seed: int) -> Iterator[Check]:
+def on_own_schedule(spec: MillSpec, seed: int) -> Iterator[ValueCheck]:
     segments = healthy_segments(Mill(spec), [PRODUCT], _CAMPAIGNS, _COILS, seed)
     yield from _by_stand(FORCE, segments, "force_kn", FORCES_KN, 0.15, [Basis.FITTED] * 7)
     yield from _by_stand(SPEED, segments, "speed_mps", SPEEDS_MPS, _SPEED_SHARE, [Basis.CHOSEN] * 6 + [Basis.FITTED])
-    yield Check("temperature (C)", "entry", Basis.CHOSEN, segments["fet_c"].mean(), FET_C, _TEMPERATURE_K)
-    yield Check("temperature (C)", "exit", Basis.FITTED, segments["fdt_c"].mean(), FDT_C, _TEMPERATURE_K)
+    yield ValueCheck("temperature (C)", "entry", Basis.CHOSEN, segments["fet_c"].mean(), FET_C, _TEMPERATURE_K)
+    yield ValueCheck("temperature (C)", "exit", Basis.FITTED, segments["fdt_c"].mean(), FDT_C, _TEMPERATURE_K)
 
 
-def on_table_2_schedule(spec: MillSpec, seed: int) -> Iterator[Check]:
+def on_table_2_schedule(spec: MillSpec, seed: int) -> Iterator[ValueCheck]:
     """The last stand's speed follows from the fitted spray level. The others follow from it by mass flow and slip."""
     product = spec.products[PRODUCT].model_copy(update={"schedule_mm": TABLE_2_MM})
     mill = Mill(spec.model_copy(update={"products": {PRODUCT: product}}))
@@ -39,9 +39,9 @@ def on_table_2_schedule(spec: MillSpec, seed: int) -> Iterator[Check]:
 
 def _by_stand(
     quantity: str, segments: pd.DataFrame, channel: str, published: Sequence[float], share: float, bases: list[Basis]
-) -> Iterator[Check]:
+) -> Iterator[ValueCheck]:
     for stand, (outside, basis) in enumerate(zip(published, bases, strict=True), start=1):
         mean = segments[f"f{stand}_{channel}"].mean()
-        yield Check(
+        yield ValueCheck(
             quantity, f"F{stand}", basis, mean, outside, share * outside, f"{100 * (mean / outside - 1):+.1f} %"
         )

@@ -148,7 +148,7 @@ def errors_on(mill: MillSpec, data: str | Path) -> pd.DataFrame:
 
 def verdict_on(mill: MillSpec, data: str | Path) -> CalibrationVerdict:
     """Whether any mill fits the data set in the folder ``data``, by the limits of calibration. Nothing is fitted."""
-    return judged([_evidence("On the plant's coils", mill, data, _MOST_JUDGED)])
+    return judged([_evidence("On the plant's coils", mill, data, _MOST_JUDGED)], least_coils=LEAST_COILS)
 
 
 def _checked(mill: MillSpec, data: str | Path) -> Evidence:

@@ -11,8 +11,8 @@ from millbench.simulator.spec import CalibrationVerdict
 # Root mean square, over coils and stands. A plant's own set-up model misses force by 4 to 6 %.
 FORCE_LIMIT_PCT, FDT_LIMIT_K = 6.0, 10.0
 # A fit can take up a force that is twice too large by making the steel twice as hard, and then predict it well.
-# The hardest grades in a real plant's set-ups need up to 1.65 times the force of plain steel.
-_MOST_FORCE_RATIO, _MOST_FDT_OFFSET_K = 1.75, 100.0
+# The thickness paper's steel needs about 1.7 times the force of plain steel. A grade moves all stands alike.
+_USUAL_FORCE_RATIOS, _MOST_STAND_RATIO, _MOST_FDT_OFFSET_K = (0.57, 1.9), 1.6, 100.0
 _LEAST_COMPARED_SHARE = 0.5
 
 
@@ -79,7 +79,9 @@ def _unmeasured(evidence: Evidence) -> Iterator[str]:
 def _implausible(errors: pd.DataFrame) -> Iterator[str]:
     usual = errors.median()
     ratios = 1 / (1 + usual.filter(like="force") / 100)  # plant over model
-    if len(far := ratios[np.abs(np.log(ratios)) > np.log(_MOST_FORCE_RATIO)]):
+    least, most = _USUAL_FORCE_RATIOS
+    apart = np.abs(np.log(ratios / ratios.median())) > np.log(_MOST_STAND_RATIO)
+    if len(far := ratios[apart] if least < ratios.median() < most else ratios):
         stands = ", ".join(name.split("_")[0].upper() for name in far.index)
         yield (
             f"The forces of {stands} are {' to '.join(dict.fromkeys(f'{x:.2g}' for x in (far.min(), far.max())))} "

@@ -1,6 +1,6 @@
 import pytest
 
-from millbench.benchmarks.validation.check import Basis, Check, Section, recomputed
+from millbench.benchmarks.validation.check import Basis, Section, ValueCheck, recomputed
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,6 @@ def test_a_check_value_is_good_to_its_last_printed_digit(printed, tolerance):
     ("value", "met"), [(9.0, True), (11.0, True), (8.9, False), (11.1, False), (float("nan"), False)]
 )
 def test_a_check_is_two_sided_and_nan_misses(value, met):
-    check = Check("x", "", Basis.PREDICTED, value, 10.0, 1.0)
+    check = ValueCheck("x", "", Basis.PREDICTED, value, 10.0, 1.0)
     assert check.met is met
     assert Section("", "", (check,)).met is met

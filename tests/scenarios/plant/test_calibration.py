@@ -170,6 +170,7 @@ def scattered(column, size):
         (scattered("f5_force_kn", 0.2), "fail", "misses force by 7."),
         (scattered("fdt_c", 0.015), "fail", "FDT by 13."),
         (scaled(1 / 9.80665), "fail", "Check their unit"),
+        (scaled(1.6), "pass", "The limits are 6 % and 10 K"),  # a hard grade
         (scaled(0.5), "fail", "sum of both sides"),
         (scaled(2, "f3_force"), "fail", "forces of F3 are"),
         (lambda table: table.drop(columns="fdt_c"), "undecided", "FDT could be compared on 0 of 50"),
@@ -200,6 +201,7 @@ def test_a_second_data_set_counts_in_the_verdict(coil_table, plant):
 
 def test_any_mill_is_held_to_a_plant_s_coils(calibration, hidden_mill, plant, coil_table):
     assert verdict_on(hidden_mill, plant).passed and verdict_on(calibration.mill, plant).passed
+    assert verdict_on(hidden_mill, coil_table(lambda table: table[:5])).outcome == "provisional"
     assert verdict_on(load_mill("hsm1580"), plant).outcome == "fail"
     assert verdict_on(hidden_mill, coil_table(lambda table: table.assign(grade="other"))).outcome == "undecided"
 
