@@ -49,6 +49,11 @@ def omissions(scorecard: Scorecard) -> Iterator[str]:
             yield f"Left out on {summary.mill}: coils that {reason} ({coils})."
         if "detect" in summary.tracks and summary.faulty_test_coils == summary.coils["test"]:
             yield f"{summary.mill} has no healthy test coil, so false alarms and the missed rate are unknown there."
+    mills: dict[tuple[str, str], list[str]] = {}
     for skip in scorecard.skips:
-        where = f" on {skip.mill}" if skip.mill else ""
-        yield f"Skipped {skip.track or skip.method}{where}: {skip.reason.rstrip('.')}."
+        mills.setdefault((str(skip.track or skip.method), skip.reason), []).extend(filter(None, [skip.mill]))
+    names: dict[tuple[str, str], list[str]] = {}
+    for (name, reason), where in mills.items():
+        names.setdefault((f" on {', '.join(where)}" * bool(where), reason), []).append(name)
+    for (place, reason), skipped in names.items():
+        yield f"Skipped {', '.join(skipped)}{place}: {reason.rstrip('.')}."

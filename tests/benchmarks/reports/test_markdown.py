@@ -4,6 +4,8 @@ from markdown_it import MarkdownIt
 from millbench.benchmarks.output.markup import plain
 from millbench.benchmarks.reports.pages import scorecard_page
 from millbench.benchmarks.reports.scorecard import Difference, Scorecard
+from millbench.benchmarks.reports.wording import omissions
+from millbench.benchmarks.runner.result import Skip
 
 
 @pytest.mark.parametrize(
@@ -37,3 +39,9 @@ def test_the_verdict_on_weights_follows_the_interval_and_the_metrics_direction(t
         **{name: [] for name in ("data_sets", "failures", "skips", "rows")},
     )
     assert scorecard_page(scorecard).endswith(f"| {verdict} |\n")
+
+
+def test_skips_with_one_reason_are_one_sentence():
+    skips = [Skip(method=name, mill=mill, reason="No gauge.") for name in "ab" for mill in "mn"]
+    scorecard = Scorecard.model_construct(data_sets=[], skips=[*skips, Skip(method="c", mill="m", reason="No gauge.")])
+    assert list(omissions(scorecard)) == ["Skipped a, b on m, n: No gauge.", "Skipped c on m: No gauge."]
