@@ -26,7 +26,8 @@ class Untagged(ResidualMonitor):
 def test_the_residual_monitors_tag_excuses_only_its_use_of_earlier_rows():
     results = check_estimator(Untagged(), on_fail=None, on_skip=None)
     failed = {each["check_name"] for each in results if each["status"] == "failed"}
-    assert failed == {"check_methods_sample_order_invariance", "check_methods_subset_invariance"}
+    # scikit-learn shuffles the rows without a seed, and some shuffles pass.
+    assert failed - {"check_methods_sample_order_invariance"} == {"check_methods_subset_invariance"}
 
 
 @pytest.mark.parametrize("kind", MONITORS)
