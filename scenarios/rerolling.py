@@ -22,7 +22,7 @@ from millbench.simulator.labelling.twins import LabelledCoil
 from millbench.simulator.rolled import RolledCoil
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import scans
-from millbench.simulator.slab import SetPoints, Slab
+from millbench.simulator.slab import SetPoints, Slab, Trim
 from millbench.simulator.spec import MillSpec
 from millbench.simulator.state import MillState
 from millbench.simulator.version import SIMULATOR_VERSION, as_version
@@ -87,7 +87,8 @@ class SavedCoil:
         self.mill = prepared(origin.mill)
         drift = Condition.from_dict(start["slab"]["drift"], self.mill.stand_count)
         trial = _SET_POINTS.validate_python(start["slab"].get("set_points", {}))
-        self.slab = Slab(**start["slab"] | {"drift": tuple(drift.values.tolist()), "set_points": trial})
+        trims = tuple(Trim(*each) for each in start["slab"].get("trims", ()))
+        self.slab = Slab(**start["slab"] | {"drift": tuple(drift.values.tolist()), "set_points": trial, "trims": trims})
         self.faults = [Fault(**fault) for fault in start["faults"]]
         self.state = MillState.from_dict(start["state"])
         self.twin_state = MillState.from_dict(start["twin_state"] or start["state"])

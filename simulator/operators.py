@@ -31,6 +31,16 @@ class Move:
 
 
 def plan_moves(mill: Mill, slab: Slab) -> Sequence[Move]:
+    """The operators' own, and the slab's trims, which take one press each."""
+    by_eye = _by_eye(mill, slab)
+    moves = blank_rows(Move, len(by_eye) + len(slab.trims))
+    columns(moves)[: len(by_eye)] = by_eye
+    for move, trim in zip(moves[len(by_eye) :], slab.trims, strict=True):
+        move.stand, move.next_scan, move.presses, move.bending_kn = trim.stand - 1, trim.scan, 1, trim.bending_kn
+    return moves
+
+
+def _by_eye(mill: Mill, slab: Slab) -> Sequence[Move]:
     spec, nominal, count = mill.spec.operators, mill.nominal(slab.product), mill.stand_count
     rng = np.random.default_rng(stream_key(slab.noise_key, "operators"))
     if slab.recording == "ideal" or rng.random() >= spec.busy_share:

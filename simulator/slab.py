@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf, isfinite
+from typing import NamedTuple
 
 from millbench.records.errors import InputError
 from millbench.simulator.spec import RecordingKind
@@ -43,6 +44,14 @@ class SetPoints:
         return SetPoints(bending_kn, shift_mm, load, self.speed * more.speed)
 
 
+class Trim(NamedTuple):
+    """A change of bending that someone makes while the bar is in the mill."""
+
+    scan: int
+    stand: int  # from 1
+    bending_kn: float
+
+
 @dataclass(frozen=True)
 class Slab:
     product: str
@@ -58,6 +67,7 @@ class Slab:
     drift: tuple[float, ...] = ()  # healthy departures, as the values of a Condition; empty is none
     recording: RecordingKind = "ideal"
     set_points: SetPoints = field(default=SetPoints(), hash=False)  # those of a trial, which its twin keeps too
+    trims: tuple[Trim, ...] = ()  # likewise
 
     @property
     def volume(self) -> float:

@@ -67,6 +67,18 @@ class BlackBox:
         raise NotImplementedError
 
 
+class AskedOnce(BlackBox):
+    """Gives its first answers again, for coils among the first. A service would know a coil that it met twice."""
+
+    def __init__(self, box: BlackBox) -> None:
+        self._box, self.name = box, box.name
+        self._found: tuple[Answers, Conduct] | None = None
+
+    def answers(self, eval_set: EvaluationSet, data: DataSet, on_progress: Progress) -> tuple[Answers, Conduct]:
+        self._found = self._found or self._box.answers(eval_set, data, on_progress)
+        return self._found
+
+
 def score_black_box(
     box: BlackBox, tracks: tuple[str, ...], eval_set: EvaluationSet, data: DataSet, on_progress: Progress
 ) -> tuple[Result, Conduct]:

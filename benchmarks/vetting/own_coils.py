@@ -11,9 +11,11 @@ from millbench.benchmarks.tracks.evaluation_set import EvaluationSet, TrackData
 from millbench.benchmarks.tracks.monitoring import FAMILY
 from millbench.benchmarks.tracks.monitoring.data import prepare, write_coil_set
 from millbench.benchmarks.tracks.split import Split
+from millbench.benchmarks.vetting.black_box import AskedOnce
 from millbench.benchmarks.vetting.conditions import ConditionScores, Vetter
 from millbench.records.data_set import DataSet
 from millbench.records.digests import digest
+from millbench.records.truth import Truth
 from millbench.scenarios.plant.added_faults import add_faults
 from millbench.scenarios.plant.healthy import roles_in_time
 from millbench.simulator.spec import MillSpec
@@ -28,8 +30,9 @@ class OwnCoils:
 
 
 def try_own_coils(vetter: Vetter, data: str | Path, mill: MillSpec, specs: Sequence[MethodSpec]) -> OwnCoils:
-    """Methods learn from the same coils in both tests."""
+    """Methods learn from the same coils in both tests. A service meets each coil once, so its replay is shorter."""
     assert vetter.suite.data is not None
+    vetter = replace(vetter, boxes={name: AskedOnce(box) for name, box in vetter.boxes.items()})
     adding = partial(vetter.on_progress, "Adding faults to the plant's coils")
     added = add_faults(data, mill, vetter.suite.data, vetter.scratch / "added", vetter.seed, adding)
     source = given_source(added.data.folder)
@@ -39,6 +42,9 @@ def try_own_coils(vetter: Vetter, data: str | Path, mill: MillSpec, specs: Seque
     recorded = given_source(data)
     recorded.data.line = source.data.line  # which has the mill's influence coefficients
     later = [coil for coil, role in roles_in_time(recorded.data).items() if role == "test"]
+    if vetter.boxes:
+        unchanged = set(added.data.coils.index) - set(Truth(added.data.folder).faults["coil"])
+        later = [coil for coil in later if coil in unchanged]
     roles = Split(track_data.details.coils | {"test": later}, dict(recorded.data.coils["campaign"].astype(str)), {}, {})
     write = partial(_in_rolling_order, recorded.data, roles, vetter.seed, vetter.suite.show_gauges)
     replayed = PreparedData(

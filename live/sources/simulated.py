@@ -1,7 +1,7 @@
 """The simulated mill, rolling coil after coil.
 
-A coil is rolled whole at its bite, and its samples are given out as their times come. A fault that arrives in between
-has the coil rolled again, with that onset. Nothing in the mill looks ahead, so the samples so far stay the same bits.
+A coil is rolled whole at its bite, and its samples are given out as their times come. A fault or a trim that arrives in
+between has the coil rolled again, with that onset. Nothing in the mill looks ahead, so earlier samples keep their bits.
 """
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ from millbench.simulator.noise import stream_key
 from millbench.simulator.rolling import roll_coil
 from millbench.simulator.samples import SCAN_S, scan_times_s, scans
 from millbench.simulator.setup.coil_setup import exits_at_load
-from millbench.simulator.slab import SetPoints, Slab
+from millbench.simulator.slab import SetPoints, Slab, Trim
 from millbench.simulator.state import MillState
 from millbench.simulator.version import SIMULATOR_VERSION
 
@@ -148,12 +148,14 @@ class SimulatedMill:
             return len(before) > len(self._injections)
 
     def change_set_points(self, keys: object) -> SetPoints:
-        """They replace the earlier changes, from the next coil's set-up on."""
+        """They replace the earlier changes. Bending moves at once, and the others with the next coil's set-up."""
         changes = SetPoints(**dict(validated(_Changes, keys, "the set-points")))
         changes.check(self.mill.stand_count)
         for product in self._products if changes.load else ():
             exits_at_load(self.mill.nominal(product), changes.load)
         with self._lock:
+            if (now := self._in_mill) and (trims := self._trims_to(changes)):
+                self._in_mill = self._rolled(replace(now.coil.slab, trims=now.coil.slab.trims + trims), now.faults)
             self.set_points = changes
             self._save_commands()
         return changes
@@ -181,7 +183,7 @@ class SimulatedMill:
             if not (due := pace.due(stamps_s, self._sent)):
                 return
             with self._lock:
-                if (now := self._in_mill) is not timed:  # a fault has come, and the coil may have another length
+                if (now := self._in_mill) is not timed:  # it was rolled again, and the coil may have another length
                     timed, stamps_s = now, bite_s + now.time_s
                 rows = slice(self._sent, due)
                 self._sent = min(due, len(stamps_s))
@@ -192,6 +194,11 @@ class SimulatedMill:
         pace.rolled(end_s := float(stamps_s[-1]), now.values)
         states = [(sorted(labels), state.as_dict()) for labels, state in self._states.items()]
         yield CoilEnd(name, end_s, self._tables(now.coil, facts), {"number": self._number, "states": states})
+
+    def _trims_to(self, changes: SetPoints) -> tuple[Trim, ...]:
+        old_kn, new_kn = self.set_points.bending_kn, changes.bending_kn
+        steps_kn = {stand: new_kn.get(stand, 0.0) - old_kn.get(stand, 0.0) for stand in sorted({*old_kn, *new_kn})}
+        return tuple(Trim(self._sent * self._every, stand, step_kn) for stand, step_kn in steps_kn.items() if step_kn)
 
     def _planned(self, index: int) -> Programme:
         key = stream_key(self._seed, "live", index)

@@ -76,7 +76,7 @@ def test_what_cannot_start_within_a_bar_waits_for_the_next_coil(tmp_path):
     def change():
         line.mill.inject({"name": "short_furnace_time", "to_coil": 1})
         line.mill.inject({"name": "temperature_dip", "start_s": 5.0, "coils": [2]})
-        line.mill.change_set_points({"bending_kn": {"7": 150}})
+        line.mill.change_set_points({"shift_mm": {"7": 15}})
 
     with driven(tmp_path) as line:
         coils = [line.coil(change)[0], *(line.coil()[0] for _ in range(3))]
@@ -86,7 +86,23 @@ def test_what_cannot_start_within_a_bar_waits_for_the_next_coil(tmp_path):
         coils[1]: "short_furnace_time",
         coils[2]: "temperature_dip",
     }
-    assert [SavedCoil(tmp_path, coil).slab.set_points.bending_kn for coil in coils[:2]] == [{}, {7: 150}]
+    assert [SavedCoil(tmp_path, coil).slab.set_points.shift_mm for coil in coils[:2]] == [{}, {7: 15}]
+
+
+def test_bending_moves_within_the_coil_and_in_its_twin_and_the_next_set_up_takes_it_over(tmp_path):
+    def change():
+        line.mill.change_set_points({"bending_kn": {"3": 80}})
+        line.mill.inject({"name": "temperature_dip", "start_s": 40.0, "coils": [1]})
+
+    with driven(tmp_path / "left") as line:
+        left = [line.coil()[1] for _ in range(2)]
+    with driven(tmp_path / "moved") as line:
+        (coil, moved), (_, after) = line.coil(change), line.coil()
+        channels, folder = line.mill.line.channels, line.store.folder
+    assert same(moved[:500], left[0][:500]) and same(moved, reroll(folder, coil).signals(2)[channels].to_numpy())
+    column, twin = channels.index("f3_bending_kn"), Truth(folder).twin(coil)[channels].to_numpy()
+    for values, without in ((moved, left[0]), (twin, left[0]), (after, left[1])):
+        assert np.nanmean(values[550:900, column] - without[550:900, column]) == pytest.approx(80, abs=5)
 
 
 def test_a_restart_goes_on_with_the_same_bits_faults_and_set_points(tmp_path):

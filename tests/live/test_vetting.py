@@ -3,9 +3,11 @@
 import asyncio
 import json
 import runpy
+import ssl
 import subprocess
 import sys
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,7 +19,7 @@ import pytest
 from asyncua import Client
 from paho.mqtt import client as mqtt
 
-from millbench import DataSet, InputError, Service, run, vet
+from millbench import DataSet, InputError, Scenario, Service, run, simulate, vet
 from millbench.live.vetting import dialogue
 
 SERVICES = Path(__file__).parents[2] / "examples/services"
@@ -73,14 +75,14 @@ def bending(message):
 
 
 @contextmanager
-def over_http(answer):
+def over_http(answer, secrets=None):
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
         def do_POST(self):
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             body = json.dumps({"number": message["number"], **answer(message)}).encode()
-            self.send_response(200)
+            self.send_response(200 if self.headers["Authorization"] == authorization else 401)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
@@ -88,10 +90,15 @@ def over_http(answer):
         def log_message(self, *_):
             pass
 
+    authorization = secrets and f"Basic {b64encode(f'{secrets.user}:{secrets.password}'.encode()).decode()}"
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if secrets:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(secrets.certificate, secrets.key)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if secrets else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -171,6 +178,39 @@ def test_a_detector_scores_over_each_protocol_as_in_a_run(protocol, folder, in_r
         found = vetted(folder, url)
     assert figures(found.by_condition["nominal"].scorecard, "service") == in_run
     assert in_run["detect", "all", "detection_rate"] > 0.5
+
+
+def test_over_tls_it_gives_its_password_and_talks_only_to_a_certificate_that_it_trusts(folder, in_run, secrets):
+    trusting, doubting = secrets.file.with_name("trusting.toml"), secrets.file.with_name("doubting.toml")
+    doubting.write_text(f'[service]\nuser = "{secrets.user}"\npassword = "{secrets.password}"\n')
+    trusting.write_text(f'{doubting.read_text()}trusted = "line.pem"\n')
+    with over_http(bending, secrets) as url:
+        assert figures(vetted(folder, url, credentials=trusting).by_condition["nominal"].scorecard, "service") == in_run
+        with pytest.raises(InputError, match="certificate verify failed"):
+            vetted(folder, url, credentials=doubting, timeout_s=2)
+
+
+def test_on_the_wall_s_clock_a_service_with_time_enough_scores_as_in_a_run(folder, in_run):
+    with over_http(bending) as url:
+        found = vetted(folder, url, speed=400, deadline_s=300)
+    assert figures(found.by_condition["nominal"].scorecard, "service") == in_run
+    assert found.conduct["service"]["nominal"].timing.times_real_time <= 400
+
+
+def test_it_meets_each_of_a_plant_s_own_coils_once(folder):
+    def listen(message):
+        if message["type"] == "coil":
+            lengths_m.append(message["order"]["slab_length_m"])
+        return bending(message)
+
+    scenario = Scenario(mill="hsm1580", product="q345b-3.00x866", coils=4, campaigns=6, sample_period_s=1.0)
+    plant, lengths_m = simulate(scenario, folder / "plant"), []
+    (criteria := folder / "own.toml").write_text(f'suite = "suite.toml"\nconditions = ["own_coils"]\n{CRITERIA}')
+    with over_http(listen) as url:
+        found = vet(criteria, Service(url, timeout_s=300), folder / "out", mill="hsm1580", data=plant.folder)
+    met = [each for each in lengths_m if each in set(plant.coils["slab_length_m"])]
+    assert len(met) == len(set(met)) == 12
+    assert 0 < found.own_coils.replay.scorecard.row("detect", "service", "all", "false_alarm_rate").n < 12
 
 
 def test_it_gets_the_coils_in_rolling_order_once_each_and_no_truth(folder):
