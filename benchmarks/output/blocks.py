@@ -1,16 +1,21 @@
-"""A document as blocks, written as Markdown or as one HTML page that needs no other file and runs no script."""
+"""A document as blocks, written as Markdown or as one HTML page that needs no other file and no network."""
 
 import base64
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
-from matplotlib.figure import Figure
+from markupsafe import Markup
 
+from millbench.benchmarks.output import scripts
+from millbench.benchmarks.output.charts import Option
 from millbench.benchmarks.output.markup import legal, plain, table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Tone = Literal["good", "bad", "open"]
 
@@ -38,7 +43,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Plot:
-    figure: Figure | Path  # or the PNG file beside the document
+    figure: "Figure | Path"  # or the PNG file beside the document
     description: str
 
     @property
@@ -62,7 +67,27 @@ class Drawing:
         return base64.b64encode(self.svg).decode()
 
 
-Block = str | Heading | Marked | Table | Plot | Drawing  # a text is a paragraph, and stays text
+@dataclass(frozen=True)
+class Chart:
+    """Only a browser draws it. So the caption says what it shows, and stands alone elsewhere."""
+
+    option: Option
+    caption: str
+
+    @property
+    def packed(self) -> str:
+        return scripts.packed(self.option)
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Blocks that the reader opens with a click."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+Block = str | Heading | Marked | Table | Plot | Drawing | Chart | Folded  # a text is a paragraph, and stays text
 
 
 def template(path: Path) -> Template:
@@ -71,19 +96,22 @@ def template(path: Path) -> Template:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    templates.filters["kind"] = lambda block: type(block).__name__
     return templates.get_template(path.name)
 
 
-def page(title: str, blocks: Iterable[Block]) -> bytes:
-    """A block that a ``template`` has made is taken as it is."""
-    listed = [(type(block).__name__, block) for block in blocks]
-    return legal(template(Path(__file__).with_name("page.html.jinja")).render(title=title, blocks=listed)).encode()
+def page(title: str, blocks: Iterable[Block], *own_scripts: Path) -> bytes:
+    """A block that a ``template`` has made is taken as it is. ``own_scripts`` go on where ``page.mjs`` ends."""
+    blocks = list(blocks)
+    body = Markup(fragment(blocks, drawn=True))
+    script = scripts.page_script(*own_scripts) if own_scripts or '<div class="chart"' in body else ""
+    shell = template(Path(__file__).with_name("page.html.jinja"))
+    return legal(shell.render(title=title, blocks=blocks, body=body, script=script, scripts=scripts)).encode()
 
 
-def fragment(blocks: Iterable[Block]) -> str:
-    """For a notebook, which brings its own style."""
-    listed = [(type(block).__name__, block) for block in blocks]
-    return legal(template(Path(__file__).with_name("blocks.html.jinja")).render(blocks=listed))
+def fragment(blocks: Iterable[Block], drawn: bool = False) -> str:
+    """For a notebook, which brings its own style, or to be ``drawn`` as part of a page."""
+    return legal(template(Path(__file__).with_name("blocks.html.jinja")).render(blocks=blocks, drawn=drawn))
 
 
 def markdown(title: str, blocks: Iterable[Block]) -> str:
@@ -100,4 +128,8 @@ def _markdown(block: Block) -> str:
             return f"![{plain(block.description)}]({path.name})"
         case Drawing():
             return f"![{plain(block.description)}]({block.name})"
+        case Chart():
+            return plain(block.caption)
+        case Folded():
+            return "\n\n".join(map(_markdown, (Heading(block.summary, 3), *block.blocks)))
     return plain(str(block))
