@@ -3,10 +3,13 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PACKAGES := records simulator methods scenarios benchmarks live cli
 
-.PHONY: run test lint gate results
+.PHONY: run live test lint gate results
 
 run: $(INSTALLED)
 	$(BIN)/millbench run
+
+live: $(INSTALLED)
+	$(BIN)/millbench live --open
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2

@@ -38,7 +38,10 @@ def live(
     keep_gb: Annotated[
         float | None, _option(_WATCHING, "GB", "Past this, the oldest coils are deleted; by default as before, or 10.")
     ] = None,
-    port: Annotated[int, _option(_SERVING, "N", "For HTTP and WebSocket. 0 takes a free one.")] = 8580,
+    port: Annotated[int, _option(_SERVING, "N", "For the control room and HTTP. 0 takes a free one.")] = 8580,
+    open_room: Annotated[
+        bool, typer.Option("--open", help="Open the control room in a browser.", rich_help_panel=_SERVING)
+    ] = False,
     opcua_port: Annotated[int | None, _option(_SERVING, "N", "Also serve OPC UA.")] = None,
     modbus_port: Annotated[int | None, _option(_SERVING, "N", "Also serve Modbus TCP.")] = None,
     mqtt: Annotated[str | None, _option(_SERVING, "HOST:PORT", "Also publish through this broker.")] = None,
@@ -73,7 +76,9 @@ def live(
     )
     with line, suppress(KeyboardInterrupt):
         say("\n".join([*(f"{name}: {url}" for name, url in sorted(line.addresses.items())), f"store: {store}"]))
-        say("Starting. Ctrl-C stops the line.")
+        say(f"Starting. The control room is at {line.addresses['http']}. Ctrl-C stops the line.")
+        if open_room:
+            typer.launch(line.addresses["http"])
         state = "starting"
         while not (line.wait(0.2) and coils):
             if state != (state := line.state):

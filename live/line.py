@@ -14,6 +14,8 @@ from typing import Any, Self
 from millbench.live.access import LOOPBACK, Credentials, is_loopback, split_url
 from millbench.live.events import CoilEnd, CoilStart, Notice
 from millbench.live.feed.plant import PlantFeed
+from millbench.live.room.serving import room_app
+from millbench.live.room.state import RoomState
 from millbench.live.serving.http import serve_http
 from millbench.live.serving.hub import Hub
 from millbench.live.serving.mqtt import MqttOutlet
@@ -92,6 +94,8 @@ class LiveLine:
         self._failure: BaseException | None = None
         self.addresses: dict[str, str] = {}
         self.app = build_app(self)  # more routes may be added until the line starts
+        self._room = RoomState(self)
+        self.app.router.default = room_app(self._room, self.app.router.default)
 
     @property
     def mill(self) -> SimulatedMill:
@@ -175,6 +179,7 @@ class LiveLine:
         hub.loop = asyncio.get_running_loop()
         async with AsyncExitStack() as stack:
             try:
+                stack.enter_context(self._room.following())
                 if self._mqtt:
                     stack.enter_context(hub.subscribed(self._mqtt.publish))
                 if opcua_port is not None:

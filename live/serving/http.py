@@ -22,6 +22,7 @@ async def serve_http(app: ASGIApp, host: str, port: int, access: Access | None) 
         Guard(app, access),
         ssl_certfile=access.certificate if access else None,
         ssl_keyfile=access.key if access else None,
+        http="h11",  # unlike httptools, which NiceGUI installs, it limits the size of headers
         limit_concurrency=MOST_CONNECTIONS,
         ws_max_size=MOST_BODY_BYTES,
         ws_per_message_deflate=False,  # noisy numbers hardly shrink

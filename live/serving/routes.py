@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import pydantic_core
 from fastapi import Depends, FastAPI, HTTPException, Path, Query, Request, WebSocket
-from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from fastapi.responses import HTMLResponse, PlainTextResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from millbench.live.messages import encoded
@@ -70,7 +70,6 @@ def build_app(line: "LiveLine") -> FastAPI:
     """The pages of FastAPI's own docs are left out, as they load scripts from the internet."""
     app = FastAPI(title="millbench live", docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
     app.add_exception_handler(InputError, lambda _, error: _Json({"detail": str(error)}, 422))
-    app.add_api_route("/", lambda: RedirectResponse("/api/status"), include_in_schema=False)
     for add in (_line_routes, _coil_routes, _alert_routes, _mill_routes):
         add(app, line)
     return app

@@ -1,0 +1,107 @@
+"""What a screen is made with. A screen is a function in any module of this folder::
+
+@screen("/coils", "Coils", place=40)
+def coils(page: Page) -> None:
+    count = ui.label()
+    page.keep(lambda: count.set_text(f"{page.line.store.finished_count()} coils"), on=["stored"])
+"""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from nicegui import background_tasks, ui
+from starlette.requests import Request
+
+from millbench.live.room.state import RoomState
+from millbench.records.errors import InputError
+
+_ANSWER_S = 3600.0  # for which a stalled browser gets nothing more
+_Result = TypeVar("_Result")
+
+
+class Page:
+    """One screen in one browser."""
+
+    def __init__(self, request: Request) -> None:
+        self.room: RoomState = request.scope["room"]
+        self.line, self.query, self._client = self.room.line, request.query_params, ui.context.client
+
+    def keep(
+        self, draw: Callable[[], object], on: Collection[str] = (), every_s: float | None = None, rest_s: float = 0.2
+    ) -> None:
+        """Calls ``draw`` now, after each change of these topics, and at least that often. It may be async.
+
+        The line tells of "coil", "alert", "stored" and "diagnosis", and ``change`` of any other topic. The browser
+        must answer before it gets more, so nothing piles up for a slow one.
+        """
+        loop, due, slot = asyncio.get_running_loop(), asyncio.Event(), ui.context.slot
+
+        def listener(topic: str) -> None:
+            if topic in on or topic == "zone":
+                loop.call_soon_threadsafe(due.set)
+
+        async def redraw() -> None:
+            with self.room.listened_to(listener), slot:
+                if is_async:
+                    await draw()  # type: ignore[misc]
+                while True:
+                    with suppress(TimeoutError):
+                        await self._client.connected(_ANSWER_S)
+                        await self._client.run_javascript("0", timeout=_ANSWER_S)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(due.wait(), every_s)
+                    due.clear()
+                    if self.room.is_open and inspect.isawaitable(drawn := draw()):
+                        await drawn
+                    await asyncio.sleep(rest_s)
+
+        if not (is_async := inspect.iscoroutinefunction(draw)):
+            draw()
+        task = background_tasks.create(redraw(), name="redraw")
+        self._client.on_delete(lambda: task.cancel())
+
+    async def change(self, topic: str, work: Callable[..., _Result], *arguments: Any) -> _Result | None:
+        """Does the work in a thread, and tells every browser. Bad input is shown to this one, and gives None."""
+        try:
+            if not self.room.changes.allows():
+                raise InputError("Too many changes. Wait a second.")
+            result = await asyncio.to_thread(work, *arguments)
+        except InputError as error:
+            with self._client:
+                ui.notify(str(error)[:1].upper() + str(error)[1:], type="warning", multi_line=True, timeout=8000)
+            return None
+        self.room.tell(topic)
+        return result
+
+
+Build = Callable[[Page], Awaitable[None] | None]
+
+
+@dataclass(frozen=True)
+class Screen:
+    path: str
+    title: str
+    place: int | None  # in the navigation; None keeps it out
+    build: Build
+
+
+SCREENS: list[Screen] = []
+
+
+def screen(path: str, title: str, place: int | None = None) -> Callable[[Build], Build]:
+    def added(build: Build) -> Build:
+        SCREENS.append(Screen(path, title, place, build))
+        return build
+
+    return added
+
+
+def card(title: str = "") -> ui.element:
+    with ui.element("section").classes("card") as element:
+        if title:
+            ui.label(title).classes("card-title").props('role=heading aria-level="2"')
+    return element
