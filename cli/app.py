@@ -1,6 +1,5 @@
 """The commands, and what each kind of error exits with."""
 
-import signal
 import sys
 from concurrent.futures import BrokenExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -64,14 +63,14 @@ def _options(show_version: Annotated[bool, typer.Option("--version", help="Show 
         raise typer.Exit
 
 
-def main() -> None:
-    """Exits with 0 when done, 1 if a check or method failed, and 2 on bad input."""
-    # Unwinding, as after Ctrl-C, removes half-written folders.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+def run_command() -> None:
     try:
         app(prog_name="millbench")
-    except (InputError, OSError) as error:
+    except InputError as error:
         complain(str(error))
+        sys.exit(2)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         sys.exit(2)
     except BrokenExecutor as error:
         killed = "A worker process was killed, perhaps for lack of memory. Run again to resume, with fewer --jobs."

@@ -22,6 +22,7 @@ from millbench.records.data_set import (
 )
 from millbench.records.errors import InputError
 from millbench.records.line import Line
+from millbench.records.scratch import scratch_folder
 from millbench.records.truth import TRUTH_FILES
 
 # A writer keeps about 1 kB on each column of each row group until it closes, so small groups would add up.
@@ -98,6 +99,13 @@ def nearest_existing(out: Path) -> Path:
     return next(folder for folder in (out, *out.absolute().parents) if folder.exists())
 
 
+def check_writable(out: Path) -> None:
+    try:
+        tempfile.TemporaryFile(dir=nearest_existing(out)).close()
+    except OSError as error:
+        raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder.") from None
+
+
 def write_line(folder: Path, line: Line) -> None:
     (folder / LINE_FILE).write_text(line.model_dump_json(indent=1), encoding="utf-8")
 
@@ -107,12 +115,8 @@ def staged_folder(out: str | Path, origin: str) -> Iterator[Path]:
     """As ``staged_data_set``, for a block that learns what the line is only as it goes, and writes it itself."""
     out = Path(out)
     _check_replaceable(out, origin)
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=".millbench-", dir=nearest_existing(out))
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder.") from None
-    with scratch:
-        staged = Path(scratch.name)
+    check_writable(out)
+    with scratch_folder(nearest_existing(out)) as staged:
         (staged / TRUTH_FOLDER).mkdir()
         yield staged
         (out / TRUTH_FOLDER).mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """Scoring files of answers against a key."""
 
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +23,7 @@ from millbench.benchmarks.runner.schedule import gather_results
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 
 _SUFFIXES = (".csv", ".parquet")
 
@@ -50,9 +50,9 @@ def score(
     specs = method_specs([*([methods] if isinstance(methods, str) else methods), ORACLE], suite, tracks, {})
     if not name.strip() or name in [spec.name for spec in specs]:
         raise InputError(f"--name {name!r}: is empty, or is the name of another method of this run. Choose another.")
-    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch, workers(jobs) as executor, threadpool_limits(1):
+    with scratch_folder() as scratch, workers(jobs) as executor, threadpool_limits(1):
         prepared, skips = prepare(secret.sources(key), suite, seed, secret.tracks)
-        tasks = task_folders(prepared, secret.tracks, seed, Path(scratch))
+        tasks = task_folders(prepared, secret.tracks, seed, scratch)
         if {task.name: task.fingerprint() for task in tasks} != secret.fingerprints:
             raise InputError(
                 f"{key}: this millbench sets other tasks from it than {secret.millbench} did. Score with that version."

@@ -1,13 +1,13 @@
 """The output folder. A run replaces only files that an earlier run wrote and nobody has changed since."""
 
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from millbench.records.digests import file_digest
 from millbench.records.errors import InputError
-from millbench.records.writing import nearest_existing
+from millbench.records.scratch import scratch_folder
+from millbench.records.writing import check_writable
 
 # In the format of sha256sum, so that `sha256sum --check` can verify published results.
 CHECKSUMS = "millbench.sha256"
@@ -15,10 +15,7 @@ CHECKSUMS = "millbench.sha256"
 
 def check_out_folder(out: Path, names: Collection[str]) -> None:
     """Raises ``InputError`` unless files of these names can be written there without loss."""
-    try:
-        tempfile.TemporaryFile(dir=nearest_existing(out)).close()
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another folder with --out.") from None
+    check_writable(out)
     ours = _listed(out)
     for path in (out / name for name in names):
         if path.exists() and not (path.is_file() and _checksum(path) in ours):
@@ -32,8 +29,7 @@ def check_out_folder(out: Path, names: Collection[str]) -> None:
 def staged_out_folder(out: Path, names: Collection[str]) -> Iterator[Path]:
     """A folder to fill with some of these names. They then replace all of an earlier run's files in ``out``."""
     out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".millbench-", dir=out) as scratch:
-        staged = Path(scratch)
+    with scratch_folder(out) as staged:
         yield staged
         check_out_folder(out, names)
         new = [_checksum(path) for path in sorted(staged.iterdir())]
@@ -54,8 +50,8 @@ def new_folder(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: is not empty, and an export replaces nothing. Choose a new folder.")
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".millbench-", dir=path.parent) as scratch:
-        (staged := Path(scratch, path.name)).mkdir()
+    with scratch_folder(path.parent) as scratch:
+        (staged := scratch / path.name).mkdir()
         yield staged
         if path.exists():
             path.rmdir()

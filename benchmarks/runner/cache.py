@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -15,11 +14,12 @@ from platformdirs import user_cache_path
 from millbench.benchmarks.code_version import code_was_edited
 from millbench.records.digests import content_digest
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 
 CACHE_VARIABLE = "MILLBENCH_CACHE_DIR"
 MOST_BYTES = 10e9
 _IN_USE_S = 6 * 3600  # another run may still be reading an entry that was touched this recently
-_ENTRY, _UNFINISHED = re.compile(r"[0-9a-f]{32}"), "unfinished-"
+_ENTRY = re.compile(r"[0-9a-f]{32}")
 _CONTENT, _CHECKSUM = "content", "checksum"
 
 
@@ -65,15 +65,11 @@ class Cache:
                 fill(folder)
         return found or self.folder / key / _CONTENT
 
-    def scratch(self) -> "tempfile.TemporaryDirectory[str]":
-        """On the cache's disk, where a later run clears it away if this one is killed."""
-        return tempfile.TemporaryDirectory(prefix=_UNFINISHED, dir=self.folder)
-
     @contextmanager
     def adding(self, key: str) -> Iterator[Path]:
         """A folder to fill, which becomes the entry. If another run got there first, its entry stays."""
-        with self.scratch() as scratch:
-            staged = Path(scratch, key)
+        with scratch_folder(self.folder) as scratch:
+            staged = scratch / key
             (staged / _CONTENT).mkdir(parents=True)
             yield staged / _CONTENT
             (staged / _CHECKSUM).write_bytes(content_digest(staged / _CONTENT).encode())
@@ -85,20 +81,17 @@ class Cache:
                     raise
 
     def discard(self, key: str) -> None:
-        with self.scratch() as scratch, suppress(FileNotFoundError):
-            (self.folder / key).rename(Path(scratch, key))
+        with scratch_folder(self.folder) as scratch, suppress(FileNotFoundError):
+            (self.folder / key).rename(scratch / key)
 
     def prune(self, most_bytes: float = MOST_BYTES) -> None:
-        """Drops what killed runs left behind, and the entries unused for longest once all pass ``most_bytes``."""
+        """Drops the entries unused for longest, once all pass ``most_bytes``."""
         kept_bytes = 0
         with suppress(FileNotFoundError):  # another run is at work here, and will prune when it ends
             for used_s, entry in sorted(((path.stat().st_mtime, path) for path in self.folder.iterdir()), reverse=True):
-                idle = time.time() - used_s > _IN_USE_S
-                if entry.name.startswith(_UNFINISHED) and idle:
-                    shutil.rmtree(entry, ignore_errors=True)
-                elif _ENTRY.fullmatch(entry.name):
+                if _ENTRY.fullmatch(entry.name):
                     kept_bytes += sum(path.stat().st_size for path in entry.rglob("*"))
-                    if idle and kept_bytes > most_bytes:
+                    if time.time() - used_s > _IN_USE_S and kept_bytes > most_bytes:
                         self.discard(entry.name)
 
 
@@ -106,8 +99,8 @@ class Cache:
 def working_cache(keep: bool = True) -> Iterator[tuple[Cache, Path]]:
     """The user's cache, or else one that goes with the block, and a scratch folder on its disk."""
     with (
-        tempfile.TemporaryDirectory(prefix="millbench-") as throwaway,
-        Cache(cache_folder() if keep else Path(throwaway)) as cache,
-        cache.scratch() as scratch,
+        scratch_folder() as throwaway,
+        Cache(cache_folder() if keep else throwaway) as cache,
+        scratch_folder(cache.folder) as scratch,
     ):
-        yield cache, Path(scratch)
+        yield cache, scratch

@@ -1,7 +1,6 @@
 """A Dask cluster as an ordinary executor."""
 
 import logging
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
@@ -16,6 +15,7 @@ from distributed.client import FutureCancelledError
 from millbench.benchmarks.runner.processes import WORKERS
 from millbench.benchmarks.runner.remote import RemoteCall, caller_path, carry_out, remote_call, write_file
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 
 MOST_TASKS_AT_ONCE = 256
 _CONNECT_S = 10
@@ -72,7 +72,7 @@ def _on_worker(call: RemoteCall, contents: list[list[bytes]]) -> Any:
     """Each of the worker's threads has a process like those of ``--jobs``, so its own settings play no part."""
     if not hasattr(_of_this_thread, "pool"):
         _of_this_thread.pool = pebble.ProcessPool(1, context=WORKERS)
-    with tempfile.TemporaryDirectory(prefix="millbench-", dir=Path(get_worker().local_directory).resolve()) as root:
+    with scratch_folder(Path(get_worker().local_directory).resolve()) as root:
         for place, pieces in zip(call.files, contents, strict=True):
-            write_file(Path(root, place), pieces)
-        return _of_this_thread.pool.schedule(carry_out, (call, Path(root))).result()
+            write_file(root / place, pieces)
+        return _of_this_thread.pool.schedule(carry_out, (call, root)).result()

@@ -1,11 +1,9 @@
 """The runner's handle on one method's process."""
 
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 from time import monotonic
 from typing import Any, Self
 
@@ -14,6 +12,7 @@ import psutil
 
 from millbench.benchmarks.runner.method_host import MethodError, MethodHost, serve
 from millbench.benchmarks.runner.processes import CHILDREN
+from millbench.records.scratch import scratch_folder
 
 # A pool takes one of these to close, and a run closes a pool for each method and mill.
 pebble.CONSTS.sleep_unit = 0.02
@@ -28,8 +27,8 @@ class MethodProcess:
     def __init__(self, memory_gb: float) -> None:
         self._memory_gb = memory_gb
         self._pool = pebble.ProcessPool(1, context=CHILDREN)
-        self._scratch = tempfile.TemporaryDirectory(prefix="millbench-", ignore_cleanup_errors=True)
-        self._stack_path = Path(self._scratch.name, "stack.txt")
+        self._opened = ExitStack()
+        self._stack_path = self._opened.enter_context(scratch_folder()) / "stack.txt"
         self._stack_path.touch()
         self._process: psutil.Process | None = None
         self._offspring: set[psutil.Process] = set()
@@ -87,7 +86,7 @@ class MethodProcess:
                 process.kill()
 
     def __enter__(self) -> Self:
-        pid = self.call(MethodHost.start, self._stack_path, Path(self._scratch.name), timeout_s=_START_S)
+        pid = self.call(MethodHost.start, self._stack_path, self._stack_path.parent, timeout_s=_START_S)
         if not isinstance(pid, MethodError):
             self._process = psutil.Process(pid)
         return self
@@ -97,4 +96,4 @@ class MethodProcess:
         self._pool.stop()
         self._pool.join()
         self._kill_offspring()
-        self._scratch.cleanup()
+        self._opened.close()

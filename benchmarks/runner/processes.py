@@ -7,9 +7,9 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
-from multiprocessing import context
+from multiprocessing import context, resource_tracker
 from multiprocessing.process import BaseProcess
 from types import ModuleType
 
@@ -41,7 +41,8 @@ class _Detached(BaseProcess):
             sys.modules["__main__"], sys.argv = ModuleType("__main__"), ["millbench"]
             os.environ.update(settings)
             try:
-                super().start()
+                with _interrupt_held():
+                    super().start()
             finally:
                 sys.modules["__main__"], sys.argv = main, arguments
                 for name in settings:
@@ -49,9 +50,20 @@ class _Detached(BaseProcess):
                 os.environ.update(replaced)
 
     def run(self) -> None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback
         threading.Thread(target=_exit_with_parent, daemon=True).start()
         super().run()
+
+
+@contextmanager
+def _interrupt_held() -> Iterator[None]:
+    """A process that starts meanwhile does not hear Ctrl-C, and so prints no traceback from its imports."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # or its start would lift the block
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _exit_with_parent() -> None:
@@ -75,7 +87,10 @@ if sys.platform == "win32":
 else:
 
     class _ForkedProcess(_Detached, context.ForkServerProcess):
-        pass
+        def run(self) -> None:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})  # Ctrl-C is to reach what a method starts
+            super().run()
 
     class _Forking(context.ForkServerContext):
         Process = _ForkedProcess
@@ -95,8 +110,21 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[Executor | None
     executor = ProcessPoolExecutor(jobs, WORKERS) if scheduler is None else _cluster(scheduler)
     try:
         yield executor
+    except BaseException:
+        if isinstance(executor, ProcessPoolExecutor):
+            _terminate(executor)
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def _terminate(pool: ProcessPoolExecutor) -> None:
+    """A task could take minutes. The queue goes first, or Python 3.11 prints a traceback for each cancelled task."""
+    processes = list(pool._processes.values())
+    pool.shutdown(wait=False, cancel_futures=True)
+    for process in processes:
+        process.terminate()
+        process.join()
 
 
 def _cluster(address: str) -> Executor:

@@ -1,6 +1,5 @@
 """Importing a plant's exports in each layout, against pandas merely parsing them."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from millbench.records.channels import CHANNELS
 from millbench.records.data_set import DataSet
 from millbench.records.importing.exports import import_exports
 from millbench.records.importing.ranges import possible_range
+from millbench.records.scratch import scratch_folder
 
 # The layout, megabytes, sample period in ms, and whether each bar has its own files.
 EXPORTS = (
@@ -141,8 +141,8 @@ _LAYOUTS = {
 def compare(layout_name: str, megabytes: float, period_ms: int, file_per_bar: bool) -> Comparison:
     """The peer leaves dates as text, cuts no coils and writes nothing."""
     layout = _LAYOUTS[layout_name]
-    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch:
-        exports, out = Path(scratch, "exports"), Path(scratch, "data")
+    with scratch_folder() as scratch:
+        exports, out = scratch / "exports", scratch / "data"
         bars, mapping = layout.write(exports, megabytes, period_ms, file_per_bar), next(exports.glob("*.toml"), None)
         files = sorted(set(exports.iterdir()) - {mapping})
         peer_s, ours_s = best_times(

@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -18,6 +17,7 @@ from millbench.benchmarks.speed import commands, comparisons, functions, on_coil
 from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
 from millbench.records.errors import InputError, did_you_mean
+from millbench.records.scratch import scratch_folder
 from millbench.records.validation import as_list
 
 Part = Callable[[Path], list[Step]]  # from a scratch folder
@@ -62,8 +62,8 @@ def measure(
 
 def _rows_of(part: str, steps_in: Part, on_progress: Callable[[str, int, int], None]) -> list[Row]:
     rows: list[Row] = []
-    with tempfile.TemporaryDirectory(prefix="millbench-") as scratch:
-        steps = steps_in(Path(scratch))
+    with scratch_folder() as scratch:
+        steps = steps_in(scratch)
         for done, step in enumerate(steps):
             on_progress(part, done, len(steps))
             try:

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -19,6 +17,7 @@ from millbench.methods.temperature.kg_bayes import KGBayes
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.line import Line
+from millbench.records.scratch import scratch_folder
 from millbench.records.views.shape import feature_stages, segment_table
 from millbench.scenarios import Scenario, simulate
 
@@ -27,11 +26,11 @@ _CAUSES = ("temperature_dip", "fdt_pyrometer_steamed", "wrong_thread_speed")
 
 
 def on_coils() -> list[Growth]:
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
 
         def roll(name: str, **settings: Any) -> DataSet:
             scenario = Scenario.model_validate({"mill": "hsm2150", "product": "q235b-3.50x1350"} | settings)
-            return simulate(scenario, Path(scratch, name), SEED)
+            return simulate(scenario, scratch / name, SEED)
 
         data = roll("good", campaigns=TIMES, coils=GOOD_COILS, sample_period_s=0.1)
         line, good = data.line, list(data.read())

@@ -1,7 +1,6 @@
 """A feed's tags in millbench's names and units: scan by scan while a coil rolls, and as a whole once it has left."""
 
 import io
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ from millbench.records.importing.reader import texts
 from millbench.records.importing.readings import Readings
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.table import Block, ExportTable
+from millbench.records.scratch import scratch_folder
 
 _TABLES = (SIGNALS_FILE, COILS_FILE, *(f"{TRUTH_FOLDER}/{name}" for name in (truth.COILS, truth.FAULTS)))
 
@@ -124,9 +124,9 @@ class Conversion:
 
     def imported(self, recorded: pa.Table, bite_s: float) -> dict[str, pa.Table]:
         """The tables of the coil that starts nearest to the bite. Raises ``InputError`` as an import does."""
-        with tempfile.TemporaryDirectory(prefix="millbench-") as scratch:
-            pq.write_table(recorded, path := Path(scratch, "feed.parquet"), compression="none", use_dictionary=False)
-            import_exports([path], out := Path(scratch, "coil"), self._mapping)
+        with scratch_folder() as scratch:
+            pq.write_table(recorded, path := scratch / "feed.parquet", compression="none", use_dictionary=False)
+            import_exports([path], out := scratch / "coil", self._mapping)
             coil = (DataSet(out).coils["start"] - pd.Timestamp(bite_s, unit="s", tz="UTC")).abs().idxmin()
             tables = {name: pq.read_table(out / name, use_threads=False) for name in _TABLES if (out / name).exists()}
         return {name: rows.filter(np.asarray(rows["coil"]) == coil) for name, rows in tables.items()}

@@ -34,9 +34,8 @@ def test_pruning_drops_the_longest_unused_and_spares_what_is_in_use_or_not_ours(
     for used_s, letter in enumerate("abcd"):
         add(cache, letter * 32)
         os.utime(cache.folder / (letter * 32), (used_s, used_s))
-    for name in ("notes", "unfinished-x"):
-        (cache.folder / name).mkdir()
-        os.utime(cache.folder / name, (0, 0))
+    (cache.folder / "notes").mkdir()
+    os.utime(cache.folder / "notes", (0, 0))
     cache.find("a" * 32)
     cache.prune(most_bytes=2.5 * sum(path.stat().st_size for path in (cache.folder / ("a" * 32)).rglob("*")))
     assert sorted(path.name for path in cache.folder.iterdir()) == ["a" * 32, "d" * 32, "notes"]

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -183,6 +184,19 @@ def test_a_run_that_is_killed_and_resumed(project, tmp_path, monkeypatch):
     cached = {result.method: result.cached for result in run(SUITE, out, **OPTIONS).results}
     assert not cached["Stalling"] and any(cached.values())
     assert scorecard(out) == scorecard(project / "one-job")
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_a_run_that_is_stopped_ends_its_tasks_silently_and_leaves_nothing(send, number, project, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    there = {"env": os.environ | {"STALL": str(tmp_path / "stalled"), "TMPDIR": str(temporary)}, "cwd": project}
+    flags = ["--track", "detect", "--method", "mine.py:Stalling", "--jobs", 2, "--no-cache", "--out", tmp_path / "out"]
+    with started("millbench.cli", "run", SUITE, *flags, stderr=subprocess.PIPE, process_group=0, **there) as process:
+        stalled(tmp_path / "stalled")
+        send(process.pid, number)
+        said = process.communicate(timeout=240)[1]
+    assert process.returncode == 128 + number and b"Traceback" not in said
+    assert not list(temporary.glob(".millbench-*")) and not (tmp_path / "out").exists()
 
 
 def test_a_run_resumes_after_a_full_disk(toy_data, tmp_path, monkeypatch):
