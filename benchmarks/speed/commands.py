@@ -72,10 +72,14 @@ class _Command:
 _SIZED = (
     _Command("simulate scenario.toml --out data", "coils", partial(_write_coils, "scenario.toml", _SCENARIO)),
     _Command("calibrate data --out mill", "coils"),
+    _Command("validate --data data --out replayed", "coils"),
     _Command("diagnose data --out pages", "coils"),
     _Command("import export --out imported", "MB", _write_export, EXPORT_MB),
     _Command("run suite.toml --out run --jobs 1", "test coils", partial(_write_coils, "suite.toml", _SUITE)),
     _Command("compare run run", "test coils"),
+    _Command("leaderboard run --out board", "test coils"),
+    _Command("experiment suite.toml --grid pls.n_components=[2,4] --out experiment --jobs 1", "test coils"),
+    _Command("export suite.toml --out exported --jobs 1", "test coils"),
     _Command("blind export suite.toml --out tasks --key key --jobs 1", "test coils"),
     # It holds the answers whole.
     _Command("blind score detect.parquet --key key --jobs 1", "test coils", _write_answers, needed_memory_growth=TIMES),
@@ -91,6 +95,7 @@ _UNSIZED = (
     "examples --out examples",
     "check own.py:Hot",
     "validate --out validation",
+    "roll-stack --mill hsm1580 --stand 7 --width 1200 --out stack",
     "gallery --out gallery",
 )
 
@@ -122,4 +127,4 @@ def _once(line: str, scratch: Path) -> list[Budget]:
 
 
 def _name(line: str) -> str:
-    return " ".join(line.split()[: 2 if line.startswith(("blind", "list")) else 1])
+    return " ".join(line.split()[: 2 if line.startswith(("blind", "list", "validate --data")) else 1])

@@ -17,6 +17,7 @@ from millbench.benchmarks.speed.timing import cost_of_call
 from millbench.records.views.temperature import CURVE_POINTS
 
 MONITORED_ROWS, COIL_ROWS, GRAPH_ROWS, EXPLAINED_ROWS = 3_000, 300, 1_000, 20
+WIDE_COLUMNS = 100
 SEED = 7  # not that of the comparisons, on which the code was tuned
 Work = Callable[[], object]
 
@@ -24,7 +25,7 @@ Work = Callable[[], object]
 def steps() -> list[Step]:
     monitors = sorted(name for name in methods.__all__ if name.endswith("Monitor"))
     streams = [partial(_stream, name) for name in ("KPLSMonitor", "ResidualMonitor")]  # the most work for a sample
-    return [*(partial(_monitor, name) for name in monitors), *streams, _lcss, _notears, _shapley]
+    return [*(partial(_monitor, name) for name in monitors), *streams, _wide, _lcss, _notears, _shapley]
 
 
 def growth(work: str, size: int, unit: str, of_size: Callable[[int], Work], power: int = 1) -> Growth:
@@ -60,6 +61,17 @@ def _stream(name: str) -> list[Growth]:
             stream.update(row)
 
     return [growth(f"{name}.stream", COIL_ROWS, "samples", lambda samples: partial(feed, samples))]
+
+
+def _wide() -> list[Growth]:
+    """Every column is predicted from all the others."""
+
+    def of_size(columns: int) -> Work:
+        rng = np.random.default_rng(SEED)
+        X = rng.normal(size=(MONITORED_ROWS, 10)) @ rng.normal(size=(10, columns))
+        return partial(methods.ResidualMonitor().fit, X + rng.normal(size=X.shape))
+
+    return [growth("ResidualMonitor.fit", WIDE_COLUMNS, "columns", of_size, power=2)]
 
 
 def _lcss() -> list[Growth]:

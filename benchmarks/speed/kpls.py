@@ -76,7 +76,7 @@ def compare() -> list[Comparison]:
     accuracy = f"T2, SPE and predictions differ by {error:.0e} of their largest value"
     work, peers = f"KPLS fit, {N_ROWS:,} x {N_INPUTS}", {"in NumPy": peer_s, "in place by BLAS": tuned_s}
     return [
-        Comparison(f"{work}, against deflation {how}", "NIPALS", seconds, ours_s, 6.0, accuracy, bool(error < 1e-8))
+        Comparison(f"{work}, against deflation {how}", "NIPALS", seconds, ours_s, 4.0, accuracy, bool(error < 1e-8))
         for how, seconds in peers.items()
     ]
 

@@ -31,7 +31,7 @@ def compare(points: int = CURVE_POINTS, pair_count: int = PAIRS) -> Comparison:
         peer="tslearn",
         peer_s=peer_s / pair_count,
         ours_s=ours_s / pair_count,
-        target_ratio=50.0,
+        target_ratio=80.0,
         accuracy=f"the risks of {pair_count} pairs differ by at most {error:.0e}",
         accurate=error < 1e-12,
     )

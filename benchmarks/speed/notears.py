@@ -11,6 +11,7 @@ from time import process_time
 
 import networkx as nx
 import numpy as np
+from scipy.stats import zscore
 from threadpoolctl import threadpool_limits
 
 from millbench.benchmarks.speed.generated import generate, index_model, network
@@ -20,6 +21,8 @@ from millbench.records.arrays import Floats
 
 N_ROWS, N_COLUMNS, N_EDGES = 3_843, 9, 14
 _RECOVERY_SEEDS = range(100, 104)
+_FRESH_SEED = 2027
+_Learner = Callable[[Floats], nx.DiGraph]
 
 
 def gcastle_graph(rows: Floats) -> nx.DiGraph:
@@ -47,26 +50,35 @@ def our_graph(rows: Floats, **settings: str) -> nx.DiGraph:
     return NotearsMLP().set_params(**settings).fit(rows).graph_
 
 
-def compare() -> Comparison:
-    """One fit each, in processor time, since the peer is too slow to repeat. Both solve the same problem, on the
-    numbers as they are; the default, which first estimates each column's noise, is timed beside them.
-    """
+def on_its_problem() -> Comparison:
+    """Both solve the same problem, on the numbers as they are."""
     rows, true = generate(N_ROWS, N_COLUMNS, N_EDGES, network, seed=0)
+    return _compare("as generated", rows, true, partial(our_graph, scaling="none"), 40.0)
+
+
+def with_defaults() -> Comparison:
+    """On another kind of system, which the code was not tuned on."""
+    rows, true = generate(N_ROWS, N_COLUMNS, N_EDGES, index_model, _FRESH_SEED)
+    return _compare("z-scores, our defaults", zscore(rows), true, our_graph, 20.0)
+
+
+def _compare(how: str, rows: Floats, true: Floats, ours: _Learner, target_ratio: float) -> Comparison:
+    """One fit each, in processor time, since the peer is too slow to repeat."""
     seconds, distances = [], []
-    for learn in (gcastle_graph, partial(our_graph, scaling="none"), our_graph):
+    for learn in (gcastle_graph, ours):
         learn(rows[:20, :2])
         start_s = process_time()
         found = learn(rows)
         seconds.append(process_time() - start_s)
         distances.append(graph_scores(found, nx.DiGraph(true))["shd"])
-    (peer_s, ours_s, default_s), (peer_shd, our_shd, default_shd) = seconds, distances
+    (peer_s, ours_s), (peer_shd, our_shd) = seconds, distances
     return Comparison(
-        work=f"NOTEARS-MLP, {N_ROWS:,} x {N_COLUMNS}",
-        peer=f"gCastle's NotearsNonlinear (against our unit-free default: {peer_s / default_s:.0f}x)",
+        work=f"NOTEARS-MLP, {N_ROWS:,} x {N_COLUMNS}, {how}",
+        peer="gCastle's NotearsNonlinear",
         peer_s=peer_s,
         ours_s=ours_s,
-        target_ratio=20.0,
-        accuracy=f"{our_shd:.0f} pairs wrong ({default_shd:.0f} unit-free) against gCastle's {peer_shd:.0f}",
+        target_ratio=target_ratio,
+        accuracy=f"{our_shd:.0f} pairs wrong against gCastle's {peer_shd:.0f}",
         accurate=our_shd <= peer_shd + 1,  # other starting weights move the distance by one pair
     )
 
@@ -74,10 +86,10 @@ def compare() -> Comparison:
 def recovery() -> Iterator[str]:
     """The generated noise has one size, so the numbers as they are hint at the order. Z-scores do not."""
     systems = [generate(1_000, 6, 8, kind, seed) for seed, kind in product(_RECOVERY_SEEDS, (network, index_model))]
-    learners: dict[str, Callable[[Floats], nx.DiGraph]] = {
+    learners: dict[str, _Learner] = {
         "gCastle, as generated": gcastle_graph,
         "ours, scaling none": partial(our_graph, scaling="none"),
-        "gCastle, z-scores": lambda rows: gcastle_graph((rows - rows.mean(axis=0)) / rows.std(axis=0)),
+        "gCastle, z-scores": lambda rows: gcastle_graph(zscore(rows)),
         "ours, scaling spread": partial(our_graph, scaling="spread"),
         "ours, scaling noise": our_graph,
     }
