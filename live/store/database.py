@@ -11,11 +11,9 @@ from typing import Any
 from millbench.live.messages import encoded
 from millbench.records.errors import InputError
 
-FORMAT = 1
 Row = dict[str, Any]
 
-_SCHEMA = f"""
-BEGIN;
+_FIRST_FORMAT = """
 CREATE TABLE state (name TEXT PRIMARY KEY, content TEXT NOT NULL);
 CREATE TABLE coils (
     number INTEGER PRIMARY KEY, coil TEXT UNIQUE NOT NULL, start_s REAL NOT NULL, end_s REAL NOT NULL,
@@ -30,10 +28,26 @@ CREATE TABLE alerts (
     acknowledged_s REAL, acknowledged_by TEXT, shelved_until_s REAL, kind TEXT NOT NULL, merged_into INTEGER
 );
 CREATE TABLE ledger (coil TEXT PRIMARY KEY, symptom TEXT NOT NULL, causes TEXT NOT NULL, entered_s REAL);
-PRAGMA user_version = {FORMAT};
-COMMIT;
 """
-_JSON_COLUMNS = {"content", "order", "diagnosis", "suspects", "causes"}
+_SECOND_FORMAT = """
+ALTER TABLE coils ADD figures TEXT;
+ALTER TABLE coils ADD summary TEXT;
+ALTER TABLE coils ADD kept INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE coils ADD revision INTEGER NOT NULL DEFAULT 0;
+DROP INDEX undiagnosed;
+CREATE INDEX undiagnosed ON coils (number) WHERE summary IS NULL;
+CREATE INDEX kept ON coils (number, coil) WHERE kept;
+CREATE INDEX revisions ON coils (revision);
+ALTER TABLE ledger ADD note TEXT NOT NULL DEFAULT '';
+ALTER TABLE ledger ADD entered_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE ledger ADD suggested TEXT;
+CREATE TABLE graphs (
+    edition INTEGER PRIMARY KEY AUTOINCREMENT, content TEXT NOT NULL, change TEXT NOT NULL, changed_s REAL NOT NULL
+);
+"""
+_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT)  # each leads from the format before it
+FORMAT = len(_MIGRATIONS)
+_JSON_COLUMNS = {"content", "order", "diagnosis", "suspects", "causes", "figures", "summary"}
 
 
 class Database:
@@ -47,8 +61,8 @@ class Database:
             if version > FORMAT:
                 raise InputError(f"{path}: has the format {version}, and this millbench reads {FORMAT}. Upgrade it.")
             self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
-            if not version:
-                self._connection.executescript(_SCHEMA)
+            for reached, migration in enumerate(_MIGRATIONS[version:], start=version + 1):
+                self._connection.executescript(f"BEGIN; {migration} PRAGMA user_version = {reached}; COMMIT;")
         except sqlite3.DatabaseError as error:
             raise InputError(f"{path}: cannot be opened: {error}. Choose another folder with --store.") from None
 
@@ -93,4 +107,4 @@ def _written(row: Mapping[str, Any]) -> Sequence[object]:
 def _read(name: str, value: Any) -> Any:
     if value is None:
         return None
-    return json.loads(value) if name in _JSON_COLUMNS else bool(value) if name == "alarm" else value
+    return json.loads(value) if name in _JSON_COLUMNS else bool(value) if name in ("alarm", "kept") else value

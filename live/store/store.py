@@ -8,14 +8,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from threading import Lock
 from time import time
-from typing import Self
+from typing import Any, Self
 
 import filelock
 import pyarrow as pa
 
+from millbench.benchmarks.diagnosis.overview.figures import coil_figures
 from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.store import tables
 from millbench.live.store.database import Database, Row
+from millbench.live.store.graphs import Graphs
+from millbench.records.coil import Coil
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.errors import InputError
 from millbench.records.line import Line
@@ -23,14 +26,18 @@ from millbench.records.truth import LEDGER_SCHEMA
 
 DATABASE_FILE, _LOCK_FILE, REFERENCE_FOLDER = "live.sqlite", "live.lock", "reference"
 MOST_COILS, MOST_REFUSED = 20_000, 50
+MOST_KEPT, MOST_CASES = 200, 300  # good coils and entered cases that the diagnosis learns from
 USUAL_GB = 10.0
+_KEPT, _SUMMARY = "SELECT coil FROM coils WHERE kept", "SELECT summary FROM coils WHERE coil = ?"
+_UNSHOWN = ("bytes", "figures", "summary", "revision")
 _DATA_SET_NAMES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER, REFERENCE_FOLDER, "refused")
 
 
 class Store:
     """Past ``most_gb`` of recordings, or ``MOST_COILS``, the oldest coils are deleted. Their ledger entries stay.
 
-    It remembers ``most_gb``, so that a restart without one deletes nothing.
+    Those that the diagnosis is taught by are never deleted. It remembers ``most_gb``, so that a restart without
+    one deletes nothing.
     """
 
     def __init__(
@@ -43,7 +50,7 @@ class Store:
     ) -> None:
         if most_gb is not None and not most_gb > 0:
             raise InputError(f"--keep-gb must be above 0, not {most_gb:g}.")
-        self.folder, self._writing = Path(folder).absolute(), Lock()
+        self.folder, self.line, self._writing = Path(folder).absolute(), line, Lock()
         path = self.folder / DATABASE_FILE
         if not path.exists() and (taken := [name for name in _DATA_SET_NAMES if (self.folder / name).exists()]):
             raise InputError(f"{folder}: holds a {taken[0]} that no live line wrote. Choose another --store.")
@@ -55,6 +62,7 @@ class Store:
             raise InputError(f"{folder}: is in use by another live line. Stop it, or choose another --store.") from None
         try:
             self.database = Database(path)
+            self.graphs = Graphs(self.database, line)
             self._adopt(line, identity, truth_files)
             self.most_gb = most_gb or float(self.database.state("most_gb") or USUAL_GB)
             self.database.save_state("most_gb", str(self.most_gb))  # as text, since JSON has no infinity
@@ -95,6 +103,8 @@ class Store:
         if "start" not in rows[COILS_FILE].column_names:
             moment = pa.array([round(1e3 * start.stamp_s)], pa.timestamp("ms", "UTC"))
             rows[COILS_FILE] = rows[COILS_FILE].append_column("start", moment)
+        signals, facts = (rows[name].to_pandas(use_threads=False) for name in (SIGNALS_FILE, COILS_FILE))
+        figures = coil_figures(self.line, Coil(end.coil, facts.iloc[0].to_dict(), signals))
         with self._writing:
             number = self.finished_count() + 1
             size = tables.write_parts(self.folder, number, end.coil, rows)
@@ -103,7 +113,8 @@ class Store:
             entries = rows[tables.LEDGER_FILE].to_pylist() if tables.LEDGER_FILE in rows else []
             with self.database.transaction():
                 timed = {"number": number, "coil": end.coil, "start_s": start.stamp_s, "end_s": end.stamp_s}
-                row = self.database.insert("coils", timed | {"bytes": size, "order": start.order})
+                described = {"bytes": size, "order": start.order, "figures": figures, "revision": self._revised()}
+                row = self.database.insert("coils", timed | described)
                 self.database.save_state("coils_finished", number)
                 self.database.save_state("checkpoint", end.checkpoint)
                 for entry in entries:
@@ -115,20 +126,36 @@ class Store:
 
     def conclude(self, coil: str, alarm: bool, peak_score: float) -> Row | None:
         """Notes the detector's verdict. None if the coil is not kept."""
-        row = self.database.update("coils", "coil", coil, {"alarm": alarm, "peak_score": peak_score})
+        return self.amend(coil, {"alarm": alarm, "peak_score": peak_score})
+
+    def amend(self, coil: str, changes: Mapping[str, Any]) -> Row | None:
+        with self.database.transaction():
+            return self._amended(coil, changes)
+
+    def _amended(self, coil: str, changes: Mapping[str, Any]) -> Row | None:
+        row = self.database.update("coils", "coil", coil, {**changes, "revision": self._revised()})
         return row and _shown(row)
+
+    def revision(self) -> int:
+        """It rises with each change to a coil or to its entry. The coil's row notes it, so readers need no others."""
+        return int(self.database.state("revision") or 0)
+
+    def _revised(self) -> int:
+        self.database.save_state("revision", revision := self.revision() + 1)
+        return revision
 
     def _made_room(self, size: int) -> tuple[list[str], dict[int, str]]:
         """The coils that stay, and those that go."""
+        taught, rows = self.taught(), self.database.rows("SELECT number, coil, bytes FROM coils ORDER BY number DESC")
         kept, dropped = list[str](), dict[int, str]()
-        for row in self.database.rows("SELECT number, coil, bytes FROM coils ORDER BY number DESC"):
+        for row in sorted(rows, key=lambda row: row["coil"] not in taught):
             size += row["bytes"]
-            if size <= 1e9 * self.most_gb and len(kept) + 1 < MOST_COILS:
+            if row["coil"] in taught or (size <= 1e9 * self.most_gb and len(kept) + 1 < MOST_COILS):
                 kept.append(row["coil"])
             else:
                 dropped[row["number"]] = row["coil"]
         if dropped:
-            self.database.rows("DELETE FROM coils WHERE number <= ?", max(dropped))
+            self.database.rows("DELETE FROM coils WHERE number IN (SELECT value FROM json_each(?))", str(list(dropped)))
         return kept, dropped
 
     def set_aside(self, stamp_s: float, recorded: pa.Table) -> Path:
@@ -161,14 +188,59 @@ class Store:
     def ledger(self) -> list[Row]:
         return self.database.rows("SELECT * FROM ledger ORDER BY rowid")
 
-    def enter(self, coil: str, symptom: str, causes: Sequence[str]) -> Row:
-        """What the plant's staff found. It replaces the coil's earlier entry."""
+    def entry(self, coil: str) -> Row | None:
+        return next(iter(self.database.rows("SELECT * FROM ledger WHERE coil = ?", coil)), None)
+
+    def summary(self, coil: str) -> Row | None:
+        """Of its diagnosis, as the overview shows it."""
+        return next((row["summary"] for row in self.database.rows(_SUMMARY, coil)), None)
+
+    def enter(self, coil: str, symptom: str, causes: Sequence[str], note: str = "", by: str = "") -> Row:
+        """What the plant's staff found; no cause means no fault. It replaces the coil's earlier entry.
+
+        ``suggested`` stays what the diagnosis said before the first entry, as it learns the answer from that.
+        """
         with self._writing:
-            if self.coil(coil) is None:
-                raise InputError(f"the store has no coil {coil!r}. Choose a finished one.")
-            entry = {"coil": coil, "symptom": symptom, "causes": list(causes), "entered_s": time()}
-            row = self.database.insert("ledger", entry)
+            with self.database.transaction():
+                self._finished(coil)
+                before = self.entry(coil)
+                suggested = before["suggested"] if before else (self.summary(coil) or {}).get("cause")
+                entry = {"coil": coil, "symptom": symptom, "causes": list(dict.fromkeys(causes)), "entered_s": time()}
+                row = self.database.insert("ledger", entry | {"note": note, "entered_by": by, "suggested": suggested})
+                self._amended(coil, {"kept": False} if causes else {})
             self._write_ledger()
+        return row
+
+    def withdraw(self, coil: str) -> None:
+        """Takes its entry out of the ledger."""
+        with self._writing:
+            with self.database.transaction():
+                self.database.rows("DELETE FROM ledger WHERE coil = ?", coil)
+                self._amended(coil, {})
+            self._write_ledger()
+
+    def keep(self, coil: str, is_kept: bool = True) -> Row:
+        """Makes it a reference for the diagnosis, or releases it."""
+        with self._writing, self.database.transaction():
+            row = self._finished(coil)
+            if is_kept and (self.entry(coil) or {}).get("causes"):
+                raise InputError(f"the ledger calls coil {coil!r} faulty, so it is no reference. Change its entry.")
+            if is_kept and not row["kept"] and len(self.database.rows(_KEPT)) >= MOST_KEPT:
+                raise InputError(f"the store keeps {MOST_KEPT} references already. Release one.")
+            return self._amended(coil, {"kept": is_kept}) or row
+
+    def taught(self) -> dict[str, tuple[str, ...]]:
+        """The kept references, and the latest cases that people entered here. Each has its causes, or none."""
+        cases = self.database.rows(
+            "SELECT coil, causes FROM ledger CROSS JOIN coils USING (coil) "
+            "WHERE entered_s IS NOT NULL AND causes != '[]' ORDER BY entered_s DESC LIMIT ?",
+            MOST_CASES,
+        )
+        return {row["coil"]: tuple(row.get("causes", ())) for row in (*self.database.rows(_KEPT), *cases)}
+
+    def _finished(self, coil: str) -> Row:
+        if (row := self.coil(coil)) is None:
+            raise InputError(f"the store has no coil {coil!r}. Choose a finished one.")
         return row
 
     def _write_ledger(self) -> None:
@@ -180,5 +252,5 @@ class Store:
 
 
 def _shown(coil: Row) -> Row:
-    """Without its size, which is truth: only a faulty coil has a twin."""
-    return {name: value for name, value in coil.items() if name != "bytes"}
+    """Without the overview's columns, or its size, which is truth: only a faulty coil has a twin."""
+    return {name: value for name, value in coil.items() if name not in _UNSHOWN}

@@ -5,23 +5,38 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
 from millbench.benchmarks.runner.method_host import MethodError, MethodHost
 from millbench.benchmarks.runner.method_process import MethodProcess
 from millbench.live.events import Notice
+from millbench.live.store.database import Row
 from millbench.live.watching.calls import ANSWER_S, LEARNING_S, MEMORY_GB, call_until
 from millbench.live.watching.learning import Reference
+from millbench.live.watching.taught import Taught, TaughtReference
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 
 if TYPE_CHECKING:
     from millbench.benchmarks.diagnosis.diagnoser import CoilDiagnosis
 
-_NICENESS = 10
+_NICENESS, _PAGES_HELD = 10, 4
+_WAITING = "FROM coils WHERE summary IS NULL"
 _log = logging.getLogger("millbench.live")
+
+
+@dataclass(frozen=True)
+class _Edition:
+    """All that the diagnosis learns from. When any of it changes, it learns again before the next coil."""
+
+    reference: int
+    taught: Taught
+    graph: int
 
 
 class Diagnoses:
@@ -29,55 +44,59 @@ class Diagnoses:
 
     def __init__(self, reference: Reference, mill: str | None, seed: int, tell: Callable[[Notice], None]) -> None:
         self._reference, self._store, self._mill, self._seed, self._tell = reference, reference.store, mill, seed, tell
-        self._stack, self._calling, self._edition = ExitStack(), Lock(), 0
+        self._stack, self._calling = ExitStack(), Lock()
+        self._edition: _Edition | None = None
         self._process: MethodProcess | None = None
         self._state, self._error = "waiting", ""
+        self._held_page = lru_cache(_PAGES_HELD)(self._fresh_page)
+        self.times_learnt = 0
 
     def status(self) -> dict[str, Any]:
-        (waiting,) = self._store.database.rows("SELECT count(*) AS coils FROM coils WHERE diagnosis IS NULL")
-        return {"state": self._state, "coils_waiting": waiting["coils"], "error": self._error or None}
+        (waiting,) = self._store.database.rows(f"SELECT count(*) AS coils {_WAITING}")
+        state = "learning" if self._is_behind(self._latest()) else self._state
+        return {"state": state, "coils_waiting": waiting["coils"], "error": self._error or None}
 
     def is_done(self) -> bool:
         return self._state == "failed" or not self._reference.edition() or not self.status()["coils_waiting"]
 
     def page(self, coil: str) -> bytes:
-        """What ``millbench diagnose`` writes."""
+        """What ``millbench diagnose`` writes. It uses all that is learnt by now, and replaces the stored diagnosis."""
         with self._calling:
-            if (process := self._process) is None:
+            if self._process is None:
                 raise InputError(f"the diagnosis is not ready: it is {self._state}. {self._error}".strip())
-            found: bytes | MethodError = process.call(_page, self._store.folder, coil, timeout_s=ANSWER_S)
-        if isinstance(found, MethodError):
-            raise InputError(f"coil {coil!r} cannot be diagnosed: it {found.summary}")
-        return found
+            return self._held_page(self._process, coil)
 
     def run(self, stop: Event) -> None:
         with self._stack:
             while not stop.is_set():
-                if (edition := self._reference.edition()) != self._edition or (
-                    self._process and self._process.ended_by
-                ):
+                # Asked for first, so that whatever was taught before this coil finished is learnt for it.
+                waiting = self._store.database.rows(f"SELECT coil {_WAITING} ORDER BY number DESC LIMIT 1")
+                if self._is_behind(edition := self._latest()) or (self._process and self._process.ended_by):
                     self._learn(edition, stop)
-                waiting = self._store.database.rows(
-                    "SELECT coil FROM coils WHERE diagnosis IS NULL ORDER BY number DESC LIMIT 1"
-                )
-                if self._process and waiting:
+                elif self._process and waiting:
                     self._diagnose(self._process, waiting[0]["coil"], stop)
                 else:
                     stop.wait(0.5)
 
-    def _learn(self, edition: int, stop: Event) -> None:
+    def _latest(self) -> _Edition:
+        return _Edition(self._reference.edition(), self._store.taught(), self._store.graphs.edition())
+
+    def _is_behind(self, latest: _Edition) -> bool:
+        return bool(latest.reference) and latest != self._edition
+
+    def _learn(self, edition: _Edition, stop: Event) -> None:
         """If it fails, the diagnosis that had learnt before goes on."""
-        self._edition, self._state = edition, "learning"
+        self._state, self._edition = "learning", edition
         with ExitStack() as stack:
             process = stack.enter_context(MethodProcess(MEMORY_GB))
-            arguments = self._reference.folder, self._mill, self._seed
-            error = call_until(stop, process, _learn, *arguments, timeout_s=LEARNING_S)
+            sources = self._reference.folder, self._store.folder, edition.taught, self._store.graphs.toml()
+            error = call_until(stop, process, _learn, *sources, self._mill, self._seed, timeout_s=LEARNING_S)
             with self._calling:
                 if not error or (self._process and self._process.ended_by):
                     self._process = None
                     self._stack.close()
                 if not error:
-                    self._process, self._error = process, ""
+                    self._process, self._error, self.times_learnt = process, "", self.times_learnt + 1
                     self._stack.push(stack.pop_all())
         if error and not stop.is_set():
             self._error = f"The diagnosis {error.summary}"
@@ -87,18 +106,35 @@ class Diagnoses:
     def _diagnose(self, process: MethodProcess, coil: str, stop: Event) -> None:
         with self._calling:
             found = call_until(stop, process, _findings, self._store.folder, coil, timeout_s=ANSWER_S)
+        if isinstance(found, MethodError):
+            summary = {"verdict": "no verdict", "tone": "open", "headline": f"The diagnosis {found.summary}"}
+            found = {"diagnosis": {"error": found.summary}, "summary": summary}
         if not stop.is_set():
-            findings = {"error": found.summary} if isinstance(found, MethodError) else found
-            if self._store.database.update("coils", "coil", coil, {"diagnosis": findings}):
-                self._tell(Notice("diagnosis", {"coil": coil, "diagnosis": findings}))
+            self._record(coil, found)
+
+    def _fresh_page(self, process: MethodProcess, coil: str) -> bytes:
+        found: tuple[Row, bytes] | MethodError = process.call(_page, self._store.folder, coil, timeout_s=ANSWER_S)
+        if isinstance(found, MethodError):
+            raise InputError(f"coil {coil!r} cannot be diagnosed: it {found.summary}")
+        self._record(coil, found[0])
+        return found[1]
+
+    def _record(self, coil: str, found: Row) -> None:
+        if self._store.amend(coil, found):
+            self._tell(Notice("diagnosis", {"coil": coil, "diagnosis": found["diagnosis"]}))
 
 
-def _learn(host: MethodHost, reference: Path, mill: str | None, seed: int) -> None:
+def _learn(
+    host: MethodHost, reference: Path, store: Path, taught: Taught, graph: str, mill: str | None, seed: int
+) -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)
     from millbench.benchmarks.diagnosis.diagnoser import Diagnoser  # takes seconds, and only this process needs it
 
-    host.method = Diagnoser(DataSet(reference), mill=mill, seed=seed)
+    with TemporaryDirectory() as scratch:
+        data = TaughtReference(Path(scratch, "data", reference.name), DataSet(reference), store, taught)
+        (graph_file := Path(scratch, "graph.toml")).write_text(graph, "utf-8")
+        host.method = Diagnoser(data, mill=mill, graph=graph_file, seed=seed)
 
 
 def _diagnosis(host: MethodHost, store: Path, coil: str) -> "CoilDiagnosis":
@@ -106,12 +142,18 @@ def _diagnosis(host: MethodHost, store: Path, coil: str) -> "CoilDiagnosis":
     return found
 
 
-def _findings(host: MethodHost, store: Path, coil: str) -> dict[str, Any]:
-    findings = _diagnosis(host, store, coil).findings
-    return {
-        name: {"tone": each.tone, "summary": each.summary, "answer": each.answer} for name, each in findings.items()
+def _columns(diagnosis: "CoilDiagnosis") -> Row:
+    parts = {
+        name: {"tone": each.tone, "summary": each.summary, "answer": each.answer}
+        for name, each in diagnosis.findings.items()
     }
+    return {"diagnosis": parts, "summary": {}}
 
 
-def _page(host: MethodHost, store: Path, coil: str) -> bytes:
-    return _diagnosis(host, store, coil).html()
+def _findings(host: MethodHost, store: Path, coil: str) -> Row:
+    return _columns(_diagnosis(host, store, coil))
+
+
+def _page(host: MethodHost, store: Path, coil: str) -> tuple[Row, bytes]:
+    diagnosis = _diagnosis(host, store, coil)
+    return _columns(diagnosis), diagnosis.html()

@@ -59,13 +59,18 @@ class _File(BaseModel):
 def load_graph(path: str | Path | None = None, line: Line | None = None) -> KnowledgeGraph:
     """The built-in graph, or a plant's own. Curves may be the paper's, or any channel of ``line``."""
     path = BUILT_IN_GRAPH if path is None else Path(path)
-    file = validated(_File, read_toml(path), path)
+    return graph_of(read_toml(path), line, path)
+
+
+def graph_of(content: object, line: Line | None, source: object) -> KnowledgeGraph:
+    """From what a graph's file holds. ``source`` is what messages call it."""
+    file = validated(_File, content, source)
     try:
         nodes = _nodes(file, line)
         graph = KnowledgeGraph(nodes, _relations(file, nodes))
         _check_structure(graph)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     return graph
 
 

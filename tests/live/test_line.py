@@ -165,8 +165,8 @@ def test_a_failed_relearning_leaves_the_detector_and_the_diagnosis_at_work(start
     outcomes, diagnosis = [None, MethodError("crash", "failed")], diagnoses.Diagnoses(line._reference, None, 0, print)
     monkeypatch.setattr(diagnoses, "MethodProcess", lambda _: nullcontext(SimpleNamespace(ended_by=None)))
     monkeypatch.setattr(diagnoses, "call_until", lambda *_, **__: outcomes.pop(0))
-    for edition in (1, 2):
-        diagnosis._learn(edition, threading.Event())
+    for _ in range(2):
+        diagnosis._learn(diagnosis._latest(), threading.Event())
     assert diagnosis.status()["state"] == "diagnosing" and diagnosis.status()["error"]
 
 

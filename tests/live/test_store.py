@@ -1,6 +1,7 @@
 import os
 import sqlite3
 import threading
+from contextlib import closing
 from math import inf
 
 import pandas as pd
@@ -10,8 +11,8 @@ from millbench import DataSet, InputError, Truth
 from millbench.benchmarks.runner.sources import given_source
 from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.sources.replay import Replay
+from millbench.live.store import database, tables
 from millbench.live.store import store as store_module
-from millbench.live.store import tables
 from millbench.live.store.store import Store
 
 
@@ -48,6 +49,7 @@ def test_it_is_a_data_set_after_every_coil(recorded, coils, tmp_path):
 @pytest.mark.parametrize("bound", ["bytes", "coils"])
 def test_the_oldest_coils_go_at_its_bound_and_their_ledger_entries_stay(recorded, coils, tmp_path, monkeypatch, bound):
     ids = list(recorded.coils.index)
+    monkeypatch.setattr(store_module, "MOST_CASES", 0)
     with opened(tmp_path, recorded) as store:
         store.add(*coils[0])
         first_gb = store.usage()["gb"]
@@ -63,6 +65,52 @@ def test_the_oldest_coils_go_at_its_bound_and_their_ledger_entries_stay(recorded
         assert sum(path.stat().st_size for path in tmp_path.rglob("0*.parquet")) / 1e9 == store.usage()["gb"]
     assert list(DataSet(tmp_path).coils.index) == list(Truth(tmp_path).coils.index) == ids[1:]
     assert Truth(tmp_path).ledger.empty
+
+
+@pytest.mark.parametrize("taught", ["reference", "case"])
+def test_a_coil_that_teaches_the_diagnosis_outlives_the_bound_until_it_is_released(recorded, coils, tmp_path, taught):
+    ids = list(recorded.coils.index)
+    with opened(tmp_path, recorded, most_gb=1e-9) as store:
+        store.add(*coils[0])
+        store.keep(ids[0]) if taught == "reference" else store.enter(ids[0], "", ["roll_wear"])
+    with opened(tmp_path, recorded) as store:
+        for pair in coils[1:]:
+            store.add(*pair)
+        assert store.taught() == {ids[0]: () if taught == "reference" else ("roll_wear",)}
+        assert [coil.id for coil in DataSet(tmp_path).read()] == [ids[0], ids[2]]
+        store.keep(ids[0], False) if taught == "reference" else store.withdraw(ids[0])
+        store.add(*coils[1])
+        assert [coil.id for coil in DataSet(tmp_path).read()] == [ids[1]]
+
+
+def test_a_coil_is_never_both_a_reference_and_a_case(recorded, coils, tmp_path, monkeypatch):
+    monkeypatch.setattr(store_module, "MOST_KEPT", 1)
+    with opened(tmp_path, recorded) as store:
+        first, second = (store.add(*pair)["coil"] for pair in coils[:2])
+        assert store.keep(first)["kept"] is True
+        with pytest.raises(InputError, match="Release one"):
+            store.keep(second)
+        store.enter(first, "", ["roll_wear"])
+        assert store.taught() == {first: ("roll_wear",)} and not store.coil(first)["kept"]
+        with pytest.raises(InputError, match="faulty, so it is no reference"):
+            store.keep(first)
+
+
+def test_an_entry_remembers_what_the_diagnosis_said_before_it_learnt_the_answer(recorded, coils, tmp_path):
+    with opened(tmp_path, recorded) as store:
+        coil = store.add(*coils[0])["coil"]
+        for said in ("cold_head", "roll_wear"):
+            store.amend(coil, {"summary": {"cause": said}})
+            assert store.enter(coil, "", ["roll_wear"], "a note", "Li")["suggested"] == "cold_head"
+
+
+def test_a_store_of_the_first_format_opens_whole(recorded, coils, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "live.sqlite")) as old:
+        old.executescript(f"{database._FIRST_FORMAT} PRAGMA user_version = 1;")
+        old.executescript("""INSERT INTO ledger VALUES ('A', 'edge_wave', '["roll_wear"]', 5.0)""")
+    with opened(tmp_path, recorded) as store:
+        store.add(*coils[0])
+        assert store.entry("A").items() >= {"causes": ["roll_wear"], "entered_s": 5.0, "note": ""}.items()
 
 
 def test_a_coil_that_a_crash_left_half_written_is_cleared(recorded, coils, tmp_path):
@@ -104,7 +152,17 @@ def test_a_listed_coil_does_not_show_by_its_size_that_it_has_a_twin(recorded, co
     with opened(tmp_path, recorded) as store:
         coil = (added := store.add(*coils[1]))["coil"]
         for row in (added, store.conclude(coil, True, 2.0), store.coil(coil), *store.coils()):
-            assert set(row) == {"number", "coil", "start_s", "end_s", "order", "alarm", "peak_score", "diagnosis"}
+            assert set(row) == {
+                "number",
+                "coil",
+                "start_s",
+                "end_s",
+                "order",
+                "alarm",
+                "peak_score",
+                "diagnosis",
+                "kept",
+            }
 
 
 def test_it_takes_no_folder_that_is_not_its_own(recorded, tmp_path):
@@ -114,7 +172,7 @@ def test_it_takes_no_folder_that_is_not_its_own(recorded, tmp_path):
         opened(tmp_path, recorded)
     with pytest.raises(InputError, match="another source"):
         Store(tmp_path, recorded.line, "another", {})
-    sqlite3.connect(tmp_path / "live.sqlite").execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(tmp_path / "live.sqlite").execute("PRAGMA user_version = 99").connection.close()
     with pytest.raises(InputError, match="Upgrade"):
         opened(tmp_path, recorded)
 
