@@ -8,7 +8,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +20,7 @@ from millbench.live.watching.learning import Reference
 from millbench.live.watching.taught import Taught, TaughtReference
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from millbench.benchmarks.diagnosis.diagnoser import CoilDiagnosis
@@ -131,9 +131,9 @@ def _learn(
         os.nice(_NICENESS)
     from millbench.benchmarks.diagnosis.diagnoser import Diagnoser  # takes seconds, and only this process needs it
 
-    with TemporaryDirectory() as scratch:
-        data = TaughtReference(Path(scratch, "data", reference.name), DataSet(reference), store, taught)
-        (graph_file := Path(scratch, "graph.toml")).write_text(graph, "utf-8")
+    with scratch_folder() as scratch:
+        data = TaughtReference(scratch / "data" / reference.name, DataSet(reference), store, taught)
+        (graph_file := scratch / "graph.toml").write_text(graph, "utf-8")
         host.method = Diagnoser(data, mill=mill, graph=graph_file, seed=seed)
 
 

@@ -37,6 +37,7 @@ def coil_figures(line: Line, coil: Coil) -> dict[str, Any]:
         name: scale * (mean(channel) - (fact(target) if target else 0.0))
         for name, (channel, target, scale) in _GAUGES.items()
     }
+    figures["ordered_mm"] = fact("thickness_mm")
     for stand in stands:
         figures[f"f{stand}_force_error_pct"] = 100 * (mean(f"f{stand}_force_kn") / fact(f"f{stand}_setup_force_kn") - 1)
     found: dict[str, Any] = {name: round(value, 2) for name, value in figures.items() if isfinite(value)}
