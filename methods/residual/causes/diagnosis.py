@@ -10,6 +10,7 @@ _WORDS = {
     "level": ("low", "high"),
     "step": ("falls along the coil", "rises along the coil"),
     "noise": ("too still", "too noisy"),
+    "sway": ("too steady", "swings"),
     "depth": ("shallow", "deep"),
 }
 

@@ -71,10 +71,11 @@ class Space:
         return 1 / (1 + self.leak * size(z) + STEP_LEAK * self.steps * size(z * (self.signed & ~self.steps)))
 
     def misfit(self, z: Floats, tried: Floats, known: Flags | None = None) -> Floats:
-        """Of one pattern to each row of ``tried``."""
+        """Of one pattern to each row of ``tried``, which is compressed already."""
         known = np.ones(len(z), bool) if known is None else known
-        errors = compress(tried) - compress(z).astype(tried.dtype)
-        misfit: Floats = errors**2 @ (self.weights(z) * known).astype(tried.dtype) + perfect_misfit(known)
+        errors = tried - compress(z).astype(tried.dtype)
+        errors *= errors
+        misfit: Floats = errors @ (self.weights(z) * known).astype(tried.dtype) + perfect_misfit(known)
         return misfit
 
 

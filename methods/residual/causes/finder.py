@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from millbench.methods.causes import Causes, Ledger
+from millbench.methods.causes import UNKNOWN, Causes, Ledger
 from millbench.methods.residual.causes.diagnosis import CauseDiagnosis, Sign
 from millbench.methods.residual.causes.distance import CLEAR_Z
 from millbench.methods.residual.causes.learner import Learner
@@ -69,13 +69,8 @@ class ResidualCauses:
         pattern, learner = self.patterns_.of(coil), self.learner_
         explanations = learner.explain(pattern.z)
         chances = learner.chances(explanations)
-        every = map(
-            Sign,
-            self.patterns_.pooling.indicators,
-            pattern.places,
-            pattern.z.tolist(),
-            explanations.expected_z.tolist(),
-        )
+        z, expected_z = ((pattern.sides * each).tolist() for each in (pattern.z, explanations.expected_z))
+        every = map(Sign, self.patterns_.pooling.indicators, pattern.places, z, expected_z)
         signs = nlargest(MOST_SIGNS, (sign for sign in every if abs(sign.z) > CLEAR_Z), key=lambda sign: abs(sign.z))
         likeliest = int(chances.argmax())
         unlike = not signs or bool(explanations.blank[likeliest]) or learner.unknown(explanations) > 0.5
@@ -95,3 +90,16 @@ class ResidualCauses:
         """For an unknown pattern, the evidence starts with "Unknown", and no cause has a probability over one half."""
         diagnosis = self.diagnose(coil)
         return Causes(diagnosis.probabilities, diagnosis.evidence)
+
+    def fit_labelled(self, line: Line, healthy: Iterable[Coil], labelled: Ledger) -> Self:
+        """As ``fit_cases``, where every coil has one fault."""
+        self.pair_causes = False
+        return self.fit_cases(line, healthy, labelled)
+
+    def classify(self, coil: Coil) -> str:
+        """The likeliest fault, or "unknown" if no case fits or nothing clearly shows. The coil may be in the mill."""
+        z = self.patterns_.of(coil).z
+        explanations = self.learner_.explain(z)
+        if self.learner_.unknown(explanations) > 0.5 or not (np.abs(z) > CLEAR_Z).any():
+            return UNKNOWN
+        return self.causes_[self.learner_.chances(explanations).argmax()]

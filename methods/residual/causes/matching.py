@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from millbench.methods.arrays import Codes
-from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, perfect_misfit, posterior
+from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, compress, perfect_misfit, posterior
 from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
 
@@ -45,7 +45,7 @@ class Matcher:
         self._space, self._cause_count, self._pair_share = templates.space, cause_count, pair_share
         z, self._prior, self._on_unseen_side, self._causes, self._cases = templates.candidates()
         self._z = cast(Floats, z.astype(np.float32))  # which is far quicker
-        self._clear = np.abs(z) > CLEAR_Z
+        self._compressed, self._clear = compress(self._z), np.abs(z) > CLEAR_Z
 
     def explain(self, pattern: Floats) -> Explanations:
         """An indicator that is NaN has no say."""
@@ -72,12 +72,12 @@ class Matcher:
 
     def _tried(self, z: Floats, known: Flags) -> Iterator[_Tried]:
         """Each candidate alone, and then the leading cause with each other one."""
-        every, misfit = np.arange(len(self._z)), self._space.misfit(z, self._z, known)
+        every, misfit = np.arange(len(self._z)), self._space.misfit(z, self._compressed, known)
         yield every, every, self._prior * (1 - self._pair_share), misfit
         if self._pair_share:
             chances = posterior(self._prior, misfit)
             leads = self._causes == np.bincount(self._causes, chances).argmax()
             others, share = every[~leads], 2 * self._pair_share * self._prior[leads].sum() / _LEADING_CANDIDATES
             for leader in every[leads][np.argsort(-chances[leads])[:_LEADING_CANDIDATES]]:
-                misfit = self._space.misfit(z, self._z[others] + self._z[leader], known)
+                misfit = self._space.misfit(z, compress(self._z[others] + self._z[leader]), known)
                 yield np.full(len(others), leader), others, self._prior[others] * share, misfit

@@ -11,6 +11,7 @@ from millbench.records.arrays import Flags, Floats
 LEAST_COILS = 5  # beyond one for each product, to say how much an indicator varies
 BORROWED_COILS = 10.0  # a product's spread leans on the mill's by this many
 OUTLYING = 6.0  # robust deviations, past which a good coil's indicator is taken for a fault that nobody wrote down
+_TAIL_SHARE, _TAIL_Z = 0.97, 2.2  # so many of a normal indicator's values are this near; one with a longer tail is damped
 
 
 class IndicatorNorms:
@@ -35,11 +36,13 @@ class IndicatorNorms:
         self._slopes = np.zeros((conditions.shape[1], values.shape[1]))
         for column in conditioned:
             self._slopes[:, column] = _slopes(values[:, column], departures, groups)
-        table = _without_outliers(pd.DataFrame(values - departures @ self._slopes), groups, resolutions)
-        self._means, variances = _moments(table, groups, any_product)
+        table = pd.DataFrame(values - departures @ self._slopes)
+        self._means, variances = _moments(_without_outliers(table, groups, resolutions), groups, any_product)
         spreads = np.maximum(np.sqrt(variances), resolutions)
         # An indicator that never varied, such as a set-point logged for a reading, has no scale to be judged on.
         self._spreads = np.where(spreads > 1e-9 * (1 + np.abs(self._means)), spreads, np.nan)
+        z = (table - self._means[groups]).abs() / self._spreads[groups]
+        self._spreads *= np.fmax(z.quantile(_TAIL_SHARE, interpolation="lower").to_numpy() / _TAIL_Z, 1.0)
 
     def z_scores(self, values: Floats, product: Hashable, conditions: Floats) -> Floats:
         row = self._rows.get(product, -1)

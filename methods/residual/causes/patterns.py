@@ -8,7 +8,7 @@ import numpy as np
 from millbench.methods.residual.causes.bar import OF_THE_SLAB, bar_indicators, bar_pyrometer
 from millbench.methods.residual.causes.norms import LEAST_COILS, IndicatorNorms
 from millbench.methods.residual.causes.pooling import SIGNED_STATISTICS, Indicators, Pattern, Pooling
-from millbench.methods.residual.causes.summaries import relation_indicators
+from millbench.methods.residual.causes.summaries import relation_indicators, stand_indicators
 from millbench.methods.residual.laws import EVERY_FAMILY, Laws, evenly
 from millbench.methods.residual.products import Products, common_products
 from millbench.methods.residual.readings import Readings
@@ -18,8 +18,8 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.temperature import NoStripError, number_fact
 
-BAR = "bar"
-SOURCES = (*EVERY_FAMILY, BAR)
+BAR, STANDS = "bar", "stands"
+SOURCES = (*EVERY_FAMILY, BAR, STANDS)
 MOST_COILS, MOST_COILS_FOR_LAWS = 100, 20  # of each product
 _FINEST = 0.02  # for indicators that are logarithms, or depths in kelvin
 
@@ -37,7 +37,7 @@ class Patterns:
                 f"{len(coils)} good coils say too little about what is usual. "
                 f"Give at least {LEAST_COILS + 1} of one product."
             )
-        self._line, self._products, self._with_bar = line, Products(by_product), BAR in sources
+        self._line, self._products, self._sources = line, Products(by_product), sources
         self._pyrometer = bar_pyrometer(coils)
         self._laws = Laws(
             line, {name: evenly(group, MOST_COILS_FOR_LAWS) for name, group in by_product.items()}, sources
@@ -76,7 +76,9 @@ class Patterns:
             stand_in = self._products.nearest_other(coil) if product is None else product
             residuals = self._laws.residuals(Readings.of(self._line, coil), stand_in)
             indicators |= relation_indicators(np.where(holds, residuals, np.nan), watched)
-        if self._with_bar and "fdt_c" in coil.signals:
+        if STANDS in self._sources:
+            indicators |= stand_indicators(coil, self._line.stand_count)
+        if BAR in self._sources and "fdt_c" in coil.signals:
             with suppress(NoStripError):  # a cobble is judged by the relations alone
                 indicators |= bar_indicators(self._line, coil, self._pyrometer)
         return indicators

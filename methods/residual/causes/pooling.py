@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from millbench.methods.residual.causes.distance import size
 from millbench.records.arrays import Floats
 
 _LUCK_Z = 1.0  # the farthest of several sound stands is this far out, or more
 _UNEVEN_SHARE = 0.25  # of what all stands share, by which one of them may still differ
-
+_ORIGIN_SHARE = 0.5  # of the most unusual stand's size: the strip carries a fault on, where it may show more
 
 # The others measure how much a residual moves, which a fault raises or lowers whichever way it pushes.
 SIGNED_STATISTICS = ("level", "step")
@@ -34,33 +35,39 @@ class Pattern:
 
     z: Floats
     places: Sequence[str]
+    sides: Floats  # times z, gives the reading to show: -1 restores a sign, and 0 hides a repeat
 
 
 class Pooling:
-    """An indicator of the stands becomes two: what they share, and how far the oddest one is from that."""
+    """An indicator of the stands becomes three: what they share, how far the oddest is from that, and the origin's own.
+
+    The origin is one stand for all indicators, so their signs there can be compared. A fault often pushes a relation
+    one way at its own stand and the other way at the next, so the oddest has no sign.
+    """
 
     def __init__(self, indicators: Sequence[Indicator], pooled: bool = True) -> None:
-        families = defaultdict(list)
+        families: dict[Indicator, dict[int, int]] = defaultdict(dict)
         for column, indicator in enumerate(indicators):
-            families[indicator._replace(stand=None) if pooled else indicator].append(column)
-        self._stands, self._families = [indicator.stand for indicator in indicators], list(families.values())
-        self.indicators = [indicator for indicator, columns in families.items() for _ in columns[:2]]
-        self.signed = np.array([indicator.statistic in SIGNED_STATISTICS for indicator in self.indicators], dtype=bool)
-        self.steps = np.array([indicator.statistic == "step" for indicator in self.indicators], dtype=bool)
+            families[indicator._replace(stand=None) if pooled else indicator][indicator.stand or 0] = column
+        several = {name: columns for name, columns in families.items() if len(columns) > 1}
+        self._single = [column for columns in families.values() if len(columns) == 1 for column in columns.values()]
+        stands = range(max(each.stand or 0 for each in indicators) + 1)
+        by_stand = [[columns.get(stand, -1) for stand in stands] for columns in several.values()]
+        self._by_stand = np.array(by_stand, int).reshape(-1, len(stands))
+        self.indicators = [indicators[column] for column in self._single] + [*several] * 3
+        self.signed = np.array([indicator.statistic in SIGNED_STATISTICS for indicator in self.indicators])
+        self.signed[len(self.indicators) - len(several) :] = False
+        self.steps = np.array([indicator.statistic == "step" for indicator in self.indicators])
 
     def pattern(self, z: Floats) -> Pattern:
-        pooled: list[tuple[float, str]] = []
-        for columns in self._families:
-            if len(columns) == 1:
-                pooled.append((z[columns[0]], self._place(columns[0])))
-            elif known := [column for column in columns if np.isfinite(z[column])]:
-                shared = np.median(z[known])
-                oddest = known[np.abs(z[known] - shared).argmax()]
-                beyond = max(abs(z[oddest] - shared) - _LUCK_Z - _UNEVEN_SHARE * abs(shared), 0.0)
-                pooled += [(shared, "most stands"), (np.copysign(beyond, z[oddest] - shared), self._place(oddest))]
-            else:
-                pooled += [(np.nan, "")] * 2
-        return Pattern(np.array([value for value, _ in pooled]), [place for _, place in pooled])
-
-    def _place(self, column: int) -> str:
-        return "" if self._stands[column] is None else f"F{self._stands[column]}"
+        by_stand = np.append(z, np.nan)[self._by_stand]
+        shared = np.ma.median(np.ma.masked_invalid(by_stand), axis=1, keepdims=True).filled(np.nan)
+        apart = np.nan_to_num(by_stand - shared)
+        beyond = np.sign(apart) * np.maximum(np.abs(apart) - _LUCK_Z - _UNEVEN_SHARE * np.abs(shared), 0.0)
+        sizes, oddest = size(np.nan_to_num(beyond).T), np.abs(apart).argmax(axis=1)
+        at_origin = beyond[:, np.argmax(sizes >= _ORIGIN_SHARE * sizes.max())]
+        at_oddest = beyond[np.arange(len(oddest)), oddest]
+        places = [f"F{each.stand}" if each.stand else "" for each in self.indicators[: len(self._single)]]
+        places += ["most stands"] * len(shared) + [""] * len(shared) + [f"F{stand}" for stand in oddest]
+        sides = np.concatenate([np.ones(len(self._single) + len(shared)), np.zeros(len(shared)), np.sign(at_oddest)])
+        return Pattern(np.concatenate([z[self._single], shared[:, 0], at_origin, np.abs(at_oddest)]), places, sides)

@@ -58,7 +58,7 @@ class Templates:
 
         parts = whole = beyond_chance(patterns)[self.cases]
         means, scales = self._fit(parts, weights * np.where(paired, _UNSPLIT_WEIGHT, 1.0))
-        for _ in range(_SPLITTING_ROUNDS):
+        for _ in range(_SPLITTING_ROUNDS if paired.any() else 0):
             parts = self._split(whole, paired, means, scales)
             means, scales = self._fit(parts, weights)
         aligned = parts / self.space.factors(scales)
@@ -113,7 +113,7 @@ class Templates:
         cosines = self._cosines(z)
         sides = np.where(cosines[(np.abs(cosines) @ weights).argmax()] < 0, -1.0, 1.0)
         tried = self.space.factors(SCALES) * self._mean(z, weights, sides if sides @ weights >= 0 else -sides)
-        misfits = np.array([self.space.misfit(each, tried) for each in z])
+        misfits = np.array([self.space.misfit(each, compress(tried)) for each in z])
         best = SCALES[posterior(scale_prior(TWO_SIDED / 2), misfits).argmax(axis=1)]
         centred: Floats = best / np.exp(weights @ np.log(np.abs(best)) / weights.sum())
         return centred
@@ -125,7 +125,7 @@ class Templates:
         for row in np.flatnonzero(paired):
             for other in means[(self.cases == self.cases[row]) & (self.causes != self.causes[row]) & seen_alone]:
                 tried = self.space.factors(SCALES) * other
-                theirs = tried[self.space.misfit(parts[row], tried + expected[row]).argmin()]
+                theirs = tried[self.space.misfit(parts[row], compress(tried + expected[row])).argmin()]
                 # Where the other cause is strong, little is left to see, so what is expected of this one stands.
                 clear = 1 / (1 + (2 * compress(theirs) / KNEE_Z) ** 2)
                 parts[row] = expand(clear * compress(parts[row] - theirs) + (1 - clear) * compress(expected[row]))
