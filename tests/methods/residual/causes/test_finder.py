@@ -63,6 +63,16 @@ def test_a_cause_left_out_of_the_ledger_is_unknown(plant, left_out):
     assert verdict.sentence.endswith(f"no case of {left_out}")
 
 
+def test_it_classifies_a_coil_in_the_mill_and_says_unknown_for_a_new_fault_or_none(plant):
+    line, good, cases, tests = plant
+    known = ("valve", "steam", "skids", "delay")
+    labelled = Ledger([case for case in cases if case.causes[0] in known], known)
+    classifier = ResidualCauses().fit_labelled(line, good[4:], labelled)
+    for fault, coil in [*tests.items(), *(("none", coil) for coil in good[:1])]:
+        so_far = replace(coil, signals=coil.signals[: len(coil.signals) * 4 // 5])
+        assert classifier.classify(so_far) == (fault if fault in known else "unknown")
+
+
 def test_a_good_coil_is_seldom_given_a_cause(plant, finder):
     assert np.mean([finder.diagnose(coil).unknown for coil in plant[1]]) > 0.9
 
