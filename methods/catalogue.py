@@ -113,7 +113,8 @@ def _rival_entries() -> Iterator[MethodEntry]:
 
 
 def _own_entry() -> MethodEntry:
-    targets = {"cause": f"{_RESIDUAL}.causes:ResidualCauses", "prescribe": f"{_RESIDUAL}.advice:ResidualAdviser"}
+    finder = f"{_RESIDUAL}.causes:ResidualCauses"
+    targets = {"classify": finder, "cause": finder, "prescribe": f"{_RESIDUAL}.advice:ResidualAdviser"}
     description = "Our own: what the mill's fitted relations leave unexplained"
     return MethodEntry(
         "residual", f"{_RESIDUAL}.monitor:RelationMonitor", {}, (*_MONITORING, *targets), description, targets
