@@ -11,7 +11,7 @@ from millbench.records.arrays import Flags, Floats
 LEAST_COILS = 5  # beyond one for each product, to say how much an indicator varies
 BORROWED_COILS = 10.0  # a product's spread leans on the mill's by this many
 OUTLYING = 6.0  # robust deviations, past which a good coil's indicator is taken for a fault that nobody wrote down
-_TAIL_SHARE, _TAIL_Z = 0.97, 2.2  # so many of a normal indicator's values are this near; one with a longer tail is damped
+_TAIL_SHARE, _TAIL_Z = 0.97, 2.2  # as for a normal indicator; one with a longer tail is given a wider spread
 
 
 class IndicatorNorms:
