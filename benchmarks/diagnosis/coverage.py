@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import Finding, named, recorded
+from millbench.benchmarks.diagnosis.words import sentence
 from millbench.records.coil import Coil
 from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
@@ -50,9 +51,11 @@ def qualified(finding: Finding, line: Line, coil: Coil, gauges: Sequence[str]) -
     if not gaps:
         return finding
     gap = ", and ".join(gaps)
-    if finding.tone == "good" and (ends or share > MOST_UNMEASURED_SHARE):
+    is_grave = ends or share > MOST_UNMEASURED_SHARE
+    finding = replace(finding, doubts=[*finding.doubts, *map(sentence, gaps if is_grave else ())])
+    if finding.tone == "good" and is_grave:
         return replace(finding, tone="open", summary=f"No verdict, as {gap}. On the rest: {finding.summary}")
-    return replace(finding, summary=f"{finding.summary} {gap[0].upper()}{gap[1:]}.")
+    return replace(finding, summary=f"{finding.summary} {sentence(gap)}")
 
 
 def _kept_share(line: Line, coil: Coil) -> float:
@@ -79,14 +82,14 @@ def _lost(line: Line, coil: Coil, gauges: Sequence[str]) -> dict[str, np.ndarray
             passing[arrival] = True
     readings = coil.signals.reindex(columns=gauges)[passing]
     least = SHOWS_STRIP if is_tracked else {}
-    longest = max(_MOST_HELD_S / line.sample_period_s, _MOST_HELD_SHARE * len(readings))
     return {
-        name: ~(values > least.get(name, -np.inf)).to_numpy() | _held(values, longest)
+        name: ~(values > least.get(name, -np.inf)).to_numpy() | has_stopped(line, values)
         for name, values in readings.items()
     }
 
 
-def _held(values: pd.Series, longest: float) -> np.ndarray:
+def has_stopped(line: Line, values: pd.Series) -> np.ndarray:
     """The samples of a gauge that has stopped moving."""
+    longest = max(_MOST_HELD_S / line.sample_period_s, _MOST_HELD_SHARE * len(values))
     runs = values.ffill().diff().ne(0).cumsum().to_numpy()
     return np.asarray(np.bincount(runs)[runs] > longest)

@@ -1,24 +1,30 @@
 """The three parts, fitted on reference coils."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from millbench.benchmarks.diagnosis import page
+from millbench.benchmarks.diagnosis.conclusion import Conclusion
 from millbench.benchmarks.diagnosis.coverage import qualified
+from millbench.benchmarks.diagnosis.gauges import read_gauges, standing_waves
 from millbench.benchmarks.diagnosis.likeness import Likeness
 from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted, named
+from millbench.benchmarks.diagnosis.past_cases import PastCases
 from millbench.benchmarks.diagnosis.screening import Screen
 from millbench.benchmarks.diagnosis.shape import ShapePart
+from millbench.benchmarks.diagnosis.strip import Strip
+from millbench.benchmarks.diagnosis.summary import Summary
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
 from millbench.benchmarks.diagnosis.thickness import ThicknessPart
+from millbench.benchmarks.diagnosis.usual import Usual
 from millbench.benchmarks.diagnosis.watching import most_held, watched_line
-from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table, page
-from millbench.benchmarks.output.markup import legal
-from millbench.benchmarks.plots.strip_map import less_centre_um, plot_strip_maps
+from millbench.benchmarks.output import blocks
 from millbench.methods.catalogue import METHODS
 from millbench.methods.line_monitoring import LineMonitor
 from millbench.methods.residual.monitor import RelationMonitor
@@ -27,55 +33,45 @@ from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError, did_you_mean
+from millbench.records.line import Line
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils
 
 DEFAULT_MONITOR = "residual"
 PAGE_TITLE = "Diagnosis of coil "
-_SHOWN_FACTS = ("start", "product", "grade", "thickness_mm", "width_mm", "fdt_target_c", "crown_target_um")
+_NOT_RUN = {"thickness": "The mill's signals", "temperature": "The finishing temperature", "shape": "The shape"}
 
 
 @dataclass(frozen=True)
 class CoilDiagnosis:
-    """``print`` gives a line for each part."""
+    """``summary`` has the answers, which ``print`` gives too."""
 
     coil: Coil
-    findings: dict[str, Finding]  # thickness, temperature and shape
+    summary: Summary
+    findings: dict[str, Finding]  # thickness, which has the monitor's alarm; temperature; and shape
     basis: str
-    differences: Sequence[str] = ()  # in what it is unlike its references
+    differences: Sequence[str]  # in what it is unlike its references
+    details: Callable[[], Sequence[blocks.Block]] = field(repr=False)
     profile: pd.DataFrame | None = field(default=None, repr=False)  # as ``DataSet.profile`` gives it
 
     def __str__(self) -> str:
-        return "\n  ".join([f"Coil {self.coil.id}", *self._unlike(), *map(self._line, self.findings)])
+        return str(self.summary)
 
     def html(self) -> bytes:
-        facts = {name: self.coil.facts[name] for name in _SHOWN_FACTS if name in self.coil.facts}
-        cells = list(map(_shown, facts.values()))
-        blocks: list[Block] = [Table(list(facts), [cells])] if facts else []
-        blocks += [Marked(words, "open") for words in self._unlike()]
-        blocks += [*(Marked(self._line(name), each.tone) for name, each in self.findings.items()), self.basis]
-        for name, finding in self.findings.items():
-            blocks += [Heading(name.capitalize()), *finding.blocks] if finding.blocks else []
-        if self.profile is not None:
-            strip_map = plot_strip_maps({"Thickness less that on the centre line": less_centre_um(self.profile)})
-            blocks += [Heading("Profile"), Plot(strip_map, "A map of the strip, from the profile gauge")]
-        return legal(page(f"{PAGE_TITLE}{self.coil.id}", blocks).decode()).encode()
-
-    def _unlike(self) -> list[str]:
-        words = (
-            f"This coil is unlike its references: {'; '.join(self.differences)}. So the diagnosis does not know what "
-            "is usual for it, and only reads its gauges. Give references from the same mill, rolled and recorded alike."
-        )
-        return [words] if self.differences else []
-
-    def _line(self, name: str) -> str:
-        return f"{name.capitalize()}: {self.findings[name].summary}"
+        sections = {
+            "Profile": [] if self.profile is None else page.profile_blocks(self.profile),
+            "Method": [self.basis, *self.findings["thickness"].blocks],
+        }
+        content = [*page.answers(self.summary, self.coil.facts), *self.details(), *page.sections(sections)]
+        return blocks.page(f"{PAGE_TITLE}{self.coil.id}", content)
 
 
 class Diagnoser:
     """Fits on the reference's coils, less those in ``without``. A part that lacks something keeps the reason.
 
-    ``mill`` supplies what the reference may lack: a ledger, and influence coefficients for ``wkpls``.
+    ``mill`` supplies what the reference may lack: a ledger, and influence coefficients for ``wkpls``. Coils that are
+    ``vouched`` for are not set aside for looking faulty. With ``lazy``, it learns to explain a kind of trouble only
+    when a coil first has it, so the reference's folder must stay as it is.
     """
 
     def __init__(
@@ -87,20 +83,23 @@ class Diagnoser:
         monitor: str = DEFAULT_MONITOR,
         graph: Path | None = None,
         seed: int = 0,
+        vouched: Collection[str] = (),
+        lazy: bool = False,
     ) -> None:
         if not reference.has_signals:
             raise InputError(
                 f"{reference.folder}: is a table of coils without signals. Import their recordings with it."
             )
         line_monitor, spec = _monitor(monitor, seed), None if mill is None else load_mill(mill)
-        if graph is not None:
-            load_graph(graph, reference.line)  # a slip in it is the user's to mend, and no reason to skip a part
+        self._cause_words = _cause_words(graph, reference.line)
         self.coils = [coil for coil in reference.coils.index if coil not in without][-MOST_REFERENCE_COILS:]
         if not self.coils:
             raise InputError(f"{reference.folder}: has no other coils to compare with. Give some with --reference.")
         unlabelled = set(healthy_coils(reference))
         healthy = [coil for coil in self.coils if coil in unlabelled]
-        self.set_aside, self._likeness = _screened(reference, healthy)
+        self.set_aside, line, sound = _screened(reference, healthy, vouched)
+        self._likeness, self._usual = Likeness(line, sound), Usual(line, sound)
+        self._standing_waves = standing_waves(line, sound)
         own = Reference(reference, self.coils, [coil for coil in healthy if coil not in self.set_aside])
         self.line, self._source = reference.line, reference.folder.resolve().name
         self._healthy_count = len(own.healthy)
@@ -109,11 +108,21 @@ class Diagnoser:
             from millbench.scenarios.plant.added_faults import completed_line  # it loads the simulator
 
             weighted = completed_line(reference, spec)
+        self._past = PastCases(own)
         self._parts = {
             "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor)),
-            "temperature": _fitted(lambda: TemperaturePart(own, spec, graph, seed)),
+            "temperature": _fitted(lambda: TemperaturePart(own, self._past, spec, graph, seed)),
             "shape": _fitted(lambda: ShapePart(own, seed)),
         }
+        if not lazy:
+            self.learn()
+
+    def learn(self) -> None:
+        """Whatever ``lazy`` has left for later."""
+        self._past.learn()
+        self._usual.learn()
+        for part in self._parts.values():
+            part.learn()
 
     def check_line(self, data: DataSet) -> None:
         theirs, ours = ((line.stand_count, line.sample_period_s) for line in (data.line, self.line))
@@ -124,14 +133,52 @@ class Diagnoser:
             )
 
     def diagnose(self, coil: Coil) -> CoilDiagnosis:
-        findings, differences = {}, self._likeness.differences(coil)
+        differences = self._likeness.differences(coil)
+        believed = replace(coil, signals=coil.signals.drop(columns=list(self._standing_waves), errors="ignore"))
+        findings, doubts = self._findings(coil, believed, differences)
+        strip, origin = Strip(self.line, believed), findings["thickness"].origin
+        gauges = read_gauges(strip)
+        is_off = any(not each.at_end for gauge in gauges for each in gauge.stretches)
+        is_traced = bool(origin or is_off or findings["temperature"].tone == "bad") and not differences
+        match = self._past.match(coil) if is_traced else None
+        found = Conclusion(
+            strip=strip,
+            gauges=gauges,
+            departures=self._usual.departures(strip) if is_traced else {},
+            origin=origin,
+            cause=self._past.cause(match) if match and match.causes else findings["temperature"].cause,
+            cause_words=self._cause_words,
+            advice=findings["shape"].answer.get("advice", {}),
+            doubts=doubts,
+        )
+        summary = found.summary()
+        usual = {each.channel: self._usual.curve(strip, each.channel) for each in summary.evidence}
+        sections = {
+            "Past cases": self._past.blocks(match) if match else [],
+            "Temperature": findings["temperature"].blocks,
+            "Shape": findings["shape"].blocks,
+        }
+        details = partial(page.details, found, summary, usual, sections)
+        return CoilDiagnosis(coil, summary, findings, self._basis(coil), differences, details)
+
+    def _findings(self, coil: Coil, believed: Coil, differences: Sequence[str]) -> tuple[dict[str, Finding], list[str]]:
+        """With what they could not check. A line that has no gauge for a quality is not in doubt about it."""
+        findings, doubts = {}, [*_unlike(differences), *self._standing_waves.values()]
         gauges = {"thickness": [self.line.quality_channel], "temperature": ["fdt_c"], "shape": list(SHAPE_GAUGES)}
         for name, part in self._parts.items():
+            own = believed if name == "shape" else coil
+            wanted = [gauge for gauge in gauges[name] if gauge not in self._standing_waves]
             try:
-                finding = _unexplained(part.measure(coil)) if differences else part.diagnose(coil)
-                findings[name] = qualified(finding, self.line, coil, gauges[name])
+                finding = _unexplained(part.measure(own)) if differences else part.diagnose(own)
+                findings[name] = qualified(finding, self.line, own, wanted)
+                doubts += findings[name].doubts
             except InputError as error:
                 findings[name] = Finding("open", f"Not judged. {error}")
+                if name == "thickness" or set(wanted) & set(self.line.channels):
+                    doubts.append(f"{_NOT_RUN[name]} could not be traced. {error}")
+        return findings, list(dict.fromkeys(doubts))
+
+    def _basis(self, coil: Coil) -> str:
         basis = (
             f"The reference is {len(self.coils):,} coils of {self._source}. Of those, {self._healthy_count:,} are "
             "taken for healthy."
@@ -140,17 +187,30 @@ class Diagnoser:
             basis += f" Left out for looking faulty, though not labelled so ({count:,}): {named(self.set_aside)}."
         if coil.id in self.coils and coil.id not in self.set_aside:
             basis += " One of them has this coil's id. If it is this coil, it will look more ordinary than it is."
-        return CoilDiagnosis(coil, findings, basis, differences)
+        return basis
 
 
-def _screened(data: DataSet, coils: list[str]) -> tuple[list[str], Likeness]:
-    """Those that look faulty, and what the others are like. A run of faults is no larger a share of an even sample."""
+def _screened(data: DataSet, coils: list[str], vouched: Collection[str]) -> tuple[list[str], Line, list[Coil]]:
+    """Those that look faulty; the channels to watch; and an even sample of the others."""
     sample = {coil.id: coil for coil in data.read(evenly_spaced(coils, most_held(data)))}
     screen = Screen(line := watched_line(data.line, list(sample.values())), list(sample.values()))
     every = chain(sample.values(), data.read([coil for coil in coils if coil not in sample]))
-    faulty = {coil.id for coil in every if screen.looks_faulty(coil)}
-    likeness = Likeness(line, [coil for coil in sample.values() if coil.id not in faulty])
-    return [coil for coil in coils if coil in faulty], likeness
+    faulty = {coil.id for coil in every if coil.id not in vouched and screen.looks_faulty(coil)}
+    return [coil for coil in coils if coil in faulty], line, [coil for coil in sample.values() if coil.id not in faulty]
+
+
+def _cause_words(graph: Path | None, line: Line) -> Mapping[str, str]:
+    """A slip in the user's graph is theirs to mend, and no reason to skip a part."""
+    graphs = [load_graph(each, line) for each in dict.fromkeys([None, graph]) if each or line.stand_count]
+    return {name: each.nodes[name].text for each in graphs for name in each.causes}
+
+
+def _unlike(differences: Sequence[str]) -> list[str]:
+    words = (
+        f"This coil is unlike its references: {'; '.join(differences)}. So the diagnosis does not know what is usual "
+        "for it, and only reads its gauges. Give references from the same mill, rolled and recorded alike."
+    )
+    return [words] if differences else []
 
 
 def _unexplained(measured: Finding) -> Finding:
@@ -160,14 +220,6 @@ def _unexplained(measured: Finding) -> Finding:
         "open": f"No verdict, as this coil is unlike its references. {measured.summary}",
     }[measured.tone]
     return replace(measured, summary=summary, answer={**measured.answer, "unlike_references": True})
-
-
-def _shown(fact: object) -> str:
-    if pd.isna(fact):
-        return ""
-    if isinstance(fact, pd.Timestamp):
-        return f"{fact:%Y-%m-%d %H:%M:%S %Z}"
-    return f"{fact:g}" if isinstance(fact, float) else str(fact)
 
 
 def _fitted(fit: Callable[[], Part]) -> Part:

@@ -39,7 +39,7 @@ def diagnose(
         # Another data set may number its coils in the same way.
         without = wanted if others.folder.samefile(data_set.folder) else ()
         diagnoser = Diagnoser(
-            others, without=without, mill=mill, monitor=monitor or DEFAULT_MONITOR, graph=graph, seed=seed
+            others, without=without, mill=mill, monitor=monitor or DEFAULT_MONITOR, graph=graph, seed=seed, lazy=True
         )
     elif any(each is not None for each in (reference, mill, monitor, graph)):
         raise InputError(
@@ -49,6 +49,7 @@ def diagnose(
         diagnoser = saving.load(fitted, trust)
     diagnoser.check_line(data_set)
     if save is not None:
+        diagnoser.learn()
         saving.save(diagnoser, save)
     found = {}
     for coil in data_set.read(wanted):

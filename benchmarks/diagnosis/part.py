@@ -16,14 +16,52 @@ _MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
+class Overrun:
+    """A relation, or a monitor's score, that passed its limit."""
+
+    name: str
+    channel: str | None  # the first suspect
+    ratios: pd.Series  # to the limit, by time_s
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Of an alarm."""
+
+    stand: int | None  # the nearest one
+    path: list[int | None]  # the stands, in the order that they were disturbed
+    overruns: list[Overrun]  # the likeliest origin first
+    is_held: bool  # the alarm outlasts what raised it
+    blocks: Sequence[Block] = ()
+
+    @property
+    def channel(self) -> str | None:
+        return self.overruns[0].channel
+
+
+@dataclass(frozen=True)
+class Cause:
+    names: list[str]  # the likeliest, and a second that is also at work
+    chances: dict[str, float]
+    cases: int  # of the likeliest, in the ledger
+    grounds: str
+
+
+@dataclass(frozen=True)
 class Finding:
     tone: Tone  # good, bad, or open if the part could not run, or too little was measured
     summary: str
     answer: Mapping[str, Any] = field(default_factory=dict)  # the same for a script, in plain numbers and text
     blocks: Sequence[Block] = field(default=(), repr=False)
+    doubts: Sequence[str] = ()  # sentences on what could not be checked
+    origin: Origin | None = field(default=None, repr=False)
+    cause: Cause | None = field(default=None, repr=False)
 
 
 class Part(Protocol):
+    def learn(self) -> None:
+        """All that it would otherwise learn when a coil first needs it."""
+
     def diagnose(self, coil: Coil) -> Finding:
         """Raises ``InputError`` to say what is missing."""
 
@@ -34,6 +72,9 @@ class Part(Protocol):
 @dataclass(frozen=True)
 class Unfitted:
     reason: str
+
+    def learn(self) -> None:
+        pass
 
     def diagnose(self, coil: Coil) -> Finding:
         raise InputError(self.reason)

@@ -1,246 +1,239 @@
 """Whether the finishing temperature is off specification, and the path to its cause."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
-import pandas as pd
 
-from millbench.benchmarks.diagnosis.part import Finding, Reference, known_facts, named, recorded, require
-from millbench.benchmarks.output.blocks import Block, Plot, Table
-from millbench.methods import KGBayes
-from millbench.methods.causes import Ledger, PastCase
-from millbench.methods.residual.causes import CauseDiagnosis, ResidualCauses
+from millbench.benchmarks.diagnosis.part import Cause, Finding, Reference, known_facts, named, recorded, require
+from millbench.benchmarks.diagnosis.past_cases import PastCases, ledger_entries
+from millbench.benchmarks.diagnosis.words import counted, sentence
+from millbench.benchmarks.output.blocks import Block, Chart, Table
+from millbench.benchmarks.output.charts import Edge, Node, node_graph
+from millbench.methods.causes import PastCase
+from millbench.methods.residual.causes import CauseDiagnosis
 from millbench.methods.temperature.balances import force_channels
 from millbench.methods.temperature.diagnosis import TemperatureDiagnosis, chance_words
-from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import load_graph
-from millbench.methods.temperature.plots import plot_curves, plot_graph
+from millbench.methods.temperature.kg_bayes import KGBayes
 from millbench.methods.temperature.references import TooFewReferencesError, profile_of
 from millbench.methods.temperature.risks import EvidenceKind
 from millbench.records import truth
 from millbench.records.coil import Coil
-from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 from millbench.records.views.fdt_symptoms import USUAL_TOLERANCE_K, fdt_errors, is_off_spec
-from millbench.records.views.temperature import NoStripError, curve_channels, number_fact
+from millbench.records.views.temperature import curve_channels, number_fact
 from millbench.simulator.spec import MillSpec
 
 SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
-GOOD_COILS, GOOD_COILS_OF_A_PRODUCT, LEDGER_CASES = 300, 40, 300  # the last of each are held in memory together
 _FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
 _LEAST_READ_SHARE = 0.5
-_MOST_CAUSES, _MOST_UNUSUAL, _LEAST_CHANCE = 5, 3, 0.005
+_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
+_STEPS_IN_A_ROW = 4  # of a path, so that their words fit a narrow page
+
+
+@dataclass(frozen=True)
+class _Taught:
+    method: KGBayes
+    cases: Counter[str]  # of the plant's ledger, by cause
+    basis: str
 
 
 class TemperaturePart:
     """The cause is that of the ledger's most alike cases. Where there are none, the graph reasons it out.
 
-    The graph learns from the reference's ledger; or else from one that is rolled on the mill; or else from none.
+    The graph learns from the reference's ledger; or else from one that is rolled on the mill; or else from none. It
+    does so when a coil first needs it.
     """
 
-    def __init__(self, reference: Reference, mill: MillSpec | None, graph: Path | None, seed: int) -> None:
-        data = reference.data
+    def __init__(
+        self, reference: Reference, past: PastCases, mill: MillSpec | None, graph: Path | None, seed: int
+    ) -> None:
+        data, self._line = reference.data, reference.data.line
         require("The reference has", data.line.channels, ["fdt_c"])
         require("The reference's table of coils has", known_facts(data.coils), _FACTS)
         if not data.line.stand_count:
             raise InputError("The reference has no stands. Map their channels, or give stand_count, and import again.")
+        self._data, self._past, self._mill, self._graph_file, self._seed = data, past, mill, graph, seed
+        self._graph = load_graph(graph, data.line)
         described = data.coils.index[data.coils[list(_FACTS)].notna().all(axis=1)]
-        known = load_graph(graph, data.line).causes
-        entries = _ledger(data, described.intersection(reference.coils))
-        causes = {coil: kept for coil, own in entries.items() if (kept := tuple(filter(known.__contains__, own)))}
-        cases = (PastCase(coil, causes[coil.id]) for coil in data.read(causes))
-        self._method = method = KGBayes(graph, evidence=get_args(EvidenceKind), random_state=seed)
-        method.fit_cases(data.line, data.read(healthy := described.intersection(reference.healthy)), cases)
-        self._read = {*curve_channels(data.line.stand_count), *force_channels(data.line)}
-        self._finder, self._fdt_causes = _fitted_finder(data, healthy, entries, known)
-        if used := len(causes) - len(method.skipped_):
-            self._ledger, self._basis = "plant", f"The probabilities are learned from {used} cases of the ledger."
-        elif mill is not None:
-            self._ledger, self._basis = "mill", self._learn_from(mill, data, known, seed)
-        else:
-            self._ledger = "none"
-            self._basis = (
-                "The reference has no ledger of temperature faults, and no mill was given to simulate one, so the "
-                "probabilities are the graph's prior beliefs. Import a ledger, or give a calibrated mill with --mill."
+        self._healthy = described.intersection(reference.healthy)
+        known = {coil: tuple(filter(self._graph.causes.__contains__, own)) for coil, own in past.entries.items()}
+        self._entries = {coil: own for coil, own in known.items() if own and coil in described}
+        self._ledger = "plant" if self._entries else "none" if mill is None else "mill"
+        if mill and self._ledger == "mill" and len(mill.stands) != data.line.stand_count:
+            raise InputError(
+                f"The mill {mill.name} has {len(mill.stands)} stands, and the reference {data.line.stand_count}. "
+                "Give a mill that was calibrated to it."
             )
-        if unknown := sorted({cause for own in entries.values() for cause in own} - set(known)):
-            self._basis += f" The graph lacks these causes of the ledger, and passes over them: {', '.join(unknown)}."
+        self._read = {*curve_channels(data.line.stand_count), *force_channels(data.line)}
+
+    def learn(self) -> None:
+        _ = self._with_network, self._fdt_causes
 
     def measure(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), ["fdt_c"])
-        symptoms = profile_of(self._method.line_, coil).symptoms
+        symptoms = profile_of(self._line, coil).symptoms
         answer = {"symptoms": symptoms, "causes": {}, "path": [], "ledger": self._ledger, "by": "graph"}
         if symptoms:
             return Finding("bad", f"FDT is off specification ({', '.join(symptoms)}).", answer)
         return Finding("good", "FDT is within its tolerance.", answer)
 
     def diagnose(self, coil: Coil) -> Finding:
-        symptoms = (measured := self.measure(coil)).answer["symptoms"]
+        if not (symptoms := (measured := self.measure(coil)).answer["symptoms"]):
+            return measured
         # A curve is bridged over its gaps, and one that is mostly gap would show signs that were never there.
         sparse = [name for name, read in coil.signals.notna().mean().items() if read < _LEAST_READ_SHARE]
-        if symptoms and (sparse := [name for name in sparse if name in self._read and name in recorded(coil)]):
+        if sparse := [name for name in sparse if name in self._read and name in recorded(coil)]:
             return _untraced(measured, f"Most readings of {named(sparse)} are missing.")
-        verdict = self._finder.diagnose(coil) if self._finder and symptoms else None
-        found = [cause for cause in verdict.causes if cause in self._fdt_causes] if verdict else []
+        match = self._past.match(coil)
+        found = [cause for cause in match.causes if cause in self._fdt_causes] if match else []
         try:
-            diagnosis = self._method.diagnose(coil)
+            diagnosis = (self._with_signs if found else self._with_network).method.diagnose(coil)
         except TooFewReferencesError as error:
-            if verdict and found:
-                return self._by_past_cases(verdict, found, symptoms, None)
-            return _untraced(measured, str(error)) if symptoms else measured
+            if match and found:
+                return self._by_past_cases(match, found, symptoms, None)
+            return _untraced(measured, str(error))
         usual_c = np.mean([each.curves["fdt_c"] for each in diagnosis.references.profiles])
-        target_c, tolerances = number_fact(coil, "fdt_target_c"), self._method.line_.tolerances
-        if symptoms and abs(target_c - usual_c) > tolerances.get("fdt_k", USUAL_TOLERANCE_K):
+        target_c = number_fact(coil, "fdt_target_c")
+        if abs(target_c - usual_c) > self._line.tolerances.get("fdt_k", USUAL_TOLERANCE_K):
             reason = f"Its target is {target_c:.0f} C, and its references finish at {usual_c:.0f} C. Check the target."
             return _untraced(measured, reason)
-        if verdict and found:
-            return self._by_past_cases(verdict, found, symptoms, diagnosis)
+        if match and found:
+            return self._by_past_cases(match, found, symptoms, diagnosis)
         finding = self._by_graph(diagnosis)
-        if verdict:
-            summary = f"{finding.summary} No past case of an FDT fault is like it, so this is the graph's reasoning."
-            return replace(finding, summary=summary, blocks=[*finding.blocks, _signs(verdict)])
-        return finding
+        unmatched = " No past case of an FDT fault is like it, so this is the graph's reasoning." * bool(match)
+        return replace(finding, summary=finding.summary + unmatched)
 
     def _by_past_cases(
-        self, verdict: CauseDiagnosis, found: list[str], symptoms: list[str], diagnosis: TemperatureDiagnosis | None
+        self, match: CauseDiagnosis, found: list[str], symptoms: list[str], diagnosis: TemperatureDiagnosis | None
     ) -> Finding:
         """The graph still explains a cause that it has, if that can lead to these symptoms."""
-        graph = self._method.graph_
-        chances = {cause: chance for cause, chance in verdict.probabilities.items() if cause in self._fdt_causes}
-        sentence = f"FDT is off specification ({', '.join(symptoms)}), because of {found[0]}"
+        graph, cause = self._graph, found[0]
+        chances = {name: chance for name, chance in match.probabilities.items() if name in self._fdt_causes}
         path: list[str] = []
-        blocks: list[Block] = [f"{verdict.sentence}.", _chances(graph, chances), _signs(verdict)]
-        if diagnosis:
-            if found[0] in graph.roots and found[0] in graph.subgraph(symptoms):
-                diagnosis = replace(diagnosis, posteriors=chances, path=(path := graph.path(found[0], diagnosis.seen)))
-                sentence = diagnosis.sentence
-                blocks += _path(diagnosis)
-            blocks += _curves(diagnosis)
-        second = "".join(f" Also at work: {cause}." for cause in found[1:])
-        summary = f"{sentence}. Probability {chance_words(chances[found[0]])}, by past cases.{second}"
+        blocks: list[Block] = []
+        if diagnosis and cause in graph.roots and cause in graph.subgraph(symptoms):
+            blocks.append(self._path_chart(path := graph.path(cause, diagnosis.seen), diagnosis.seen))
+        because = graph.nodes[cause].text if cause in graph.causes else f"of {cause}"
+        summary = (
+            f"FDT is off specification ({', '.join(symptoms)}), because {because}. Probability "
+            f"{chance_words(chances[cause])}, by {counted(self._past.count(cause), 'past case')}."
+        )
+        summary += "".join(f" Also at work: {name}." for name in found[1:])
         answer = {"symptoms": symptoms, "causes": chances, "path": path, "ledger": "plant", "by": "past cases"}
         return Finding("bad", summary, answer, blocks)
 
     def _by_graph(self, diagnosis: TemperatureDiagnosis) -> Finding:
-        symptoms, summary, blocks = diagnosis.profile.symptoms, f"{diagnosis.sentence}.", _curves(diagnosis)
-        answer = {"symptoms": symptoms, "causes": diagnosis.posteriors, "path": diagnosis.path, "ledger": self._ledger}
-        if not symptoms and (unusual := diagnosis.evidence[:_MOST_UNUSUAL]):
-            summary += f" Unusual all the same: {', '.join(line.partition(':')[0] for line in unusual)}."
-        if symptoms and not diagnosis.is_explained:
-            answer |= {"causes": {}, "path": []}
-        elif diagnosis.path:
-            learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
-            summary += f" Probability {chance_words(next(iter(diagnosis.posteriors.values())))}{learned}."
-            graph, seen = diagnosis.graph, diagnosis.seen
-            own = [sign for sign in graph.causal.succ[diagnosis.path[0]] if graph.nodes[sign].variable]
-            if own and not seen.keys() & own:
-                summary += f" This is a guess: the record cannot show whether {graph.nodes[own[0]].text}."
-            blocks = [_chances(diagnosis.graph, diagnosis.posteriors), self._basis, *_path(diagnosis), *blocks]
-        return Finding("bad" if symptoms else "good", summary, answer | {"by": "graph"}, blocks)
+        summary, graph, taught = f"{diagnosis.sentence}.", self._graph, self._with_network
+        answer = {"symptoms": diagnosis.profile.symptoms, "causes": {}, "path": [], "ledger": self._ledger}
+        if not diagnosis.is_explained:
+            return Finding("bad", summary, answer | {"by": "graph"}, [summary])
+        (name, chance), seen = next(iter(diagnosis.posteriors.items())), diagnosis.seen
+        learned = {"plant": "", "mill": ", by a simulated ledger", "none": ", with no ledger"}[self._ledger]
+        own = [sign for sign in graph.causal.succ[diagnosis.path[0]] if graph.nodes[sign].variable]
+        guess = f" This is a guess: the record cannot show whether {graph.nodes[own[0]].text}." if own else ""
+        guess *= not seen.keys() & own
+        grounds = (
+            f"The graph of temperature causes reasoned this out, and knows no other kind of cause. The probability, "
+            f"{chance_words(chance)}, rests on {counted(taught.cases[name], 'ledger case')} of this cause"
+            f"{', and on simulated ones' * (self._ledger == 'mill')}.{guess}"
+        )
+        likely = [item for item in diagnosis.posteriors.items() if item[1] >= _LEAST_CHANCE][:_MOST_CAUSES]
+        rows = [[sentence(graph.nodes[each].text), chance_words(own), taught.cases[each]] for each, own in likely]
+        return Finding(
+            "bad",
+            f"{summary} Probability {chance_words(chance)}{learned}.{guess}",
+            answer | {"causes": diagnosis.posteriors, "path": diagnosis.path, "by": "graph"},
+            [
+                Table(["Cause", "Probability", "Ledger cases"], rows),
+                taught.basis,
+                self._path_chart(diagnosis.path, seen),
+            ],
+            cause=Cause([name], diagnosis.posteriors, taught.cases[name], grounds),
+        )
 
-    def _learn_from(self, mill: MillSpec, plant: DataSet, known: Sequence[str], seed: int) -> str:
+    def _path_chart(self, path: Sequence[str], seen: Mapping[str, bool]) -> Chart:
+        """It runs down and up its columns, so that no arrow is long."""
+        rows = -(-len(path) // _STEPS_IN_A_ROW)
+        nodes = [
+            Node(name, self._graph.nodes[name].text, "alarm" if seen.get(name, not step) else "reference", step // rows)
+            for step, name in enumerate(path)
+        ]
+        caption = "The graph's path from the cause to the symptom. A grey step was not seen, or is not measured."
+        return Chart(node_graph(nodes, [Edge(*pair) for pair in pairwise(path)], label_px=150), caption)
+
+    @cached_property
+    def _fdt_causes(self) -> set[str]:
+        """Those of the ledger that bear on FDT: the graph's, and any that put it off in most of their cases."""
+        votes: Counter[str] = Counter()
+        for case in self._past.cases():
+            with suppress(InputError):
+                votes.update(dict.fromkeys(case.causes, 1 if is_off_spec(fdt_errors(self._line, case.coil)) else -1))
+        return {cause for cause, vote in votes.items() if vote > 0 or cause in self._graph.causes}
+
+    @cached_property
+    def _with_signs(self) -> _Taught:
+        """Enough to trace a cause that is known. The network's library takes seconds to load."""
+        return vars(self).get("_with_network") or self._taught(network=False)
+
+    @cached_property
+    def _with_network(self) -> _Taught:
+        return self._taught(network=True)
+
+    def _taught(self, network: bool) -> _Taught:
+        data, entries = self._data, self._entries
+        method = KGBayes(self._graph_file, get_args(EvidenceKind), network=network, random_state=self._seed)
+        method.fit_cases(data.line, data.read(self._healthy), (PastCase(c, entries[c.id]) for c in data.read(entries)))
+        used = [own for coil, own in entries.items() if coil not in method.skipped_]
+        if self._ledger == "plant":
+            basis = f"The probabilities are learned from {counted(len(used), 'case')} of the ledger."
+        elif self._mill and network:
+            basis = self._learn_from(self._mill, method)
+        else:
+            basis = (
+                "The reference has no ledger of temperature faults, and no mill was given to simulate one, so the "
+                "probabilities are the graph's prior beliefs. Import a ledger, or give a calibrated mill with --mill."
+            )
+        if unknown := sorted({cause for own in self._past.entries.values() for cause in own} - {*self._graph.causes}):
+            basis += f" The graph lacks these causes of the ledger, and passes over them: {named(unknown)}."
+        return _Taught(method, Counter(cause for own in used for cause in own), basis)
+
+    def _learn_from(self, mill: MillSpec, method: KGBayes) -> str:
         """Its cases are held against simulated good coils, so that the model's own error is not taken for a sign."""
         from millbench.scenarios.cause_study import CauseStudy, simulate_causes
 
-        if len(mill.stands) != plant.line.stand_count:
-            raise InputError(
-                f"The mill {mill.name} has {len(mill.stands)} stands, and the reference {plant.line.stand_count}. "
-                "Give a mill that was calibrated to it."
-            )
         study = CauseStudy(
             training_campaigns=SIMULATED_GOOD_CAMPAIGNS, ledger_coils=SIMULATED_CASES, test_campaigns=1, products=1
         )
-        facts, bank = known_facts(plant.coils), self._method.bank_
+        facts, bank = known_facts(self._data.coils), method.bank_
 
         def as_recorded(coil: Coil) -> Coil:
-            signals = coil.signals[coil.signals.columns.intersection(["time_s", *plant.line.channels])]
+            signals = coil.signals[coil.signals.columns.intersection(["time_s", *self._line.channels])]
             return replace(coil, signals=signals, facts={name: coil.facts.get(name) for name in facts})
 
-        with tempfile.TemporaryDirectory() as scratch:
-            data = simulate_causes(study, mill, scratch, seed)
+        with scratch_folder() as scratch:
+            data = simulate_causes(study, mill, scratch, self._seed)
             roles = truth.Truth(scratch).coils["role"]
-            entries = _ledger(data, roles.index[roles == "ledger"])
-            causes = {coil: own for coil, own in entries.items() if set(own) <= set(known)}
+            entries = ledger_entries(data, roles.index[roles == "ledger"])
+            causes = {coil: own for coil, own in entries.items() if set(own) <= set(self._graph.causes)}
             cases = (PastCase(as_recorded(coil), causes[coil.id]) for coil in data.read(causes))
-            self._method.fit_cases(plant.line, map(as_recorded, data.read(roles.index[roles == "train"])), cases)
-        self._method.bank_ = bank
+            method.fit_cases(self._line, map(as_recorded, data.read(roles.index[roles == "train"])), cases)
+        method.bank_ = bank
         return (
             f"The reference has no ledger of temperature faults, so the probabilities are learned from "
-            f"{len(causes) - len(self._method.skipped_)} cases simulated on the mill {mill.name}. They do not know "
+            f"{len(causes) - len(method.skipped_)} cases simulated on the mill {mill.name}. They do not know "
             "how often each cause occurs at your plant."
         )
 
 
 def _untraced(measured: Finding, reason: str) -> Finding:
-    return replace(measured, summary=f"{measured.summary} The cause is not known. {reason}")
-
-
-def _fitted_finder(
-    data: DataSet, healthy: pd.Index, entries: Mapping[str, tuple[str, ...]], graph_causes: Sequence[str]
-) -> tuple[ResidualCauses | None, set[str]]:
-    """It learns every cause, so that a second fault does not make a coil strange.
-
-    Also gives those that bear on FDT: the graph's, and any that put it off specification in most of their cases.
-    """
-    latest = data.coils.index.intersection(list(entries))[-LEDGER_CASES:]
-    cases = [PastCase(coil, entries[coil.id]) for coil in data.read(latest)]
-    votes: Counter[str] = Counter()
-    for case in cases:
-        with suppress(NoStripError):
-            off_spec = is_off_spec(fdt_errors(data.line, case.coil))
-            votes.update(dict.fromkeys(case.causes, 1 if off_spec else -1))
-    if fdt_causes := {cause for cause, vote in votes.items() if vote > 0 or cause in graph_causes}:
-        good = data.coils.loc[healthy].groupby(["grade", "width_mm", "thickness_mm"]).tail(GOOD_COILS_OF_A_PRODUCT)
-        with suppress(InputError):  # too few good coils, which the graph's answer will say
-            ledger = Ledger(cases, ())
-            return ResidualCauses().fit_cases(data.line, data.read(good.index[-GOOD_COILS:]), ledger), fdt_causes
-    return None, fdt_causes
-
-
-def _ledger(data: DataSet, coils: pd.Index) -> dict[str, tuple[str, ...]]:
-    """An imported ledger's causes are among the faults, as a simulation's are."""
-    if not (data.folder / TRUTH_FOLDER / truth.FAULTS).exists():
-        return {}
-    faults = truth.Truth(data.folder).faults
-    own = faults["coil"].isin(coils) & faults["inherited"].ne(True) & faults["severity"].ne(0)
-    return dict(faults[own & faults["fault"].ne("defective")].groupby("coil")["fault"].agg(tuple))
-
-
-def _chances(graph: KnowledgeGraph, chances: Mapping[str, float]) -> Table:
-    likely = [(cause, chance) for cause, chance in chances.items() if chance >= _LEAST_CHANCE][:_MOST_CAUSES]
-    return Table(
-        ["Cause", "Meaning", "Probability"],
-        [
-            [cause, graph.nodes[cause].text if cause in graph.causes else "", chance_words(each)]
-            for cause, each in likely
-        ],
-    )
-
-
-def _path(diagnosis: TemperatureDiagnosis) -> list[Block]:
-    return [
-        f"{diagnosis.path_line}. The graph's own check did not see a step in brackets, or could not measure it.",
-        Plot(plot_graph(diagnosis), "The path in the graph"),
-    ]
-
-
-def _curves(diagnosis: TemperatureDiagnosis) -> list[Block]:
-    return [_evidence(diagnosis), Plot(plot_curves(diagnosis), "Curves over those of good coils")]
-
-
-def _signs(verdict: CauseDiagnosis) -> Table:
-    return Table(
-        ["Figure", "Is", "Standard deviations from usual", "In the nearest past cases"],
-        [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+z.0f}"] for sign in verdict.signs],
-    )
-
-
-def _evidence(diagnosis: TemperatureDiagnosis) -> Table:
-    head = f"Evidence, against {len(diagnosis.references.profiles)} good coils"
-    return Table([head], [[line] for line in diagnosis.evidence])
+    words = f"The cause is not known. {reason}"
+    return replace(measured, summary=f"{measured.summary} {words}", blocks=[words])

@@ -2,18 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from millbench.benchmarks.diagnosis.coverage import ProcessCoverage
 from millbench.benchmarks.diagnosis.origins import origins_for
-from millbench.benchmarks.diagnosis.part import Finding, Reference, recorded, require
+from millbench.benchmarks.diagnosis.part import Finding, Origin, Reference, recorded, require
 from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel, most_held, watched_line
-from millbench.benchmarks.output.blocks import Block, Plot, Tone
+from millbench.benchmarks.diagnosis.words import place_words, sentence
+from millbench.benchmarks.output.blocks import Block, Tone
 from millbench.benchmarks.tracks.monitoring.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
-from millbench.methods.answers import Detection
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.line_monitoring import LineMonitor
-from millbench.methods.plot_style import BLUE, draw_ratio, open_frame
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -22,10 +20,7 @@ from millbench.records.views.temperature import number_fact
 
 LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
-_DEBOUNCE = (
-    f"An alarm is raised once it has lasted {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples. The table's times are those "
-    "of each row's own crossing of its limit, without that wait, so they differ from the alarm's."
-)
+_NO_CHANNEL = "no recorded channel"
 
 
 class ThicknessPart:
@@ -54,10 +49,14 @@ class ThicknessPart:
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
         self._basis = (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
-            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
+            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils. "
+            f"An alarm must last {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples."
         )
         if dead := self._origins.dead_channels:
             self._basis += f" Not watched, as they do not move in the reference: {', '.join(dead)}."
+
+    def learn(self) -> None:
+        pass
 
     def diagnose(self, coil: Coil) -> Finding:
         require("This coil has", recorded(coil), self._origins.channels)
@@ -66,13 +65,12 @@ class ThicknessPart:
         detection, find_origin = self._origins.examine(coil)
         starts_s = time_s[episode_starts(detection.alarm, self._line.sample_period_s)].tolist()
         outside = self._share_outside(as_read)
-        blocks: list[Block] = [Plot(self._overview(as_read, detection), "Thickness and the alarm score against time")]
+        blocks: list[Block] = []
         answer = {"alarm_starts_s": starts_s, "alarm_share": float(detection.alarm.mean()), "outside_share": outside}
-        if starts_s:
-            origin = find_origin()
-            answer |= {"stand": origin.stand, "channel": origin.channel, "path": origin.path}
-            summary = f"Alarm from {starts_s[0]:.1f} s. {origin.sentence(self._line)}"
-            blocks += [_DEBOUNCE, *origin.blocks]
+        if origin := find_origin() if starts_s else None:
+            answer |= {"stand": origin.stand, "channel": origin.channel or _NO_CHANNEL, "path": origin.path}
+            summary = f"Alarm from {starts_s[0]:.1f} s. {self._points_to(origin)}"
+            blocks += origin.blocks
             if detection.quality_related is not None:
                 answer["quality_related"] = related = bool(detection.quality_related.any())
                 blocks.append(f"The monitor takes this alarm {'' if related else 'not '}to be quality-related.")
@@ -87,7 +85,13 @@ class ThicknessPart:
         if missing_count:
             blocks.append(f"{missing_count:,} missing readings were passed over.")
         tone: Tone = "bad" if starts_s or (outside or 0) > ENDS_SHARE else "open" if doubts else "good"
-        return Finding(tone, f"{summary} {_gauge_words(outside)}".strip(), answer, blocks)
+        return Finding(
+            tone, f"{summary} {_gauge_words(outside)}".strip(), answer, blocks, [*map(sentence, doubts)], origin
+        )
+
+    def _points_to(self, origin: Origin) -> str:
+        place = place_words(self._line, origin.channel or "")
+        return f"It points to {origin.channel or _NO_CHANNEL} {place}".strip() + "."
 
     def measure(self, coil: Coil) -> Finding:
         if (outside := self._share_outside(coil)) is None:
@@ -103,19 +107,6 @@ class ThicknessPart:
     def _share_outside(self, coil: Coil) -> float | None:
         (low_mm, high_mm), read_mm = self._band_mm(coil), _gauge(coil).dropna()
         return float(1 - read_mm.between(low_mm, high_mm).mean()) if len(read_mm) and np.isfinite(low_mm) else None
-
-    def _overview(self, coil: Coil, detection: Detection) -> Figure:
-        figure, time_s = Figure(figsize=(10, 4.2), layout="constrained"), coil.signals["time_s"].to_numpy()
-        gauge, score = figure.subplots(2, sharex=True)
-        gauge.plot(time_s, _gauge(coil), color=BLUE, linewidth=0.9)
-        if np.isfinite(band_mm := self._band_mm(coil)).all():
-            gauge.axhspan(*band_mm, color="green", alpha=0.12, linewidth=0)
-        gauge.set_ylabel("thickness (mm)")
-        draw_ratio(score, pd.Series(detection.score, time_s))
-        score.set(xlabel="time since the first bite (s)", ylabel="score over its limit")
-        for axes in (gauge, score):
-            open_frame(axes)
-        return figure
 
 
 def _gauge(coil: Coil) -> pd.Series:

@@ -1,0 +1,198 @@
+"""From what the gauges, the monitor and the ledger found to the answers: what, where, which metres, what to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from millbench.benchmarks.diagnosis.evidence import broken_relations, evidence
+from millbench.benchmarks.diagnosis.gauges import KINDS, Gauge, bad_length
+from millbench.benchmarks.diagnosis.part import Cause, Origin
+from millbench.benchmarks.diagnosis.remedies import Remedy, remedy_for, remedy_of_cause
+from millbench.benchmarks.diagnosis.settings import settings
+from millbench.benchmarks.diagnosis.strip import Strip
+from millbench.benchmarks.diagnosis.summary import BrokenRelation, Evidence, Stretch, Summary, Verdict
+from millbench.benchmarks.diagnosis.usual import Departure
+from millbench.benchmarks.diagnosis.words import channel_words, difference, listed, place_words, sentence, span_words
+from millbench.records.channels import stand_of
+
+_MOST_SPANS = 3  # of one trouble, that are told one by one
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    strip: Strip
+    gauges: Sequence[Gauge]
+    departures: Mapping[str, Departure]
+    origin: Origin | None  # of the monitor's alarm
+    cause: Cause | None
+    cause_words: Mapping[str, str]  # the graph's
+    advice: Mapping[str, float]
+    doubts: Sequence[str]
+
+    def summary(self) -> Summary:
+        cause, in_metres = self.cause, self.strip.unit == "m"
+        is_gauge_believed = not {remedy.gauge for remedy in self._remedies} & {"crown_um", "flatness_iu"}
+        return Summary(
+            coil=self.strip.coil.id,
+            verdict=self._verdict,
+            headline=self._headline(),
+            what=self._what(),
+            where=self._where(),
+            metres=self._metres(),
+            actions=self._actions(),
+            settings=list(settings(self.strip, self.advice if is_gauge_believed else {})),
+            doubts=list(self.doubts),
+            cause=cause.names[0] if cause else None,
+            causes=cause.chances if cause else {},
+            cases=cause.cases if cause else 0,
+            grounds=cause.grounds if cause else "",
+            stand=stand_of(self._channel or "") if self._remedies and not self._remedies[0].where else None,
+            channel=self._channel,
+            evidence=self._evidence,
+            relations=self._relations,
+            unit=self.strip.unit,
+            length_m=self.strip.length if in_metres else None,
+            bad_m=self._bad_length if in_metres and self.gauges else None,
+            stretches=[each for gauge in self.gauges for each in gauge.stretches],
+        )
+
+    @cached_property
+    def _relations(self) -> list[BrokenRelation]:
+        return broken_relations(self.strip, self.origin.overruns if self.origin else ())
+
+    @cached_property
+    def _evidence(self) -> list[Evidence]:
+        return evidence(self.strip, self.departures, self._relations)
+
+    @cached_property
+    def _bad_length(self) -> float:
+        return bad_length(self.strip, self.gauges)
+
+    @property
+    def _channel(self) -> str | None:
+        return self.origin.channel if self.origin else None
+
+    def _troubles(self, at_end: bool = False) -> dict[str, list[Stretch]]:
+        """The longest first."""
+        found: dict[str, list[Stretch]] = {}
+        for each in (each for gauge in self.gauges for each in gauge.stretches if each.at_end == at_end):
+            found.setdefault(each.trouble, []).append(each)
+        return dict(sorted(found.items(), key=lambda item: -sum(each.outside for each in item[1])))
+
+    @cached_property
+    def _remedies(self) -> list[Remedy]:
+        """For each named cause, or else for the relation that broke. A dead instrument is told beside either."""
+        of_relations = [remedy_for(each.name, each.channel) for each in self._relations]
+        named = [self._of_cause(name, of_relations[:1]) for name in (self.cause.names if self.cause else ())]
+        dead = [remedy for remedy in of_relations if remedy.dead]
+        if dead and named and named[0].instrument:  # the relation names the channel, which the cause cannot
+            named = named[1:]
+        return list(dict.fromkeys([*(named or of_relations[:1]), *dead[:1]]))
+
+    def _of_cause(self, name: str, of_origin: Sequence[Remedy]) -> Remedy:
+        if not (remedy := remedy_of_cause(name)):
+            as_before = f'Do what mended the ledger\'s cases of "{name}".'
+            remedy = Remedy(" ".join([as_before, *(each.action for each in of_origin)]))
+        return replace(remedy, what=self.cause_words.get(name) or remedy.what or name.replace("_", " "))
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        if self._troubles():
+            return "out of tolerance"
+        if self._remedies:
+            return "instrument" if all(remedy.instrument for remedy in self._remedies) else "fault"
+        return "no verdict" if self.doubts else "sound"
+
+    @cached_property
+    def _place(self) -> str:
+        own = self._remedies[0].where if self._remedies else ""
+        return own or place_words(self.strip.line, self._channel or "")
+
+    def _fault_words(self) -> str:
+        """With its stand, unless the words have it."""
+        what, stand = self._remedies[0].what, stand_of(self._channel or "")
+        is_placed = self._remedies[0].where or not stand or channel_words(self._channel or "") in what
+        return what if is_placed else f"{what}, {self._place}"
+
+    def _headline(self) -> str:
+        whole = f"{self.strip.length:,.0f} {self.strip.unit}"
+        if self._verdict == "out of tolerance":
+            trouble = sentence(f"{listed(list(self._troubles()))} on {max(self._bad_length, 1):,.0f} of {whole}")
+            if not self._remedies:
+                return f"{trouble} No cause was found."
+            lead = "But the reading is in doubt" if self._doubted() & self._bad_gauges() else "Likely cause"
+            return f"{trouble} {'Also' if self._remedies[0].dead else lead}: {self._fault_words()}."
+        if self._remedies:
+            kind = "Instrument fault" if self._verdict == "instrument" else "Fault"
+            return f"{kind}: {self._fault_words()}. {self._gauges_say()}"
+        if self._verdict == "sound":
+            return f"Sound: no fault was found, and the body of its {whole} is within tolerance."
+        return "No verdict: nothing was found, but not all could be checked."
+
+    def _gauges_say(self) -> str:
+        if self._doubted():
+            return "So the strip may be out of tolerance."
+        if not self.gauges or self.doubts:
+            return "Not all of the strip could be checked."
+        return "The body of the strip is within tolerance."
+
+    def _doubted(self) -> set[str]:
+        """The gauges that cannot be believed."""
+        return {remedy.gauge for remedy in self._remedies} & KINDS.keys()
+
+    def _bad_gauges(self) -> set[str]:
+        return {own[0].gauge for own in self._troubles().values()}
+
+    def _what(self) -> str:
+        if not self._remedies:
+            return "The record shows no fault of the mill that accounts for it." * bool(self._troubles())
+        first, *others = (remedy.what for remedy in self._remedies)
+        told = [sentence(first), *(f"Also, {what}." for what in others)]
+        if not self.cause:
+            told.append("This is the monitor's finding. No ledger case names its cause.")
+        return " ".join(told)
+
+    def _where(self) -> str:
+        if not self._remedies:
+            return "Not known." * bool(self._troubles())
+        told = [sentence(self._place)] if self._place else []
+        if self._relations:
+            first = self._relations[0]
+            points = f" It points to {channel_words(first.channel)}." if first.channel else ""
+            told.append(f"The monitor saw it {span_words(first.start, first.end, self.strip.unit)}.{points}")
+        if self.origin and self.origin.is_held:
+            told.append("Its alarm is held to the coil's end, which does not mean that the fault lasted so long.")
+        return " ".join(told) or "Not known."
+
+    def _metres(self) -> str:
+        if not self.gauges:
+            return "No gauge has both readings and a target, so no part of the strip was judged."
+        told = [sentence(self._trouble_words(*each)) for each in self._troubles().items()]
+        if not told:
+            names = listed([channel_words(gauge.channel) for gauge in self.gauges])
+            told = [f"None in the body, by the readings of {names}."]
+        if ends := self._troubles(at_end=True):
+            told.append(f"At the ends only: {'; '.join(self._trouble_words(*each) for each in ends.items())}.")
+        told += [f"The reading of {channel_words(gauge)} cannot be believed." for gauge in sorted(self._doubted())]
+        return " ".join(told)
+
+    def _trouble_words(self, trouble: str, stretches: Sequence[Stretch]) -> str:
+        unit, gauge = self.strip.unit, stretches[0].gauge
+        spans = listed([span_words(each.start, each.end, unit) for each in stretches])
+        if len(stretches) > _MOST_SPANS:
+            spans = f"in {len(stretches)} stretches {span_words(stretches[0].start, stretches[-1].end, unit)}"
+        worst = difference(gauge, max(abs(each.worst) for each in stretches))
+        return f"{trouble} {spans}, up to {worst} off target ({difference(gauge, stretches[0].tolerance)} allowed)"
+
+    def _actions(self) -> list[str]:
+        told = []
+        if doubted := self._doubted():
+            told.append(
+                f"Hold the coil until its {listed(sorted(map(channel_words, doubted)))} is checked another way."
+            )
+        elif self._troubles():
+            told.append("Hold the coil. Cut out or downgrade the bad stretches.")
+        told += [remedy.action for remedy in self._remedies]
+        if self._troubles() and not self._remedies:
+            told.append("Check the gauge, the order's targets and the set-up, and see whether the next coil is alike.")
+        return told or ["Check by other means what could not be checked here." if self.doubts else "Nothing."]

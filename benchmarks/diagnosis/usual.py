@@ -1,0 +1,110 @@
+"""How each channel runs along a healthy coil of a product, and how far a coil departs from that."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from warnings import catch_warnings
+
+import numpy as np
+import pandas as pd
+
+from millbench.benchmarks.diagnosis.strip import Strip
+from millbench.records.coil import Coil
+from millbench.records.line import Line
+
+PIECES = 100
+LIMIT_SD = 6.0  # a coil has thousands of pieces of channels, and their spread is known from few coils
+LEAST_COILS, MOST_COILS = 6, 30  # of a product
+_LEAST_SPREAD = 0.002  # of a channel's level or its actuator's range, as a spray may be shut on every reference
+_LASTING_SHARE = 0.25  # of the length: a longer departure is told by its mean, and a shorter by its peak
+_LESS_COMMAND = " less its command"
+
+
+@dataclass(frozen=True)
+class Departure:
+    channel: str
+    command: str | None  # the channel that it fails to follow; None if it departs from the usual
+    times_limit: float
+    start: float
+    end: float
+    value: float
+    expected: float
+    is_peak: bool
+
+
+class Usual:
+    """It learns a product when it is first asked about one."""
+
+    def __init__(self, line: Line, healthy: Sequence[Coil]) -> None:
+        self._line = line
+        self._curves: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}
+        self._unlearned: dict[str, list[Coil]] = defaultdict(list)
+        for coil in healthy:
+            self._unlearned[_product(coil)].append(coil)
+
+    def learn(self) -> None:
+        for product in list(self._unlearned):
+            self._of(product)
+
+    def curve(self, strip: Strip, channel: str) -> pd.Series | None:
+        """Stretched to this coil's length."""
+        middle, _ = self._of(_product(strip.coil))
+        along = (np.arange(PIECES) + 0.5) / PIECES * strip.length
+        return middle[channel].set_axis(along).iloc[1:-1] if channel in middle else None
+
+    def departures(self, strip: Strip) -> dict[str, Departure]:
+        """Of each channel that passes its limit. Not following its command comes before being unusual."""
+        (middle, spread), found = self._of(_product(strip.coil)), {}
+        if middle.empty:
+            return {}
+        own = self._pieces(strip)
+        errors = (own - middle).iloc[1:-1]  # the first and the last piece hold the bite and the tail-out
+        sizes = (errors.abs() / spread / LIMIT_SD).dropna(axis=1, how="all")
+        for name in own.columns.intersection(sizes.columns[sizes.max() > 1], sort=False):
+            channel, error = name.removesuffix(_LESS_COMMAND), errors[name].where(sizes[name] > 1)
+            peak = error.abs().idxmax()
+            run = errors.index[errors[name] / error[peak] >= 0.5]
+            if is_peak := len(run) < _LASTING_SHARE * PIECES:
+                run = run[run - np.arange(len(run)) == peak - run.get_loc(peak)]  # the pieces next to the peak
+            told = [peak] if is_peak else run
+            command = command_of(channel) if name != channel else None
+            value, expected = own.loc[told, channel].mean(), (own[command] if command else middle[name])[told].mean()
+            start, end = np.array([run[0], run[-1] + 1]) / PIECES * strip.length
+            found[channel] = Departure(channel, command, sizes[name].max(), start, end, value, expected, is_peak)
+        return found
+
+    def _of(self, product: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The mean and the spread of each channel, by piece."""
+        if len(coils := self._unlearned.pop(product, [])[-MOST_COILS:]) >= LEAST_COILS:
+            self._curves[product] = self._learn([self._pieces(Strip(self._line, coil)) for coil in coils])
+        return self._curves.get(product, (pd.DataFrame(), pd.DataFrame()))
+
+    def _pieces(self, strip: Strip) -> pd.DataFrame:
+        own = strip.in_pieces(self._line.channels, PIECES)
+        pairs = {name: command for name in own if (command := command_of(name)) in own and command != name}
+        lags = own[list(pairs)].to_numpy() - own[list(pairs.values())].to_numpy()
+        return pd.concat([own, pd.DataFrame(lags, columns=[name + _LESS_COMMAND for name in pairs])], axis=1)
+
+    def _learn(self, coils: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        names = coils[0].columns
+        values = np.array([each.reindex(columns=names).to_numpy() for each in coils])  # coils x pieces x channels
+        with catch_warnings(action="ignore", category=RuntimeWarning):  # a piece that no coil has a reading of
+            middle, spread = (pd.DataFrame(of(values, axis=0), columns=names) for of in (np.nanmean, np.nanstd))
+        channels = [name.removesuffix(_LESS_COMMAND) for name in names]
+        ranges = [np.ptp(self._line.limits.get(_actuator(name), (0, 0))) for name in channels]
+        least = _LEAST_SPREAD * np.fmax(middle.abs().median()[channels].to_numpy(), ranges) + 1e-9
+        return middle, spread.clip(lower=np.fmax(spread.median().to_numpy(), least), axis=1)
+
+
+def command_of(channel: str) -> str:
+    """The name that its command has, if it has one."""
+    quantity, _, unit = channel.replace("_flow_", "_").rpartition("_")
+    return f"{quantity}_command_{unit}"
+
+
+def _product(coil: Coil) -> str:
+    return str(coil.facts.get("product"))
+
+
+def _actuator(channel: str) -> str:
+    return channel.replace("_command_m3h", "_flow_m3h").replace("_command", "")
