@@ -35,7 +35,6 @@ KINDS = {
     "crown_um": _Kind("crown_target_um", "crown_um", "too little crown", "too much crown"),
     "flatness_iu": _Kind(None, "flatness_iu", "centre wave", "edge wave"),
     "quarter_wave_iu": _Kind(None, "flatness_iu", "coupled wave", "quarter wave"),
-    "one_sided_wave_iu": _Kind(None, "flatness_iu", "one-sided wave", "one-sided wave"),
 }
 
 
