@@ -13,7 +13,7 @@ from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import BrokenRelation, Evidence, Stretch, Summary, Verdict
 from millbench.benchmarks.diagnosis.usual import Departure
 from millbench.benchmarks.diagnosis.words import channel_words, difference, listed, place_words, sentence, span_words
-from millbench.records.channels import stand_of
+from millbench.records.channels import SHAPE_GAUGES, stand_of
 
 _MOST_SPANS = 3  # of one trouble, that are told one by one
 
@@ -31,7 +31,6 @@ class Conclusion:
 
     def summary(self) -> Summary:
         cause, in_metres = self.cause, self.strip.unit == "m"
-        is_gauge_believed = not {remedy.gauge for remedy in self._remedies} & {"crown_um", "flatness_iu"}
         return Summary(
             coil=self.strip.coil.id,
             verdict=self._verdict,
@@ -40,7 +39,7 @@ class Conclusion:
             where=self._where(),
             metres=self._metres(),
             actions=self._actions(),
-            settings=list(settings(self.strip, self.advice if is_gauge_believed else {})),
+            settings=list(settings(self.strip, {} if self._doubted & set(SHAPE_GAUGES) else self.advice)),
             doubts=list(self.doubts),
             cause=cause.names[0] if cause else None,
             causes=cause.chances if cause else {},
@@ -52,7 +51,7 @@ class Conclusion:
             relations=self._relations,
             unit=self.strip.unit,
             length_m=self.strip.length if in_metres else None,
-            bad_m=self._bad_length if in_metres and self.gauges else None,
+            bad_m=self._bad_length if in_metres and self._believed else None,
             stretches=[each for gauge in self.gauges for each in gauge.stretches],
         )
 
@@ -62,22 +61,31 @@ class Conclusion:
 
     @cached_property
     def _evidence(self) -> list[Evidence]:
-        return evidence(self.strip, self.departures, self._relations)
+        found = evidence(self.strip, self.departures, self._relations)
+        if self._remedies and all(remedy.record_only or remedy.dead for remedy in self._remedies):
+            return [each for each in found if each.channel == self._channel]  # a wrong record misleads all that read it
+        return found
 
     @cached_property
     def _bad_length(self) -> float:
-        return bad_length(self.strip, self.gauges)
+        return bad_length(self.strip, self._believed)
 
     @property
     def _channel(self) -> str | None:
         return self.origin.channel if self.origin else None
 
-    def _troubles(self, at_end: bool = False) -> dict[str, list[Stretch]]:
-        """The longest first."""
-        found: dict[str, list[Stretch]] = {}
-        for each in (each for gauge in self.gauges for each in gauge.stretches if each.at_end == at_end):
-            found.setdefault(each.trouble, []).append(each)
-        return dict(sorted(found.items(), key=lambda item: -sum(each.outside for each in item[1])))
+    @cached_property
+    def _doubted(self) -> set[str]:
+        """The gauges that cannot be believed."""
+        return {remedy.gauge for remedy in self._remedies} & KINDS.keys()
+
+    @cached_property
+    def _believed(self) -> list[Gauge]:
+        return [gauge for gauge in self.gauges if gauge.channel not in self._doubted]
+
+    @cached_property
+    def _troubles(self) -> dict[str, list[Stretch]]:
+        return _by_trouble(self._believed, minor=False)
 
     @cached_property
     def _remedies(self) -> list[Remedy]:
@@ -97,7 +105,7 @@ class Conclusion:
 
     @cached_property
     def _verdict(self) -> Verdict:
-        if self._troubles():
+        if self._troubles:
             return "out of tolerance"
         if self._remedies:
             return "instrument" if all(remedy.instrument for remedy in self._remedies) else "fault"
@@ -117,49 +125,43 @@ class Conclusion:
     def _headline(self) -> str:
         whole = f"{self.strip.length:,.0f} {self.strip.unit}"
         if self._verdict == "out of tolerance":
-            trouble = sentence(f"{listed(list(self._troubles()))} on {max(self._bad_length, 1):,.0f} of {whole}")
+            trouble = sentence(f"{listed(list(self._troubles))} on {max(self._bad_length, 1):,.0f} of {whole}")
             if not self._remedies:
                 return f"{trouble} No cause was found."
-            lead = "But the reading is in doubt" if self._doubted() & self._bad_gauges() else "Likely cause"
-            return f"{trouble} {'Also' if self._remedies[0].dead else lead}: {self._fault_words()}."
+            is_apart = self._remedies[0].dead or self._remedies[0].record_only
+            return f"{trouble} {'No cause was found. Also' if is_apart else 'Likely cause'}: {self._fault_words()}."
         if self._remedies:
-            kind = "Instrument fault" if self._verdict == "instrument" else "Fault"
-            return f"{kind}: {self._fault_words()}. {self._gauges_say()}"
+            kind = "instrument fault" if self._verdict == "instrument" else "fault"
+            return f"Likely {kind}: {self._fault_words()}. {self._gauges_say()}"
         if self._verdict == "sound":
             return f"Sound: no fault was found, and the body of its {whole} is within tolerance."
         return "No verdict: nothing was found, but not all could be checked."
 
     def _gauges_say(self) -> str:
-        if self._doubted():
+        if self._doubted:
             return "So the strip may be out of tolerance."
         if not self.gauges or self.doubts:
             return "Not all of the strip could be checked."
         return "The body of the strip is within tolerance."
 
-    def _doubted(self) -> set[str]:
-        """The gauges that cannot be believed."""
-        return {remedy.gauge for remedy in self._remedies} & KINDS.keys()
-
-    def _bad_gauges(self) -> set[str]:
-        return {own[0].gauge for own in self._troubles().values()}
-
     def _what(self) -> str:
         if not self._remedies:
-            return "The record shows no fault of the mill that accounts for it." * bool(self._troubles())
+            return "The record shows no fault of the mill that accounts for it." * bool(self._troubles)
         first, *others = (remedy.what for remedy in self._remedies)
         told = [sentence(first), *(f"Also, {what}." for what in others)]
         if not self.cause:
             told.append("This is the monitor's finding. No ledger case names its cause.")
+        elif self._relations and not self._remedies[0].where and not any(each.dead for each in self._remedies):
+            told.append(f"The monitor found that {remedy_for(self._relations[0].name, self._channel).what}.")
         return " ".join(told)
 
     def _where(self) -> str:
         if not self._remedies:
-            return "Not known." * bool(self._troubles())
+            return "Not known." * bool(self._troubles)
         told = [sentence(self._place)] if self._place else []
         if self._relations:
             first = self._relations[0]
-            points = f" It points to {channel_words(first.channel)}." if first.channel else ""
-            told.append(f"The monitor saw it {span_words(first.start, first.end, self.strip.unit)}.{points}")
+            told.append(f"The monitor first saw it {span_words(first.start, first.start, self.strip.unit)}.")
         if self.origin and self.origin.is_held:
             told.append("Its alarm is held to the coil's end, which does not mean that the fault lasted so long.")
         return " ".join(told) or "Not known."
@@ -167,14 +169,21 @@ class Conclusion:
     def _metres(self) -> str:
         if not self.gauges:
             return "No gauge has both readings and a target, so no part of the strip was judged."
-        told = [sentence(self._trouble_words(*each)) for each in self._troubles().items()]
-        if not told:
-            names = listed([channel_words(gauge.channel) for gauge in self.gauges])
-            told = [f"None in the body, by the readings of {names}."]
-        if ends := self._troubles(at_end=True):
-            told.append(f"At the ends only: {'; '.join(self._trouble_words(*each) for each in ends.items())}.")
-        told += [f"The reading of {channel_words(gauge)} cannot be believed." for gauge in sorted(self._doubted())]
+        told = []
+        for gauge in (gauge for gauge in self.gauges if gauge.channel in self._doubted):
+            shown = self._troubles_words(_by_trouble([gauge], minor=False)) or "nothing out of tolerance"
+            told.append(f"The whole length is in doubt, as {channel_words(gauge.channel)} may read wrong.")
+            told.append(f"It shows {shown}.")
+        told += [sentence(self._trouble_words(*each)) for each in self._troubles.items()]
+        if self._believed and not self._troubles:
+            names = listed([channel_words(gauge.channel) for gauge in self._believed])
+            told.append(f"None is bad by the readings of {names}.")
+        if minor := self._troubles_words(_by_trouble(self._believed, minor=True)):
+            told.append(f"Not counted, as brief or at the ends: {minor}.")
         return " ".join(told)
+
+    def _troubles_words(self, troubles: Mapping[str, Sequence[Stretch]]) -> str:
+        return "; ".join(self._trouble_words(*each) for each in troubles.items())
 
     def _trouble_words(self, trouble: str, stretches: Sequence[Stretch]) -> str:
         unit, gauge = self.strip.unit, stretches[0].gauge
@@ -186,13 +195,21 @@ class Conclusion:
 
     def _actions(self) -> list[str]:
         told = []
-        if doubted := self._doubted():
+        if doubted := self._doubted:
             told.append(
                 f"Hold the coil until its {listed(sorted(map(channel_words, doubted)))} is checked another way."
             )
-        elif self._troubles():
-            told.append("Hold the coil. Cut out or downgrade the bad stretches.")
+        if self._troubles:
+            told.append("Cut out or downgrade the bad stretches before the coil is shipped.")
         told += [remedy.action for remedy in self._remedies]
-        if self._troubles() and not self._remedies:
+        if self._troubles and all(remedy.dead or remedy.record_only for remedy in self._remedies):
             told.append("Check the gauge, the order's targets and the set-up, and see whether the next coil is alike.")
         return told or ["Check by other means what could not be checked here." if self.doubts else "Nothing."]
+
+
+def _by_trouble(gauges: Sequence[Gauge], minor: bool) -> dict[str, list[Stretch]]:
+    """The longest first."""
+    found: dict[str, list[Stretch]] = {}
+    for each in (each for gauge in gauges for each in gauge.stretches if each.minor == minor):
+        found.setdefault(each.trouble, []).append(each)
+    return dict(sorted(found.items(), key=lambda item: -sum(each.outside for each in item[1])))

@@ -138,7 +138,7 @@ class Diagnoser:
         findings, doubts = self._findings(coil, believed, differences)
         strip, origin = Strip(self.line, believed), findings["thickness"].origin
         gauges = read_gauges(strip)
-        is_off = any(not each.at_end for gauge in gauges for each in gauge.stretches)
+        is_off = any(not each.minor for gauge in gauges for each in gauge.stretches)
         is_traced = bool(origin or is_off or findings["temperature"].tone == "bad") and not differences
         match = self._past.match(coil) if is_traced else None
         found = Conclusion(

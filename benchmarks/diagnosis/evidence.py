@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from millbench.benchmarks.diagnosis.gauges import KINDS
 from millbench.benchmarks.diagnosis.part import Overrun
+from millbench.benchmarks.diagnosis.remedies import remedy_for
 from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import BrokenRelation, Evidence
 from millbench.benchmarks.diagnosis.usual import Departure
@@ -32,30 +33,33 @@ def broken_relations(strip: Strip, overruns: Sequence[Overrun]) -> list[BrokenRe
 
 
 def evidence(strip: Strip, departures: Mapping[str, Departure], relations: Sequence[BrokenRelation]) -> list[Evidence]:
-    """A channel is told by its readings where they departed, and else by its relation.
+    """A channel is told by its readings where they departed, and else by what its relation means.
 
-    A fault that the strip carries shows at every stand, so of one quantity only the strongest stand is told. The
-    gauges' own excursions are the trouble, and no evidence of its cause.
+    A fault that the strip carries shows at every stand, so of one quantity only the strongest stand is told. What a
+    gauge or a command did is the trouble or the answer to it, and is told only where the monitor blames it.
     """
+    blamed = relations[0].channel if relations else None
     found: dict[str, Evidence] = {}
     for each in sorted(relations, key=lambda each: each.times_limit):
         if each.channel:
-            words = f'The relation "{each.name}" did not hold {span_words(each.start, each.end, strip.unit)}.'
-            found[each.channel] = Evidence(channel=each.channel, times_limit=each.times_limit, sentence=words)
+            remedy = remedy_for(each.name, each.channel)
+            words = sentence(f"{remedy.what}, {span_words(each.start, each.end, strip.unit)}")
+            topic = each.name if remedy.where else each.channel  # such as the furnace, which has no channel
+            found[topic] = Evidence(channel=each.channel, times_limit=each.times_limit, sentence=words)
     for channel, departure in departures.items():
-        if channel not in KINDS:
-            strength = max(departure.times_limit, found[channel].times_limit if channel in found else 0)
+        strength = max(departure.times_limit, found[channel].times_limit if channel in found else 0)
+        if strength > 1:
             found[channel] = Evidence(channel=channel, times_limit=strength, sentence=_told(departure, strip.unit))
-    blamed = relations[0].channel if relations else None
     by_quantity: dict[str, Evidence] = {}
-    for item in sorted(found.values(), key=lambda item: (item.channel != blamed, -item.times_limit)):
-        by_quantity.setdefault(generic(item.channel), item)
+    for topic, item in sorted(found.items(), key=lambda pair: (pair[1].channel != blamed, -pair[1].times_limit)):
+        if item.channel == blamed or not (topic in KINDS or "_command_" in topic):
+            by_quantity.setdefault(generic(topic), item)
     return sorted(list(by_quantity.values())[:MOST_SHOWN], key=lambda item: -item.times_limit)
 
 
 def _told(departure: Departure, unit: str) -> str:
     channel, gap = departure.channel, departure.value - departure.expected
-    side = f"{'above' if gap > 0 else 'below'} {'its command' if departure.command else 'usual'}"
+    side = f"{'above' if gap > 0 else 'below'} {departure.against}"
     return sentence(
         f"{channel_words(channel)} was {'up to ' * departure.is_peak}{difference(channel, gap)} {side} "
         f"{span_words(departure.start, departure.end, unit)}: {amount(channel, departure.value, gap)} against "

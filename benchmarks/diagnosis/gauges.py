@@ -13,6 +13,7 @@ from millbench.benchmarks.diagnosis.words import amount, channel_words, sentence
 from millbench.records.coil import Coil
 from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
+from millbench.records.views.fdt_symptoms import OFF_SPEC_SHARE
 from millbench.records.views.shape import END_SHARE
 from millbench.records.views.temperature import cut_share, number_fact
 from millbench.simulator.spec import Tolerances
@@ -27,10 +28,13 @@ class _Kind:
     low: str
     high: str
     smoothed_share: float = 0.01  # of the length, so that one noisy reading is no excursion
+    least_share: float = OFF_SPEC_SHARE  # of the length: if less is out, that is minor
 
 
 KINDS = {
-    "thickness_mm": _Kind("thickness_mm", "thickness_um", "too thin", "too thick", 0.002),  # a roll's mark is short
+    "thickness_mm": _Kind(
+        "thickness_mm", "thickness_um", "too thin", "too thick", 0.002, 0.005
+    ),  # a roll's mark is short
     "fdt_c": _Kind("fdt_target_c", "fdt_k", "too cold", "too hot"),
     "crown_um": _Kind("crown_target_um", "crown_um", "too little crown", "too much crown"),
     "flatness_iu": _Kind(None, "flatness_iu", "centre wave", "edge wave"),
@@ -47,9 +51,9 @@ class Gauge:
     stretches: Sequence[Stretch]
 
     def outside(self, along: pd.Index) -> np.ndarray:
-        """Whether the strip is bad at these places. What lies only within head or tail is not."""
+        """Whether the strip is bad at these places. Minor stretches are not."""
         is_out = np.interp(along, self.readings.index, (self.readings - self.target).abs() > self.tolerance) > 0.5
-        within = [(along >= each.start) & (along <= each.end) for each in self.stretches if not each.at_end]
+        within = [(along >= each.start) & (along <= each.end) for each in self.stretches if not each.minor]
         return np.asarray(is_out & np.any(within, axis=0))
 
 
@@ -62,6 +66,8 @@ def read_gauges(strip: Strip) -> list[Gauge]:
             tolerance = max(tolerance / 1000, tolerances["thickness_share"] * target)
         if np.isfinite(target) and (readings := _smoothed(strip, channel, kind)).count() > 1:
             stretches = sorted(_stretches(strip, channel, readings - target, tolerance), key=lambda each: each.start)
+            if sum(each.outside for each in stretches if not each.minor) < kind.least_share * strip.length:
+                stretches = [each.model_copy(update={"minor": True}) for each in stretches]
             gauges.append(Gauge(channel, readings, target, tolerance, stretches))
     return gauges
 
@@ -119,5 +125,5 @@ def _stretches(strip: Strip, channel: str, errors: pd.Series, tolerance: float) 
                     outside=np.diff(edges)[run].sum(),
                     worst=sign * np.abs(values[run]).max(),
                     tolerance=tolerance,
-                    at_end=bool(end <= END_SHARE * strip.length or start >= (1 - END_SHARE) * strip.length),
+                    minor=bool(end <= END_SHARE * strip.length or start >= (1 - END_SHARE) * strip.length),
                 )

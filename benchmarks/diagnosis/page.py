@@ -45,8 +45,10 @@ def details(
 def _along_the_strip(found: Conclusion, summary: Summary, usual: Mapping[str, pd.Series | None]) -> Iterator[Block]:
     """The trouble stands above its evidence. ``usual`` has the healthy coils' curves of the evidence."""
     strip, unit = found.strip, found.strip.unit
-    bad = [gauge for gauge in found.gauges if not all(each.at_end for each in gauge.stretches)]
-    channels = dict.fromkeys(filter(None, [summary.channel, *(each.channel for each in summary.evidence)]))
+    bad = [gauge for gauge in found.gauges if not all(each.minor for each in gauge.stretches)]
+    channels = dict.fromkeys(
+        each.channel for each in sorted(summary.evidence, key=lambda e: e.channel != summary.channel)
+    )
     shown = [name for name in channels if name not in {gauge.channel for gauge in found.gauges}]
     signals = [_signal(found, name, usual.get(name)) for name in shown[: 2 if summary.relations else 3]]
     if found.origin:
@@ -89,14 +91,14 @@ def profile_blocks(profile: pd.DataFrame) -> list[Block]:
 
 def _gauge(gauge: Gauge) -> Panel:
     band = gauge.target - gauge.tolerance, gauge.target + gauge.tolerance
-    spans = [Span(each.start, each.end) for each in gauge.stretches if not each.at_end]
+    spans = [Span(each.start, each.end) for each in gauge.stretches if not each.minor]
     return Panel(_label(gauge.channel), [Curve("this coil", gauge.readings.index, gauge.readings)], band, spans=spans)
 
 
 def _signal(found: Conclusion, channel: str, usual: pd.Series | None) -> Panel:
     own = found.strip.readings(channel)
     curves = [Curve("this coil", own.index, own)]
-    if (departure := found.departures.get(channel)) and departure.command:
+    if (departure := found.departures.get(channel)) and departure.command in found.strip.channels:
         command = found.strip.readings(departure.command)
         curves.append(Curve("its command", command.index, command, "chosen", "dashed"))
     if usual is not None:

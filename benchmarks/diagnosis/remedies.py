@@ -17,7 +17,8 @@ class Remedy:
     what: str = ""  # it follows "Likely cause:". The graph of causes has the words for its own
     where: str = ""  # if that is not where the blamed channel is
     instrument: bool = False  # the record is wrong, which need not harm the strip
-    dead: bool = False  # the instrument gave no true reading at all, which harms nothing else
+    record_only: bool = False  # no control reads what was wrong, so it accounts for no bad strip
+    dead: bool = False  # the channel gave no true reading at all
     gauge: str = ""  # an exit gauge that cannot be believed
 
 

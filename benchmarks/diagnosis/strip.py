@@ -4,6 +4,7 @@ Whatever a stand or an instrument read is put at the metre of strip that was the
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Literal
 
@@ -13,12 +14,14 @@ import pandas as pd
 from millbench.benchmarks.diagnosis.part import recorded
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
+from millbench.records.errors import InputError
 from millbench.records.gaps import held
 from millbench.records.importing.cutting import SHOWS_STRIP
 from millbench.records.line import Line
 from millbench.records.views.alignment import SLOWEST_MPS, Tracking, place_of
+from millbench.records.views.stale_forces import mended_loads
 
-LAST_STAND_SLIP = 0.03  # strip leaves the light last pass about this much faster than the rolls turn
+LAST_STAND_SLIP = 0.02  # strip leaves the light last pass about this much faster than the rolls turn
 
 
 class Strip:
@@ -26,7 +29,11 @@ class Strip:
 
     def __init__(self, line: Line, coil: Coil) -> None:
         self.line, self.coil, self.channels = line, coil, recorded(coil)
-        self._tracking = tracking = Tracking(line, Coil(coil.id, coil.facts, coil.signals[self.channels]))
+        read = Coil(coil.id, coil.facts, coil.signals[self.channels])
+        self._tracking = tracking = Tracking(line, read)
+        with suppress(InputError):  # it takes every stand's force and speed
+            if loads := mended_loads(line, tracking):
+                self._tracking = tracking = Tracking(line, read, loads)
         last, speed = max(line.stand_count, 1), f"f{line.stand_count}_speed_mps"
         is_delivered = np.count_nonzero(tracking.occupied(last)) > 1
         rows = tracking.rows({"time_s": last if is_delivered else 1})

@@ -21,7 +21,7 @@ class Stretch(_Frozen):
     outside: float  # the length that is out, as short gaps are bridged
     worst: float  # the reading less its target, in the gauge's unit
     tolerance: float
-    at_end: bool  # it lies within the head or the tail, where sound coils leave their tolerances too
+    minor: bool  # as sound coils have them too: within the head or the tail, or so brief that it may be noise
 
 
 class Setting(_Frozen):
@@ -73,7 +73,7 @@ class Summary(_Frozen):
 
     unit: Literal["m", "s"]  # seconds, where no speed gives metres
     length_m: float | None
-    bad_m: float | None  # without what lies only within the head or the tail
+    bad_m: float | None  # without minor stretches, and those of a gauge that cannot be believed
     stretches: list[Stretch]
 
     @property
@@ -86,7 +86,8 @@ class Summary(_Frozen):
             "What": [self.what, self.grounds],
             "Where": [self.where],
             "Metres" if self.unit == "m" else "When": [self.metres],
-            "Do": [*self.actions, *(setting.sentence for setting in self.settings)],
+            "Do": self.actions,
+            "Until it is mended": [setting.sentence for setting in self.settings],
             "Not checked": self.doubts,
         }
         return {question: said for question, sentences in found.items() if (said := list(filter(None, sentences)))}

@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.strip import Strip
+from millbench.records.channels import generic
 from millbench.records.coil import Coil
 from millbench.records.line import Line
+from millbench.records.views.temperature import number_fact
 
 PIECES = 100
 LIMIT_SD = 6.0  # a coil has thousands of pieces of channels, and their spread is known from few coils
 LEAST_COILS, MOST_COILS = 6, 30  # of a product
 _LEAST_SPREAD = 0.002  # of a channel's level or its actuator's range, as a spray may be shut on every reference
 _LASTING_SHARE = 0.25  # of the length: a longer departure is told by its mean, and a shorter by its peak
+_NEAR = 0.5  # of the limit: enough to tell the readings of a channel whose relation broke
 _LESS_COMMAND = " less its command"
 
 
@@ -30,6 +33,10 @@ class Departure:
     value: float
     expected: float
     is_peak: bool
+
+    @property
+    def against(self) -> str:
+        return "usual" if not self.command else "its set-up" if "_shift_" in self.channel else "its command"
 
 
 class Usual:
@@ -53,15 +60,15 @@ class Usual:
         return middle[channel].set_axis(along).iloc[1:-1] if channel in middle else None
 
     def departures(self, strip: Strip) -> dict[str, Departure]:
-        """Of each channel that passes its limit. Not following its command comes before being unusual."""
+        """Of each channel that comes near its limit. Not following its command comes before being unusual."""
         (middle, spread), found = self._of(_product(strip.coil)), {}
         if middle.empty:
             return {}
         own = self._pieces(strip)
         errors = (own - middle).iloc[1:-1]  # the first and the last piece hold the bite and the tail-out
         sizes = (errors.abs() / spread / LIMIT_SD).dropna(axis=1, how="all")
-        for name in own.columns.intersection(sizes.columns[sizes.max() > 1], sort=False):
-            channel, error = name.removesuffix(_LESS_COMMAND), errors[name].where(sizes[name] > 1)
+        for name in own.columns.intersection(sizes.columns[sizes.max() > _NEAR], sort=False):
+            channel, error = name.removesuffix(_LESS_COMMAND), errors[name].where(sizes[name] > _NEAR)
             peak = error.abs().idxmax()
             run = errors.index[errors[name] / error[peak] >= 0.5]
             if is_peak := len(run) < _LASTING_SHARE * PIECES:
@@ -81,6 +88,8 @@ class Usual:
 
     def _pieces(self, strip: Strip) -> pd.DataFrame:
         own = strip.in_pieces(self._line.channels, PIECES)
+        shifts = {name: number_fact(strip.coil, set_up_of(name)) for name in own if generic(name) == "fn_shift_mm"}
+        own = own.assign(**{command_of(name): set_mm for name, set_mm in shifts.items()})
         pairs = {name: command for name in own if (command := command_of(name)) in own and command != name}
         lags = own[list(pairs)].to_numpy() - own[list(pairs.values())].to_numpy()
         return pd.concat([own, pd.DataFrame(lags, columns=[name + _LESS_COMMAND for name in pairs])], axis=1)
@@ -89,7 +98,9 @@ class Usual:
         names = coils[0].columns
         values = np.array([each.reindex(columns=names).to_numpy() for each in coils])  # coils x pieces x channels
         with catch_warnings(action="ignore", category=RuntimeWarning):  # a piece that no coil has a reading of
-            middle, spread = (pd.DataFrame(of(values, axis=0), columns=names) for of in (np.nanmean, np.nanstd))
+            means = np.where(names.str.endswith(_LESS_COMMAND), 0.0, np.nanmean(values, axis=0))
+            spreads = np.sqrt(np.nanmean((values - means) ** 2, axis=0))
+        middle, spread = (pd.DataFrame(each, columns=names) for each in (means, spreads))
         channels = [name.removesuffix(_LESS_COMMAND) for name in names]
         ranges = [np.ptp(self._line.limits.get(_actuator(name), (0, 0))) for name in channels]
         least = _LEAST_SPREAD * np.fmax(middle.abs().median()[channels].to_numpy(), ranges) + 1e-9
@@ -100,6 +111,11 @@ def command_of(channel: str) -> str:
     """The name that its command has, if it has one."""
     quantity, _, unit = channel.replace("_flow_", "_").rpartition("_")
     return f"{quantity}_command_{unit}"
+
+
+def set_up_of(channel: str) -> str:
+    """The name of the coil's fact that has its set-up value, if there is one."""
+    return channel.replace("_", "_setup_", 1)
 
 
 def _product(coil: Coil) -> str:

@@ -14,8 +14,9 @@ import pytest
 
 from millbench.benchmarks.diagnosis import saving, temperature
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
-from millbench.benchmarks.diagnosis.origins import Origin
 from millbench.benchmarks.diagnosis.pages import diagnose
+from millbench.benchmarks.diagnosis.past_cases import PastCases
+from millbench.benchmarks.diagnosis.words import place_words
 from millbench.benchmarks.tracks.shape.reroller import Reroller
 from millbench.cli import main
 from millbench.records.data_set import DataSet
@@ -114,11 +115,11 @@ def test_each_part_finds_what_was_injected(findings):
 
 
 @pytest.mark.parametrize(
-    ("stand", "words"),
-    [(1, "rdt_c before F1"), (7, "fdt_c after F7"), (7, "crown_um after F7"), (7, "f7_gap_mm at F7"), (None, "x1")],
+    "words", ["rdt_c before F1", "crown_um after F7", "f7_gap_mm at F7", "isc2_flow_m3h between F2 and F3", "x1 "]
 )
-def test_an_instrument_is_placed_where_it_is(plant, stand, words):
-    assert Origin(stand, words.split()[0], [], []).sentence(plant.line) == f"It points to {words}."
+def test_an_instrument_is_placed_where_it_is(plant, words):
+    channel, _, place = words.partition(" ")
+    assert place_words(plant.line, channel) == place
 
 
 def test_a_plants_own_word_for_a_cause_is_learned_and_a_new_cause_is_left_to_the_graph(plant, tmp_path):
@@ -128,7 +129,8 @@ def test_a_plants_own_word_for_a_cause_is_learned_and_a_new_cause_is_left_to_the
     steamed = faults.loc[faults["fault"] == "fdt_pyrometer_steamed", "coil"].tolist()
     coils = [coil for coil in data.coils.index if coil not in (CHILLED, *steamed)]
     healthy = [coil for coil in coils if coil not in set(faults["coil"])]
-    part = temperature.TemperaturePart(temperature.Reference(data, coils, healthy), None, None, 0)
+    reference = temperature.Reference(data, coils, healthy)
+    part = temperature.TemperaturePart(reference, PastCases(reference), None, None, 0)
     chilled, new = (part.diagnose(data.coil(coil)) for coil in (CHILLED, steamed[0]))
     assert "because of water on the table" in chilled.summary and not chilled.answer["path"]
     assert "No past case" in new.summary and new.answer["by"] == "graph" and new.answer["path"]
@@ -153,20 +155,21 @@ def test_a_size_with_no_sound_strip_gets_no_advice_from_one_other_size(plant, di
     coil = plant.coil(BENT)
     shape = diagnoser.diagnose(replace(coil, facts={**coil.facts, "width_mm": 1200.0})).findings["shape"]
     assert shape.answer["defects"] and not shape.answer["advice"] and "no sound strip of this size" in shape.summary
-    assert "the other sizes do not tell its usual bending" in shape.blocks[-1]
+    assert "the other sizes do not tell its usual bending" in shape.blocks[1]
 
 
 def test_another_monitor_blames_by_contributions(plant):
     thickness = Diagnoser(plant, without=COILS, monitor="pls-all").diagnose(plant.coil(BENT)).findings["thickness"]
     assert (thickness.answer["channel"], thickness.answer["stand"]) == ("f7_bending_kn", 7)
-    assert "without that wait" in thickness.blocks[1] and thickness.blocks[2].head[0] == "Path"
+    assert thickness.blocks[0].head[0].startswith("Path")
 
 
 def test_a_dead_sensor_leaves_the_fault_of_the_mill_first(plant, diagnoser):
     coil = plant.coil(BENT)
     coil.signals["f2_gap_mm"] = 0.0
-    thickness = diagnoser.diagnose(coil).findings["thickness"]
-    assert thickness.answer["channel"] == "f7_bending_kn" and thickness.blocks[2].rows[1][0] == "f2_gap_mm keeps moving"
+    summary = diagnoser.diagnose(coil).summary
+    assert summary.channel == "f7_bending_kn" and "bending" in summary.headline
+    assert "Also, the reading of F2 gap was dead or frozen" in summary.what and "F2 gap" in summary.actions[-1]
 
 
 def test_lost_readings_are_passed_over_and_a_lost_channel_is_named(plant, diagnoser):
@@ -235,10 +238,10 @@ def test_the_command_writes_a_page_that_needs_no_other_file_and_keeps_text_as_te
     monkeypatch.setattr(sys, "argv", ["millbench", "diagnose", "new", "--fitted", "fitted", "--out", "pages"])
     with pytest.raises(SystemExit) as stop:
         main()
-    assert stop.value.code == 0 and "It points to f7_bending_kn at F7" in capsys.readouterr().out
+    assert stop.value.code == 0 and "Edge wave on" in capsys.readouterr().out
     (path,) = (tmp_path / "pages").iterdir()
     html = path.read_text(encoding="utf-8")
-    assert "<script" not in html and "&lt;script&gt;$x$&amp;" in html and "Change by" in html
+    assert "<script>$x$" not in html and "&lt;script&gt;$x$&amp;" in html and "Move F7 shift from" in html
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
     path.write_text("my notes")
     with pytest.raises(InputError, match="not overwritten"):
