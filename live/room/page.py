@@ -8,10 +8,12 @@ def coils(page: Page) -> None:
 
 import asyncio
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import unquote, urlencode
 
 from nicegui import background_tasks, ui
 from starlette.requests import Request
@@ -19,7 +21,9 @@ from starlette.requests import Request
 from millbench.live.room.state import RoomState
 from millbench.records.errors import InputError
 
-_ANSWER_S = 3600.0  # for which a stalled browser gets nothing more
+USER_COOKIE, LONGEST_NAME = "millbench_user", 60
+_ANSWER_S = 15.0  # for which a stalled or hidden browser gets nothing more
+_log = logging.getLogger("millbench.live")
 _Result = TypeVar("_Result")
 
 
@@ -29,6 +33,9 @@ class Page:
     def __init__(self, request: Request) -> None:
         self.room: RoomState = request.scope["room"]
         self.line, self.query, self._client = self.room.line, request.query_params, ui.context.client
+        self._path, self._choices = request.url.path, dict(request.query_params)
+        self._has_failed = False
+        self.user = unquote(request.cookies.get(USER_COOKIE, ""))[:LONGEST_NAME]  # as typed; it is no proof
 
     def keep(
         self, draw: Callable[[], object], on: Collection[str] = (), every_s: float | None = None, rest_s: float = 0.2
@@ -36,7 +43,7 @@ class Page:
         """Calls ``draw`` now, after each change of these topics, and at least that often. It may be async.
 
         The line tells of "coil", "alert", "stored" and "diagnosis", and ``change`` of any other topic. The browser
-        must answer before it gets more, so nothing piles up for a slow one.
+        must have painted before it gets more, so nothing piles up for a slow one.
         """
         loop, due, slot = asyncio.get_running_loop(), asyncio.Event(), ui.context.slot
 
@@ -47,22 +54,41 @@ class Page:
         async def redraw() -> None:
             with self.room.listened_to(listener), slot:
                 if is_async:
-                    await draw()  # type: ignore[misc]
-                while True:
+                    await self._drawn(draw)
+                while self.room.is_open:
                     with suppress(TimeoutError):
-                        await self._client.connected(_ANSWER_S)
-                        await self._client.run_javascript("0", timeout=_ANSWER_S)
+                        await self._client.run_javascript("window.painted?.()", timeout=_ANSWER_S)
                     with suppress(TimeoutError):
                         await asyncio.wait_for(due.wait(), every_s)
                     due.clear()
-                    if self.room.is_open and inspect.isawaitable(drawn := draw()):
-                        await drawn
+                    await self._drawn(draw)
                     await asyncio.sleep(rest_s)
 
         if not (is_async := inspect.iscoroutinefunction(draw)):
             draw()
         task = background_tasks.create(redraw(), name="redraw")
         self._client.on_delete(lambda: task.cancel())
+
+    async def _drawn(self, draw: Callable[[], object]) -> None:
+        """A part that fails is tried again. Until then it is old, and the user must know."""
+        try:
+            if self.room.is_open and inspect.isawaitable(drawn := draw()):
+                await drawn
+        except Exception:
+            if self.room.is_open and not self._has_failed:
+                self._has_failed = True
+                _log.exception("A part of the screen %s could not be drawn.", self._path)
+                ui.notify(
+                    "A part of this screen could not be drawn, and may be old.",
+                    type="warning",
+                    timeout=0,
+                    close_button=True,
+                )
+
+    def remember(self, **choices: str | None) -> None:
+        """In the browser's address, so that a reload or a link gives the same screen."""
+        self._choices = {name: value for name, value in (self._choices | choices).items() if value is not None}
+        ui.navigate.history.replace(f"{self._path}?{urlencode(self._choices)}")
 
     async def change(self, topic: str, work: Callable[..., _Result], *arguments: Any) -> _Result | None:
         """Does the work in a thread, and tells every browser. Bad input is shown to this one, and gives None."""

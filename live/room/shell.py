@@ -32,7 +32,8 @@ def build_room() -> FastAPI:
     for sheet in sorted((_FOLDER / "static").glob("*.css")):
         ui.add_head_html(f'<link rel="stylesheet" href="/static/{sheet.name}">', shared=True)
     ui.add_head_html('<script type="module" src="/static/connection.js"></script>', shared=True)
-    ui.button.default_props("no-caps unelevated")
+    for button in (ui.button, ui.toggle):
+        button.default_props("no-caps unelevated")
     for field in (ui.input, ui.number, ui.select):
         field.default_props("dense outlined")
     ui.run_with(
@@ -52,7 +53,6 @@ def _route(screen: Screen) -> None:
     @ui.page(screen.path, title=screen.title, response_timeout=_PATIENCE_S)
     async def framed(request: Request) -> None:
         page = Page(request)
-        ui.page_title(f"{screen.title} · {page.line.line.name} · millbench")
         header(page, screen)
         with ui.element("div").classes("screen"):
             if inspect.isawaitable(built := screen.build(page)):

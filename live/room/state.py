@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from millbench.live.events import CoilEnd, CoilStart, Event, Notice
+from millbench.live.room.recent import Recent
 from millbench.live.serving.guard import MOST_CHANGES_PER_S
 from millbench.live.serving.rate import Rate
 
@@ -21,7 +22,7 @@ class RoomState:
     def __init__(self, line: "LiveLine") -> None:
         self.line, self.changes = line, Rate(MOST_CHANGES_PER_S)
         self._listeners: set[Listener] = set()
-        self.is_open = False
+        self.is_open, self.recent = False, Recent(line.line)
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -34,6 +35,7 @@ class RoomState:
             self.is_open = False
 
     async def _follow(self, event: Event) -> None:
+        self.recent.add(event)
         if isinstance(event, Notice):
             self.tell(event.kind)
         elif isinstance(event, CoilStart | CoilEnd):

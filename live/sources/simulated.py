@@ -12,6 +12,7 @@ from threading import Event, RLock
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
@@ -119,6 +120,12 @@ class SimulatedMill:
 
     def faults(self) -> list[dict[str, Any]]:
         return list(map(self._shown, self._injections))
+
+    def twin_in_mill(self, coil: str) -> pd.DataFrame | None:
+        """The twin's signals, to its end. None unless this coil is rolling, with a fault."""
+        with self._lock:
+            now = self._in_mill if coil == coil_id(self._number) else None
+        return now.coil.twin.signals(self._every) if now and now.coil.labels else None
 
     def inject(self, keys: object) -> dict[str, Any]:
         """Takes a scenario's keys. The fault starts now if it can start within a bar, or else with the next coil."""

@@ -181,7 +181,8 @@ class Watcher:
                 self._changed.wait_for(lambda: self._coils_behind, min(monotonic() - start_s, 1.0))
 
     def _blamed(self, coil: _InMill, alarm: Alarm) -> Alarm:
-        if not isinstance(blamed := self._call(detector_host.blame, coil.raised is not None), MethodError):
+        in_full = coil.raised is not None or not alarm.relation  # a stream has named it already
+        if not isinstance(blamed := self._call(detector_host.blame, in_full), MethodError):
             alarm = replace(alarm, channels=blamed[0], relation=blamed[1] or alarm.relation)
         return replace(alarm, score=float(coil.peak_score), quality_related=coil.quality_related)
 

@@ -70,7 +70,7 @@ def trend(
     return trends([Panel(y_label, curves, band, limits, spans, y_range, log)], x_label, zoom=zoom)
 
 
-def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True) -> Option:
+def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True, panel_px: int = _PANEL_PX) -> Option:
     """Panels above each other, with one x axis, pointer and zoom. ``heightPx`` is the height that they need."""
     curves = [curve for panel in panels for curve in panel.curves]
     dated = any(_is_dated(curve.x) for curve in curves)
@@ -78,7 +78,7 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True) -> Optio
     xs = xs[np.isfinite(xs)]
     ends = (float(xs.min()), float(xs.max())) if len(xs) else (0.0, 1.0)
     shared = [curve.name for panel in panels if len(panel.curves) > 1 for curve in panel.curves if curve.name]
-    top, bottom, pitch = _LEGEND_PX * bool(shared), _AXIS_PX + _SLIDER_PX * zoom, _PANEL_PX + _TITLE_PX
+    top, bottom, pitch = _LEGEND_PX * bool(shared), _AXIS_PX + _SLIDER_PX * zoom, panel_px + _TITLE_PX
     only_dots = all(curve.style == "dots" for curve in curves)
     option = base("item" if only_dots else "axis") | {
         "heightPx": top + len(panels) * pitch + bottom + 50 * (len(panels) == 1),
@@ -90,7 +90,7 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True) -> Optio
     for place, panel in enumerate(panels):
         last = place == len(panels) - 1
         grid = {"left": 58, "right": 20, "top": top + place * pitch + _TITLE_PX - 10, "outerBoundsMode": "none"}
-        option["grid"].append(grid | ({"bottom": bottom} if last else {"height": _PANEL_PX}))
+        option["grid"].append(grid | ({"bottom": bottom} if last else {"height": panel_px}))
         across = axis("time" if dated else "value", x_label if last else "") | {"gridIndex": place, "scale": True}
         across["axisLabel"]["show"], across["splitLine"]["show"] = last, False
         if dated:

@@ -1,0 +1,1 @@
+"""Trying faults and cures on the simulated mill."""

@@ -1,0 +1,1 @@
+"""Channels along a coil, while it rolls and after."""
