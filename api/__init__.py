@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from millbench.benchmarks.conformance import checks_for as checks_for
     from millbench.benchmarks.diagnosis.diagnoser import Diagnoser as Diagnoser
     from millbench.benchmarks.diagnosis.pages import diagnose as diagnose
+    from millbench.benchmarks.diagnosis.pages import diagnose_all as diagnose_all
     from millbench.benchmarks.experiment import experiment as experiment
     from millbench.benchmarks.export import export as export
     from millbench.benchmarks.leaderboard import leaderboard as leaderboard

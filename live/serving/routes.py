@@ -13,9 +13,9 @@ from millbench.live.messages import encoded
 from millbench.live.serving.feed_files import Protocol, feed_file
 from millbench.live.serving.registers import RegisterMap
 from millbench.live.serving.stream import Stream
+from millbench.live.store.entries import checked_entry
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.importing.names import folded
 from millbench.records.truth import Truth
 from millbench.records.validation import validated
 
@@ -41,12 +41,6 @@ class _Acknowledgement(_Keys):
 
 class _Shelving(_Keys):
     minutes: Annotated[float, Field(ge=0, le=7 * 24 * 60)]
-
-
-class _Entry(_Keys):
-    coil: str
-    symptom: _Text = ""
-    causes: Annotated[list[Annotated[_Text, Field(pattern=r"\w")]], Field(max_length=20)]
 
 
 class _Json(Response):
@@ -146,8 +140,7 @@ def _coil_routes(app: FastAPI, line: "LiveLine") -> None:
 
     @app.post("/api/ledger")
     def enter(body: _Body) -> Response:
-        entry = validated(_Entry, body, "the entry")
-        return _Json(line.store.enter(entry.coil, folded(entry.symptom), list(map(folded, entry.causes))))
+        return _Json(line.store.enter(**checked_entry(body)))
 
 
 def _alert_routes(app: FastAPI, line: "LiveLine") -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from millbench.live.store.graphs import Content
+from millbench.methods.temperature.graph import CAUSAL
 from millbench.records.errors import InputError
 
 Link = tuple[str, str, str]  # start, kind of relation, end
@@ -33,7 +34,7 @@ def add_link(content: Content, link: Link) -> None:
     if start == end:
         raise InputError(f"{start!r} cannot be related to itself. Choose another node.")
     for other in _links(content):
-        if {other[0], other[2]} == {start, end}:
+        if {other[0], other[2]} == {start, end} and (kind == other[1] or {kind, other[1]} == set(CAUSAL)):
             raise InputError(f"The graph has '{' '.join(other)}' already. Remove that relation first.")
     table = content["relations"].setdefault(kind, {})
     table[start] = [*_ends(table.get(start, [])), end]

@@ -14,8 +14,10 @@ import filelock
 import pyarrow as pa
 
 from millbench.benchmarks.diagnosis.overview.figures import coil_figures
+from millbench.benchmarks.diagnosis.overview.rows import calls_faulty
 from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.store import tables
+from millbench.live.store.coil_table import CoilTable
 from millbench.live.store.database import Database, Row
 from millbench.live.store.graphs import Graphs
 from millbench.records.coil import Coil
@@ -62,7 +64,7 @@ class Store:
             raise InputError(f"{folder}: is in use by another live line. Stop it, or choose another --store.") from None
         try:
             self.database = Database(path)
-            self.graphs = Graphs(self.database, line)
+            self.graphs, self.table = Graphs(self.database, line), CoilTable(self.database)
             self._adopt(line, identity, truth_files)
             self.most_gb = most_gb or float(self.database.state("most_gb") or USUAL_GB)
             self.database.save_state("most_gb", str(self.most_gb))  # as text, since JSON has no infinity
@@ -196,7 +198,7 @@ class Store:
         return next((row["summary"] for row in self.database.rows(_SUMMARY, coil)), None)
 
     def enter(self, coil: str, symptom: str, causes: Sequence[str], note: str = "", by: str = "") -> Row:
-        """What the plant's staff found; no cause means no fault. It replaces the coil's earlier entry.
+        """What the plant's staff found. Without symptom or cause, that is no fault. It replaces any earlier entry.
 
         ``suggested`` stays what the diagnosis said before the first entry, as it learns the answer from that.
         """
@@ -207,7 +209,7 @@ class Store:
                 suggested = before["suggested"] if before else (self.summary(coil) or {}).get("cause")
                 entry = {"coil": coil, "symptom": symptom, "causes": list(dict.fromkeys(causes)), "entered_s": time()}
                 row = self.database.insert("ledger", entry | {"note": note, "entered_by": by, "suggested": suggested})
-                self._amended(coil, {"kept": False} if causes else {})
+                self._amended(coil, {"kept": False} if calls_faulty(row) else {})
             self._write_ledger()
         return row
 
@@ -223,8 +225,10 @@ class Store:
         """Makes it a reference for the diagnosis, or releases it."""
         with self._writing, self.database.transaction():
             row = self._finished(coil)
-            if is_kept and (self.entry(coil) or {}).get("causes"):
+            if is_kept and calls_faulty(self.entry(coil)):
                 raise InputError(f"the ledger calls coil {coil!r} faulty, so it is no reference. Change its entry.")
+            if is_kept and (self.summary(coil) or {}).get("verdict") == "out of tolerance":
+                raise InputError(f"coil {coil!r} is out of tolerance, so it is no reference. Choose a good one.")
             if is_kept and not row["kept"] and len(self.database.rows(_KEPT)) >= MOST_KEPT:
                 raise InputError(f"the store keeps {MOST_KEPT} references already. Release one.")
             return self._amended(coil, {"kept": is_kept}) or row

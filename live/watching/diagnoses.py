@@ -11,6 +11,7 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
+from millbench.benchmarks.diagnosis.overview.rows import summary_of
 from millbench.benchmarks.runner.method_host import MethodError, MethodHost
 from millbench.benchmarks.runner.method_process import MethodProcess
 from millbench.live.events import Notice
@@ -107,7 +108,7 @@ class Diagnoses:
         with self._calling:
             found = call_until(stop, process, _findings, self._store.folder, coil, timeout_s=ANSWER_S)
         if isinstance(found, MethodError):
-            summary = {"verdict": "no verdict", "tone": "open", "headline": f"The diagnosis {found.summary}"}
+            summary = {"verdict": "no verdict", "headline": f"The diagnosis {found.summary}"}
             found = {"diagnosis": {"error": found.summary}, "summary": summary}
         if not stop.is_set():
             self._record(coil, found)
@@ -134,7 +135,8 @@ def _learn(
     with scratch_folder() as scratch:
         data = TaughtReference(scratch / "data" / reference.name, DataSet(reference), store, taught)
         (graph_file := scratch / "graph.toml").write_text(graph, "utf-8")
-        host.method = Diagnoser(data, mill=mill, graph=graph_file, seed=seed)
+        kept = {coil for coil, causes in taught.items() if not causes}
+        host.method = Diagnoser(data, mill=mill, graph=graph_file, seed=seed, vouched=kept)
 
 
 def _diagnosis(host: MethodHost, store: Path, coil: str) -> "CoilDiagnosis":
@@ -147,7 +149,7 @@ def _columns(diagnosis: "CoilDiagnosis") -> Row:
         name: {"tone": each.tone, "summary": each.summary, "answer": each.answer}
         for name, each in diagnosis.findings.items()
     }
-    return {"diagnosis": parts, "summary": {}}
+    return {"diagnosis": parts, "summary": summary_of(diagnosis)}
 
 
 def _findings(host: MethodHost, store: Path, coil: str) -> Row:

@@ -74,6 +74,16 @@ def graph_of(content: object, line: Line | None, source: object) -> KnowledgeGra
     return graph
 
 
+def measurable(line: Line | None) -> dict[str, list[str]]:
+    """What a sign may be measured by, for each kind of evidence."""
+    stand_count = line.stand_count if line else _PAPER_STANDS
+    return {
+        "head": head_feature_names(max(stand_count, _PAPER_STANDS)),
+        "curve": [*curve_channels(_PAPER_STANDS), *curve_channels(stand_count), *(line.channels if line else ())],
+        "balance": list(BALANCES),
+    }
+
+
 def _nodes(file: _File, line: Line | None) -> dict[str, Node]:
     for name, count in Counter([*file.causes, *file.signs, *SYMPTOMS]).items():
         if count > 1:
@@ -81,11 +91,7 @@ def _nodes(file: _File, line: Line | None) -> dict[str, Node]:
         if not _NAME.fullmatch(name):
             raise InputError(f"{name!r} is no name for a node. Use up to 80 letters, digits, hyphens and underscores.")
     stand_count = line.stand_count if line else _PAPER_STANDS
-    known = {
-        "head": head_feature_names(max(stand_count, _PAPER_STANDS)),
-        "curve": [*curve_channels(_PAPER_STANDS), *curve_channels(stand_count), *(line.channels if line else ())],
-        "balance": list(BALANCES),
-    }
+    known = measurable(line)
     nodes = {name: Node("cause", text) for name, text in file.causes.items()}
     for name, sign in file.signs.items():
         variable = None

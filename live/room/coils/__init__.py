@@ -1,0 +1,1 @@
+"""The screens of all coils, and of one coil."""
