@@ -115,7 +115,7 @@ class Store:
             entries = rows[tables.LEDGER_FILE].to_pylist() if tables.LEDGER_FILE in rows else []
             with self.database.transaction():
                 timed = {"number": number, "coil": end.coil, "start_s": start.stamp_s, "end_s": end.stamp_s}
-                described = {"bytes": size, "order": start.order, "figures": figures, "revision": self._revised()}
+                described = {"bytes": size, "order": start.order, "figures": figures, "revision": self.next_revision()}
                 row = self.database.insert("coils", timed | described)
                 self.database.save_state("coils_finished", number)
                 self.database.save_state("checkpoint", end.checkpoint)
@@ -135,14 +135,15 @@ class Store:
             return self._amended(coil, changes)
 
     def _amended(self, coil: str, changes: Mapping[str, Any]) -> Row | None:
-        row = self.database.update("coils", "coil", coil, {**changes, "revision": self._revised()})
+        row = self.database.update("coils", "coil", coil, {**changes, "revision": self.next_revision()})
         return row and _shown(row)
 
     def revision(self) -> int:
         """It rises with each change to a coil or to its entry. The coil's row notes it, so readers need no others."""
         return int(self.database.state("revision") or 0)
 
-    def _revised(self) -> int:
+    def next_revision(self) -> int:
+        """Within the transaction that makes the change."""
         self.database.save_state("revision", revision := self.revision() + 1)
         return revision
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from millbench.benchmarks.diagnosis.words import channel_words
 from millbench.records.channels import ENTRY_CHANNELS, stand_of
 from millbench.records.errors import InputError
 
@@ -82,7 +83,7 @@ def coil_row(
         "is_judged": is_abnormal or verdict in _NORMAL,
         "headline": summary.get("headline"),
         "place": _place(summary.get("channel")) if is_abnormal else "",
-        "cause": " + ".join(map(cause_words, causes)) if is_abnormal else "",
+        "cause": (" + ".join(map(cause_words, causes)) or _unnamed(summary.get("channel"))) if is_abnormal else "",
         "review": "reference" if is_kept else review_of(entry) if entry else "open" if is_abnormal else "",
         "note": entry and entry.get("note"),
         "has_path": bool(summary.get("path")),
@@ -104,6 +105,10 @@ def review_of(entry: Mapping[str, Any]) -> str:
     if not entry.get("suggested"):
         return "entered"
     return "confirmed" if entry["suggested"] in entry["causes"] else "corrected"
+
+
+def _unnamed(channel: str | None) -> str:
+    return f"{channel_words(channel)} (cause not named)" if channel else "not named"
 
 
 def _place(channel: str | None) -> str:

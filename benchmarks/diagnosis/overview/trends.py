@@ -9,7 +9,6 @@ from millbench.benchmarks.output.charts import Curve, Option, Panel, heat_map, p
 from millbench.benchmarks.output.charts.style import COLOURS, axis, base
 from millbench.records.line import Line
 
-NOT_NAMED = "not named yet"
 _MOST_CAUSES, _MOST_RUNS, _MOST_BARS, _MOST_DOTS = 10, 10, 30, 1000
 _SHARE = "Abnormal coils (% of those judged)"
 
@@ -21,14 +20,14 @@ def headline(table: pd.DataFrame) -> str:
     words = f"Abnormal: {abnormal:,} of {_coils(judged)} ({100 * abnormal / judged:.1f} %)."
     if bad_m := table["bad_m"].sum():
         words += f" Strip out of tolerance: {bad_m:,.0f} m."
-    if len(named := cause_counts(table).drop(NOT_NAMED, errors="ignore")):
-        words += f" Most frequent cause: {named.index[0]} ({_coils(named.iloc[0])})."
+    if len(counts := cause_counts(table)):
+        words += f" Most frequent: {counts.index[0]}, on {_coils(counts.iloc[0])}."
     return words + (f" No verdict: {_coils(len(table) - judged)}." if judged < len(table) else "")
 
 
 def cause_counts(table: pd.DataFrame) -> pd.Series:
     """The most frequent first. A coil with two causes counts for each."""
-    joined = table.loc[table["is_abnormal"], "cause"].replace("", NOT_NAMED).value_counts()
+    joined = table.loc[table["is_abnormal"], "cause"].value_counts()
     causes = pd.DataFrame({"cause": [each.split(" + ") for each in joined.index], "coils": joined.to_numpy()})
     return causes.explode("cause").groupby("cause")["coils"].sum().sort_values(ascending=False, kind="stable")
 
@@ -130,7 +129,7 @@ def _columns(shares: pd.DataFrame, label: str) -> Option:
     is_long = len(bars) > _MOST_BARS
     names = axis("category", label) | {"data": list(shares.index)}
     names["axisLabel"] |= {"interval": 0, "textMargin": [0, 6], "width": 110, "overflow": "truncate"}
-    slider = trends([], "")["dataZoom"][0] | {"xAxisIndex": 0, "startValue": len(bars) - _MOST_BARS}
+    slider = trends([], "")["dataZoom"][0] | {"xAxisIndex": 0, "start": 100 * (1 - _MOST_BARS / len(bars))}
     series = {"type": "bar", "name": _SHARE, "data": bars, "barMaxWidth": 28, "barMinHeight": 1}
     return base("item") | {
         "heightPx": 250,

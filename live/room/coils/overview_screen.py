@@ -14,6 +14,7 @@ from nicegui import events, ui
 from millbench.benchmarks.diagnosis.overview import rows, trends
 from millbench.benchmarks.diagnosis.overview.page import overview_page
 from millbench.benchmarks.output.blocks import Chart
+from millbench.live.room import shown
 from millbench.live.room.coils.coil_screen import coil_address
 from millbench.live.room.coils.selection import PAGE_ROWS, PERIODS, SCOPES, VIEWS, Selection
 from millbench.live.room.page import Page, card, screen
@@ -47,34 +48,15 @@ class _View:
 class _Figure:
     """A chart under its caption, or the reason why there is none."""
 
-    def __init__(self, on_click: Callable[[str], object] | None = None) -> None:
-        self._caption, self._place, self._on_click = ui.label(), ui.element("div"), on_click
-        self._chart: ui.echart | None = None
-        self._shown: Chart | str | None = None
+    def __init__(self, on_pick: Callable[[str], object] | None = None) -> None:
+        self._caption, self._chart = ui.label(), shown.Chart()
+        if on_pick:
+            self._chart.on("picked", lambda event: on_pick(str(event.args)), js_handler="(event) => emit(event.detail)")
 
-    def show(self, figure: Chart | str, is_same_scope: bool) -> None:
-        """New coils leave the reader's zoom as it is."""
-        if figure == self._shown:
-            return
-        self._shown, is_chart = figure, isinstance(figure, Chart)
-        self._caption.set_text(figure if isinstance(figure, str) else figure.caption)
-        self._caption.classes(replace="soft" if is_chart else "empty")
-        if not (is_chart and is_same_scope):
-            self._place.clear()
-            self._chart = None
-        if isinstance(figure, str):
-            return
-        if self._chart is None:
-            with self._place:
-                self._chart = ui.echart(figure.option, renderer="svg")
-            if on_click := self._on_click:
-                self._chart.on("componentClick", lambda event: on_click(event.args.get("name")), ["name"])
-        else:
-            zooms = [
-                {key: zoom[key] for key in zoom if key != "startValue"} for zoom in figure.option.get("dataZoom", [])
-            ]
-            self._chart.options.update(figure.option | {"dataZoom": zooms})
-        self._chart.style(f"height: {figure.option['heightPx']}px")
+    def show(self, figure: Chart | str) -> None:
+        self._caption.set_text(figure.caption if isinstance(figure, Chart) else figure)
+        self._caption.classes(replace="soft" if isinstance(figure, Chart) else "empty")
+        self._chart.show(figure.option if isinstance(figure, Chart) else None)
 
 
 @screen("/coils", "Coils", place=40)
@@ -123,7 +105,7 @@ class _Overview:
     def _listing(self) -> None:
         with ui.element("div").classes("controls"):
             view = ui.toggle(VIEWS, value=self._chosen.view, on_change=partial(self._changed, "view"))
-            view.props("no-caps unelevated dense padding='4px 10px'")
+            view.props("dense padding='4px 10px'")
             find = ui.input("Find", value=self._chosen.find, on_change=partial(self._changed, "find"))
             find.props("debounce=250 clearable maxlength=200").classes("grow")
             self._cause = ui.button(on_click=lambda: self._choose(cause="")).props("outline icon-right=close")
@@ -151,7 +133,7 @@ class _Overview:
 
     async def _choose(self, **changes: Any) -> None:
         self._chosen = replace(self._chosen, **{"page": 1} | changes)
-        ui.navigate.history.replace(self._chosen.address())
+        self._page.remember(**self._chosen.query())
         await self.draw()
 
     def _shift_words(self) -> str:
@@ -187,16 +169,16 @@ class _Overview:
             view = await asyncio.to_thread(self._view, chosen, data != self._data or not is_same_scope)
             if not self._table.is_deleted:
                 self._is_showing = True  # so that a control that is set here does not count as chosen
-                self._show(view, chosen, is_same_scope)
+                self._show(view, chosen)
                 self._is_showing, self._data, self._drawn = False, data, chosen
 
     def _view(self, chosen: Selection, with_charts: bool) -> _View:
         table, line = self._coils(), self._store.line
         listed = chosen.listed(scope := chosen.scope(table))
         number = max(1, min(chosen.page, -(-len(listed) // PAGE_ROWS)))
-        shown = listed.iloc[(number - 1) * PAGE_ROWS : number * PAGE_ROWS]
-        tips = [f"{headline}\n{note}".strip() for headline, note in zip(shown["headline"], shown["note"], strict=True)]
-        more = {"is_abnormal": shown["is_abnormal"], "tip": tips, "address": list(map(coil_address, shown["coil"]))}
+        part = listed.iloc[(number - 1) * PAGE_ROWS : number * PAGE_ROWS]
+        tips = [f"{headline}\n{note}".strip() for headline, note in zip(part["headline"], part["note"], strict=True)]
+        more = {"is_abnormal": part["is_abnormal"], "tip": tips, "address": list(map(coil_address, part["coil"]))}
         choices = {name: [each for each in table[name][::-1].unique() if each][:_MOST_CHOICES] for name in SCOPES}
         figures = trends.figures(table, line)
         figure = [each for each in figures if each.name == chosen.figure] or figures[:1]
@@ -209,7 +191,7 @@ class _Overview:
         }
         return _View(
             headline=trends.headline(scope) if len(table) else "No coil has finished yet.",
-            rows=rows.cells(shown).assign(**more).to_dict("records"),
+            rows=rows.cells(part).assign(**more).to_dict("records"),
             count=len(listed),
             page=number,
             choices=choices | {"shift": sorted(choices["shift"])},
@@ -218,7 +200,7 @@ class _Overview:
             charts={name: chart() if len(scope) else "No coils." for name, chart in charts.items() if with_charts},
         )
 
-    def _show(self, view: _View, chosen: Selection, is_same_scope: bool) -> None:
+    def _show(self, view: _View, chosen: Selection) -> None:
         self._headline.set_text(view.headline)
         self._cause.set_text(f"Cause: {chosen.cause}")
         self._cause.set_visibility(bool(chosen.cause))
@@ -233,4 +215,4 @@ class _Overview:
         if self._shifts.props.get("saved") != (words := self._shift_words()):
             self._shifts.props["saved"] = self._shifts.value = words
         for name, chart in view.charts.items():
-            self._figures[name].show(chart, is_same_scope)
+            self._figures[name].show(chart)

@@ -25,7 +25,7 @@ class Review:
             with ui.element("div").classes("controls"):
                 self._causes = ui.input("Cause, or several joined by +", autocomplete=[]).classes("causes")
                 self._note = ui.input("Note").props(f"maxlength={LONGEST_NOTE}").classes("note")
-                self._by = ui.input("Your name").props(f"maxlength={LONGEST_NAME}")
+                self._by = ui.input("Your name", value=page.user).props(f"maxlength={LONGEST_NAME}")
             with ui.element("div").classes("controls"):
                 self._confirm = ui.button(on_click=lambda: self._enter([self._suggested or ""]))
                 ui.button("Enter this cause", on_click=self._correct).props("outline")

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from typing import Self
-from urllib.parse import urlencode
 
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.overview.rows import COLUMNS
-from millbench.benchmarks.diagnosis.overview.trends import NOT_NAMED
 
 PERIODS = {"8h": "Last 8 hours", "24h": "Last 24 hours", "7D": "Last 7 days", "30D": "Last 30 days"}
 VIEWS = {"": "All", "abnormal": "Abnormal", "open": "To review", "entered": "In the ledger", "reference": "References"}
@@ -41,9 +39,8 @@ class Selection:
         found.sort *= found.sort.removeprefix("-") in {column.name for column in COLUMNS}
         return found
 
-    def address(self) -> str:
-        query = urlencode({name: value for name, value in asdict(self).items() if value not in ("", 1)})
-        return f"/coils?{query}".removesuffix("?")
+    def query(self) -> dict[str, str | None]:
+        return {name: None if value in ("", 1) else str(value) for name, value in asdict(self).items()}
 
     def scope(self, table: pd.DataFrame) -> pd.DataFrame:
         """What the charts count. A period ends at the latest coil, as a replay's clock is not today's."""
@@ -64,10 +61,7 @@ class Selection:
         elif self.view:
             table = table[table["review"] == self.view]
         if self.cause:
-            names = table["cause"].replace("", NOT_NAMED)
-            table = table[
-                table["is_abnormal"] & names.isin([n for n in names.unique() if self.cause in n.split(" + ")])
-            ]
+            table = table[table["cause"].isin([n for n in table["cause"].unique() if self.cause in n.split(" + ")])]
         if text := self.find.strip().casefold():
             found = (table[name].isin([n for n in table[name].unique() if text in n.casefold()]) for name in _SEARCHED)
             table = table[pd.concat(found, axis=1).any(axis=1)]

@@ -48,7 +48,6 @@ class _Fields:
             self._variable = ui.select(options, label="Measured by", value=value, with_input=True, clearable=True)
             self._variable.classes("wide")
             self._direction = ui.toggle(["low", "high"], value=self._sign.get("direction", "low"))
-            self._direction.props("no-caps unelevated")
 
     def entry(self) -> str | dict[str, str]:
         text = (self._text.value or "").strip()

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from urllib.parse import urlencode
 
 from nicegui import ui
 
@@ -70,7 +69,7 @@ class _Graph:
         query = {"coil": self._coil, "node": name, "related": "1" * bool(self._related.value)}
         with self._drawing:  # whatever was clicked may be drawn anew
             self.draw()
-            ui.navigate.history.replace(f"/graph?{urlencode({key: value for key, value in query.items() if value})}")
+            self._page.remember(**{key: value or None for key, value in query.items()})
             ui.run_javascript(_INTO_VIEW)
 
     def draw(self) -> None:

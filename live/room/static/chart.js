@@ -1,4 +1,5 @@
 // <room-chart shown="an ECharts option as JSON">. New data keeps the reader's zoom and hidden curves.
+// A click on a bar or a dot sends "picked", with its name.
 import { echarts } from "nicegui-echart";
 
 class RoomChart extends HTMLElement {
@@ -44,11 +45,12 @@ class RoomChart extends HTMLElement {
     if (!this.#chart) {
       this.#chart = echarts.init(this, null, { renderer: "svg" });
       this.#chart.on("datazoom", ({ start, end }) => (this.#zoom = { start, end }));
+      this.#chart.on("click", ({ name }) => this.dispatchEvent(new CustomEvent("picked", { detail: name })));
       this.#chart.on("legendselectchanged", ({ selected }) => (this.#hidden = selected));
     }
     option.dataZoom?.forEach((zoom) => Object.assign(zoom, this.#zoom));
     if (option.legend) option.legend.selected = this.#hidden;
-    this.#chart.setOption(option, { replaceMerge: ["series", "visualMap", "grid", "xAxis", "yAxis"] });
+    this.#chart.setOption(option, { replaceMerge: ["series", "visualMap", "grid", "xAxis", "yAxis", "dataZoom"] });
   }
 }
 customElements.define("room-chart", RoomChart);

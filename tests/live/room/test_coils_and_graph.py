@@ -4,19 +4,18 @@ import re
 import tomllib
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
-from runpy import run_path
-from types import SimpleNamespace
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from millbench import LiveLine
+from millbench.benchmarks.diagnosis.overview import rows
+from millbench.benchmarks.diagnosis.overview.page import overview_page
+from millbench.live.speed import made_coils as made
 from millbench.methods.temperature.graph_file import load_graph
 
-made = SimpleNamespace(**run_path(str(Path(__file__).with_name("made_coils.py"))))
-COUNT, ODD = 2000, made.ODD
+COUNT, ODD = 2000, """<img src=x onerror="window.broken=1">{{7*7}} & 'a/b?c#d' {b} 钢"""
 NUMBERS = range(1, COUNT + 1)
 
 
@@ -64,10 +63,10 @@ def test_the_table_filters_sorts_and_is_the_same_after_a_reload(visit, expect, f
     expect(page.locator(".headline")).to_contain_text(f"Abnormal: {len(abnormal)} of 2,000 coils")
     last = datetime.fromtimestamp(made.FIRST_S + 240 * COUNT, UTC).astimezone(ZoneInfo("Asia/Shanghai"))
     expect(page.locator("td.of-start").first).to_have_text(f"{last:%Y-%m-%d %H:%M}")
-    expect(page.locator(".nicegui-echart svg")).to_have_count(5)
+    expect(page.locator("room-chart svg")).to_have_count(5)
     assert fits(page)
 
-    page.locator(".nicegui-echart").first.get_by_text("so far").nth(1).click()  # the second bar of the Pareto chart
+    page.locator("room-chart").first.get_by_text("so far").nth(1).click()  # the second bar of the Pareto chart
     delayed = [n for n in NUMBERS if n % 7 and not n % 11]
     expect(count).to_contain_text(f"of {len(delayed)}")
     page.locator("th", has_text="FDT error").click()
@@ -102,6 +101,29 @@ def test_the_saved_file_is_the_same_overview(visit, expect, busy, tmp_path):
         button(page, "Save as a file").click()
     download.value.save_as(tmp_path / "overview.html")
     assert headline in (tmp_path / "overview.html").read_text()
+
+
+def test_the_written_overview_filters_and_sorts_offline(browser, expect, fits, empty, tmp_path, width):
+    made.add_coils(empty.store, range(1, 100))
+    made.add_coils(empty.store, [110], ODD, {"cause": ODD}, campaign=ODD)
+    table = rows.in_plant_time(empty.store.table.latest(), [6.0])
+    (path := tmp_path / "overview.html").write_bytes(overview_page(ODD, empty.line, table, "UTC"))
+    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
+        page, errors = context.new_page(), []
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(path.as_uri())
+        coils = page.locator("tbody td:first-child")
+        expect(coils.first).to_have_text(ODD)
+        page.get_by_label("Find").fill("Bending")
+        button(page, "FDT error (K)").click()
+        expect(coils).to_have_text([f"C{n:05}" for n in sorted(range(7, 100, 7), key=lambda n: n * 37 % 101)])
+        page.get_by_label("Find").fill("")
+        page.get_by_label("Abnormal only").check()
+        button(page, "Next").click()
+        expect(page.locator("output")).to_have_text(f"26-{(count := table['is_abnormal'].sum())} of {count}")
+        assert fits(page) and page.locator("table").evaluate("table => table.scrollWidth <= table.clientWidth")
+        assert errors == [] and page.evaluate("!window.broken && !document.querySelector('img')")
 
 
 def test_empty_screens_say_so_and_fill_as_coils_come(visit, expect, fits, empty, width):
@@ -206,9 +228,9 @@ def test_users_text_stays_text(visit, expect, empty):
     table = visit(empty, "/coils")
     for column in ("coil", "cause", "campaign", "product"):
         expect(table.locator(f"td.of-{column}")).to_have_text(ODD)
-    bar = table.locator(".nicegui-echart").first.get_by_text("so far")
+    bar = table.locator("room-chart").first.get_by_text("so far")
     bar.hover()
-    expect(table.locator(".nicegui-echart").first.locator("div > span", has_text=ODD)).to_be_visible()  # its tooltip
+    expect(table.locator("room-chart").first.locator("div > span", has_text=ODD)).to_be_visible()  # its tooltip
     assert table.locator(".screen img").count() == 0
 
     coil = visit(empty, table.locator("td.of-coil a").get_attribute("href"))

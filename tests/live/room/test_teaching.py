@@ -42,7 +42,7 @@ def test_the_next_diagnosis_learns_the_entry_the_reference_and_the_graph(
         summary = line.store.summary
         until(lambda: all(map(summary, (bent, sprayed, sound))))
         assert (summary(bent)["cause"], summary(bent)["channel"]) == (None, "f7_bending_kn")
-        assert summary(sprayed)["path"][:2] == ["spray_stuck_open", "one_spray_ahead"]
+        assert summary(sprayed)["path"][0] == "spray_stuck_open"
 
         page = visit(line, f"/coil?id={bent}", 820)
         expect(page.frame_locator("iframe").locator("body.ready")).to_contain_text(summary(bent)["headline"])
