@@ -100,8 +100,10 @@ def test_all_coils_are_diagnosed_and_none_against_itself(data, tmp_path, monkeyp
         ([], "not overwritten"),
     ],
 )
-def test_bad_options_are_refused_before_any_work(data, tmp_path, capsys, options, words):
+def test_bad_options_are_refused_before_any_work(data, tmp_path, capsys, monkeypatch, options, words):
     if not options:
         (tmp_path / "overview.html").write_text("mine")
-    assert main(["diagnose", str(data.folder), "--all", "--out", str(tmp_path), *options]) == 2
-    assert words in " ".join(capsys.readouterr().err.split())
+    monkeypatch.setattr("sys.argv", ["millbench", "diagnose", str(data.folder), "--all", f"--out={tmp_path}", *options])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    assert ended.value.code == 2 and words in " ".join(capsys.readouterr().err.split())

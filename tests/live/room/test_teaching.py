@@ -64,7 +64,7 @@ def test_the_next_diagnosis_learns_the_entry_the_reference_and_the_graph(
         assert summary(sprayed_again)["cause"] == summary(sprayed_again)["path"][0] == "jammed_valve"
 
         page = visit(line, f"/coil?id={bent_again}")
-        expect(page.frame_locator("iframe").locator("body.ready")).to_contain_text("Of those, 81 are taken for healthy")
+        expect(page.frame_locator("iframe").locator("body.ready")).to_contain_text("The reference is 82 coils")
         page.get_by_role("button", name="Confirm: leaking bending cylinder").wait_for()
         page.wait_for_function(
             "(f => f.offsetHeight >= f.contentDocument.body.scrollHeight)(document.querySelector('iframe'))"
