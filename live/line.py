@@ -116,7 +116,8 @@ class LiveLine:
                 self._spec, self.line, watched, self._reference, self.alerts, self.hub.tell, self._seed
             )
             mill = self._mill if self._mill in (None, *built_in_mills()) else str(Path(self._mill or "").absolute())
-            self.diagnoses = Diagnoses(self._reference, mill, self._seed, self.hub.tell) if self._diagnose else None
+            diagnoses = Diagnoses(self._reference, self.alerts, mill, self._seed, self.hub.tell)
+            self.diagnoses = diagnoses if self._diagnose else None
             if self._mqtt:
                 self.addresses["mqtt"] = stack.enter_context(self._mqtt).url
             closed, served = Event(), Future[None]()

@@ -56,6 +56,16 @@ class Alerts:
             self._changed(begun["id"], _findings(alarm))
         else:
             self._raised("alarm", alarm)
+        self.weigh(alarm.coil)
+
+    def weigh(self, coil: str) -> None:
+        """The detector sees no exit gauge, and only guesses at quality. A diagnosis that finds bad strip knows."""
+        query = (
+            "SELECT id FROM alerts JOIN coils ON coils.coil IN (alerts.coil, last_coil) WHERE coils.coil = ? "
+            "AND json_extract(summary, '$.verdict') = 'out of tolerance' AND priority != 'high'"
+        )
+        for alert in self._database.rows(query, coil):
+            self._changed(alert["id"], {"priority": "high"})
 
     def report_cobble(self, start: CoilStart, end: CoilEnd, reason: str) -> None:
         """Each has an alert of its own."""

@@ -16,6 +16,7 @@ from millbench.benchmarks.runner.method_host import MethodError, MethodHost
 from millbench.benchmarks.runner.method_process import MethodProcess
 from millbench.live.events import Notice
 from millbench.live.store.database import Row
+from millbench.live.watching.alerts import Alerts
 from millbench.live.watching.calls import ANSWER_S, LEARNING_S, MEMORY_GB, call_until
 from millbench.live.watching.learning import Reference
 from millbench.live.watching.taught import Taught, TaughtReference
@@ -43,9 +44,11 @@ class _Edition:
 class Diagnoses:
     """The latest coil comes first, so a line that outruns the diagnosis leaves older coils waiting."""
 
-    def __init__(self, reference: Reference, mill: str | None, seed: int, tell: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, reference: Reference, alerts: Alerts, mill: str | None, seed: int, tell: Callable[[Notice], None]
+    ) -> None:
         self._reference, self._store, self._mill, self._seed, self._tell = reference, reference.store, mill, seed, tell
-        self._stack, self._calling = ExitStack(), Lock()
+        self._alerts, self._stack, self._calling = alerts, ExitStack(), Lock()
         self._edition: _Edition | None = None
         self._process: MethodProcess | None = None
         self._state, self._error = "waiting", ""
@@ -122,6 +125,7 @@ class Diagnoses:
 
     def _record(self, coil: str, found: Row) -> None:
         if self._store.amend(coil, found):
+            self._alerts.weigh(coil)
             self._tell(Notice("diagnosis", {"coil": coil, "diagnosis": found["diagnosis"]}))
 
 

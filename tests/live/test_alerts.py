@@ -61,6 +61,20 @@ def test_a_new_fault_does_not_hide_in_an_acknowledged_alert(alerts, first):
     assert alerts.latest()[1]["acknowledged_s"] is None
 
 
+@pytest.mark.parametrize("diagnosed_first", [False, True])
+@pytest.mark.parametrize(("verdict", "priority"), [("out of tolerance", "high"), ("fault", "low")])
+def test_bad_strip_raises_the_priority_whichever_comes_first(alerts, diagnosed_first, verdict, priority):
+    def diagnose():
+        stored = {"coil": "a", "start_s": 0, "end_s": 1, "bytes": 1, "order": {}, "summary": {"verdict": verdict}}
+        alerts._database.insert("coils", stored)
+        alerts.weigh("a")
+
+    steps = [lambda: roll(alerts, "a", "f7_bending_kn"), diagnose, lambda: roll(alerts, "b", "f2_gap_mm")]
+    for step in steps[:: -1 if diagnosed_first else 1]:
+        step()
+    assert {each["coil"]: each["priority"] for each in alerts.latest()} == {"a": priority, "b": "low"}
+
+
 def test_a_cobble_hides_no_alarm_and_only_a_later_coil_clears_it(alerts):
     alerts.report_cobble(CoilStart("a", 10.0, {}), CoilEnd("a", 14.0, {}), "the strip stalled")
     alerts.clear(7.0)

@@ -162,7 +162,10 @@ def test_a_failed_relearning_leaves_the_detector_and_the_diagnosis_at_work(start
     detector = line.status()["detector"]
     assert detector["state"] == "watching" and "cannot learn" in detector["error"]
 
-    outcomes, diagnosis = [None, MethodError("crash", "failed")], diagnoses.Diagnoses(line._reference, None, 0, print)
+    outcomes, diagnosis = (
+        [None, MethodError("crash", "failed")],
+        diagnoses.Diagnoses(line._reference, line.alerts, None, 0, print),
+    )
     monkeypatch.setattr(diagnoses, "MethodProcess", lambda _: nullcontext(SimpleNamespace(ended_by=None)))
     monkeypatch.setattr(diagnoses, "call_until", lambda *_, **__: outcomes.pop(0))
     for _ in range(2):
