@@ -8,7 +8,6 @@ from scipy.ndimage import uniform_filter1d
 
 from millbench.methods.residual.causes.pooling import Indicator, Indicators
 from millbench.methods.temperature.balances import balances, force_channels
-from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -41,7 +40,6 @@ def bar_indicators(line: Line, coil: Coil, pyrometer: str) -> Indicators:
     # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
     exposure = ((fet_c + KELVIN) ** -3 - (rdt_c + KELVIN) ** -3) * 1e9
     error_k = view.curves["fdt_c"] - number_fact(coil, "fdt_target_c")
-    scatter_k = _scatter_k(fet_c, bar_c) if pyrometer == "rdt_c" else nan
     weighed, furnace_min = balances(line, coil, view), number_fact(coil, "furnace_time_min")
     return {
         _FURNACE_TIME: np.log(furnace_min) if furnace_min > 0 else nan,
@@ -51,18 +49,9 @@ def bar_indicators(line: Line, coil: Coil, pyrometer: str) -> Indicators:
         Indicator("chill of the head", None, "depth"): np.maximum(marks_c - bar_c[_TIP].mean(), 0.0),
         Indicator("lone dip in the bar", None, "depth"): lows_c[-2] - lows_c[0],
         Indicator("exposure on the table"): np.quantile(exposure[: CURVE_POINTS // 3], 0.25),
-        Indicator("entry pyrometer against the rougher's", None, "noise"): np.log(scatter_k + _LEAST_K),
         Indicator("first stand's force against the entry pyrometer"): weighed["first_stand_warmth_k"],
         Indicator("last stands' forces against the exit pyrometer"): weighed["exit_disagreement_k"],
         Indicator("spray commands against the set-up"): weighed["extra_water_m3h"],
         Indicator("FDT"): error_k.mean(),
         Indicator("FDT", None, "step"): error_k.mean() - error_k[: HEAD.stop // 2].mean(),
     }
-
-
-def _scatter_k(fet_c: Floats, bar_c: Floats) -> float:
-    """What neither the bar's heat nor the tail's longer wait accounts for."""
-    if not np.isfinite(fet_c + bar_c).all():
-        return nan
-    terms = np.column_stack([np.ones(CURVE_POINTS), np.arange(CURVE_POINTS), bar_c])
-    return float(np.std(fet_c - terms @ np.linalg.lstsq(terms, fet_c, rcond=None)[0]))

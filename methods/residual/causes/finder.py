@@ -91,15 +91,18 @@ class ResidualCauses:
         diagnosis = self.diagnose(coil)
         return Causes(diagnosis.probabilities, diagnosis.evidence)
 
-    def fit_labelled(self, line: Line, healthy: Iterable[Coil], labelled: Ledger) -> Self:
-        """As ``fit_cases``, where every coil has one fault."""
-        self.pair_causes = False
-        return self.fit_cases(line, healthy, labelled)
+
+@dataclass(eq=False, repr=False)
+class ResidualClassifier(ResidualCauses):
+    """The same, for labelled coils: each has one fault, and its label is right."""
+
+    pair_causes: bool = False
+    check_ledger: bool = False
+    fit_labelled = ResidualCauses.fit_cases
 
     def classify(self, coil: Coil) -> str:
         """The likeliest fault, or "unknown" if no case fits or nothing clearly shows. The coil may be in the mill."""
-        z = self.patterns_.of(coil).z
-        explanations = self.learner_.explain(z)
+        explanations = self.learner_.explain(z := self.patterns_.of(coil).z)
         if self.learner_.unknown(explanations) > 0.5 or not (np.abs(z) > CLEAR_Z).any():
             return UNKNOWN
         return self.causes_[self.learner_.chances(explanations).argmax()]

@@ -7,10 +7,11 @@ from typing import cast
 import numpy as np
 
 from millbench.methods.arrays import Codes
-from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, compress, perfect_misfit, posterior
+from millbench.methods.residual.causes.distance import CLEAR_Z, SCALES, beyond_chance, compress, perfect_misfit, posterior
 from millbench.methods.residual.causes.templates import Templates
 from millbench.records.arrays import Flags, Floats
 
+FROM_THE_HEAD = 0.2  # the prior chance that a fault was there from the head on, whenever its case began
 NO_FAULT = 0.03  # the prior odds that a coil has no fault that shows
 _LEADING_CANDIDATES = 3  # of the leading cause, beside each of which a second is looked for
 
@@ -43,9 +44,14 @@ class Matcher:
 
     def __init__(self, templates: Templates, cause_count: int, pair_share: float) -> None:
         self._space, self._cause_count, self._pair_share = templates.space, cause_count, pair_share
-        z, self._prior, self._on_unseen_side, self._causes, self._cases = templates.candidates()
-        self._z = cast(Floats, z.astype(np.float32))  # which is far quicker
+        # The candidates are each template, as it is and without its steps, at each scale.
+        onsets = np.stack([templates.z, templates.z * ~self._space.steps], axis=1)
+        prior = templates.prior[:, None] * np.array([[1 - FROM_THE_HEAD], [FROM_THE_HEAD]])
+        z = (onsets[:, :, None] * self._space.factors(SCALES)).reshape(prior.size, -1)
+        self._z, self._prior = cast(Floats, z.astype(np.float32)), prior.ravel()  # which is far quicker
         self._compressed, self._clear = compress(self._z), np.abs(z) > CLEAR_Z
+        self._on_unseen_side = np.outer(templates.one_sided, np.tile(SCALES < 0, 2)).ravel()
+        self._causes, self._cases = np.repeat([templates.causes, templates.cases], prior[0].size, axis=1)
 
     def explain(self, pattern: Floats) -> Explanations:
         """An indicator that is NaN has no say."""

@@ -6,11 +6,9 @@ other side if the fault is reversed. A fault that was there from the head on mak
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from millbench.methods.arrays import Codes
 from millbench.methods.residual.causes.distance import (
     KNEE_Z,
     SCALES,
@@ -28,23 +26,11 @@ OWN_SHARE = 0.5  # of a case's own pattern in its template; the rest is its caus
 TWO_SIDED = 0.3  # the prior chance that a cause can be reversed
 MIRROR_COSINE = 0.75  # two causes whose directions are more opposed than this are each other's reverse
 ONE_SIDED_CASES = 1.5  # past this many, all on one side, the reverse of a cause is as often another cause
-FROM_THE_HEAD = 0.2  # the prior chance that a fault was there from the head on, whenever its case began
 PRIOR_CASES = 2.0  # added to each cause's count
 EVEN_LEAK = 0.3  # every indicator is taken to leak by this share of the mean, beyond what the ledger shows
 PAIRED_WEIGHT = 0.3  # of a case with two causes, in the mean of either
 _UNSPLIT_WEIGHT = 0.05  # a further factor on it, until the other cause has been taken out
-_SPLITTING_ROUNDS = 2
 _NEVER, _EITHER_SIDE = 1e-6, 0.5
-
-
-class Candidates(NamedTuple):
-    """A row for each template at each onset and scale."""
-
-    z: Floats
-    prior: Floats
-    on_unseen_side: Flags
-    causes: Codes
-    cases: Codes
 
 
 class Templates:
@@ -56,10 +42,10 @@ class Templates:
         paired = np.bincount(self.cases)[self.cases] > 1
         weights = trust[self.cases] * np.where(paired, PAIRED_WEIGHT, 1.0)
 
-        parts = whole = beyond_chance(patterns)[self.cases]
+        parts = beyond_chance(patterns)[self.cases]
         means, scales = self._fit(parts, weights * np.where(paired, _UNSPLIT_WEIGHT, 1.0))
-        for _ in range(_SPLITTING_ROUNDS if paired.any() else 0):
-            parts = self._split(whole, paired, means, scales)
+        if paired.any():
+            parts = self._split(parts, paired, means, scales)
             means, scales = self._fit(parts, weights)
         aligned = parts / self.space.factors(scales)
         self.z = beyond_chance(expand(OWN_SHARE * compress(aligned) + (1 - OWN_SHARE) * compress(means)))
@@ -70,15 +56,6 @@ class Templates:
         reversals = np.array(list(map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)))
         self.one_sided = (reversals < _EITHER_SIDE) & (counts > ONE_SIDED_CASES)
         self.prior = np.array(list(map(scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
-
-    def candidates(self) -> Candidates:
-        """Each row at each of ``SCALES``: as it is, and without its steps."""
-        onsets = np.stack([self.z, self.z * ~self.space.steps], axis=1)
-        scaled = onsets[:, :, None] * self.space.factors(SCALES)
-        prior = self.prior[:, None] * np.array([[1 - FROM_THE_HEAD], [FROM_THE_HEAD]])
-        unseen = np.broadcast_to(self.one_sided[:, None, None] & (SCALES < 0), prior.shape)
-        causes, cases = (np.repeat(each, prior[0].size) for each in (self.causes, self.cases))
-        return Candidates(scaled.reshape(prior.size, -1), prior.ravel(), unseen.ravel(), causes, cases)
 
     def _cause_sums(self, values: Floats) -> Floats:
         """For each row, the sum over the rows of its cause."""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from millbench.methods.causes import Ledger, PastCase
-from millbench.methods.residual.causes import ResidualCauses
+from millbench.methods.residual.causes import ResidualCauses, ResidualClassifier
 from millbench.records.errors import InputError
 from millbench.scenarios import Scenario, simulate
 
@@ -67,7 +67,7 @@ def test_it_classifies_a_coil_in_the_mill_and_says_unknown_for_a_new_fault_or_no
     line, good, cases, tests = plant
     known = ("valve", "steam", "skids", "delay")
     labelled = Ledger([case for case in cases if case.causes[0] in known], known)
-    classifier = ResidualCauses().fit_labelled(line, good[4:], labelled)
+    classifier = ResidualClassifier().fit_labelled(line, good[4:], labelled)
     for fault, coil in [*tests.items(), *(("none", coil) for coil in good[:1])]:
         so_far = replace(coil, signals=coil.signals[: len(coil.signals) * 4 // 5])
         assert classifier.classify(so_far) == (fault if fault in known else "unknown")
