@@ -1,4 +1,4 @@
-"""How far apart two patterns are, and what severities and sides a cause may come at."""
+"""How far apart two patterns are."""
 
 from dataclasses import dataclass
 
@@ -12,18 +12,7 @@ CHANCE_Z = 1.5  # within this, an indicator is mostly chance
 CLEAR_Z = 4.0  # among a hundred indicators, a good coil seldom has one this far out
 FLOOR = 0.2  # of the misfit, for each indicator: below it, a closer fit is luck
 SHARPNESS = 16.0  # the likelihood is the misfit to minus this power
-SEVERITY_SPREAD = 0.7  # of the logarithm, between cases of one cause
 STEP_LEAK = 0.03  # the variance of a step, for each unit of the size of the levels
-
-_DEVIATIONS = np.linspace(-1.8, 1.8, 7)
-_SEVERITIES = np.exp(SEVERITY_SPREAD * _DEVIATIONS)
-SCALES = np.concatenate([_SEVERITIES, -_SEVERITIES])  # a negative one is the fault reversed
-
-
-def scale_prior(reversal: float) -> Floats:
-    """The chance of each of ``SCALES``."""
-    prior: Floats = np.kron([1 - reversal, reversal], softmax(-0.5 * _DEVIATIONS**2)).astype(float)
-    return prior
 
 
 def posterior(prior: Floats, misfit: Floats) -> Floats:
@@ -57,7 +46,7 @@ class Space:
 
     signed: Flags  # it turns round when a fault is reversed
     steps: Flags  # it compares the coil's tail with its head
-    leak: Floats  # the variance that a fault adds to it, for each unit of the pattern's size
+    leak: Floats | float = 0.0  # the variance that a fault adds to it, for each unit of the pattern's size
 
     def factors(self, scales: Floats) -> Floats:
         """Scales x indicators: what a pattern is multiplied by."""
@@ -70,12 +59,10 @@ class Space:
         """
         return 1 / (1 + self.leak * size(z) + STEP_LEAK * self.steps * size(z * (self.signed & ~self.steps)))
 
-    def misfit(self, z: Floats, tried: Floats, known: Flags | None = None) -> Floats:
+    def misfit(self, z: Floats, tried: Floats, known: Flags | bool = True) -> Floats:
         """Of one pattern to each row of ``tried``, which is compressed already."""
-        known = np.ones(len(z), bool) if known is None else known
-        errors = tried - compress(z).astype(tried.dtype)
-        errors *= errors
-        misfit: Floats = errors @ (self.weights(z) * known).astype(tried.dtype) + perfect_misfit(known)
+        errors, weights = tried - compress(z).astype(tried.dtype), (self.weights(z) * known).astype(tried.dtype)
+        misfit: Floats = np.square(errors, out=errors) @ weights + perfect_misfit(known & np.isfinite(z))
         return misfit
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from millbench.methods.causes import UNKNOWN, Causes, Ledger
 from millbench.methods.residual.causes.diagnosis import CauseDiagnosis, Sign
-from millbench.methods.residual.causes.distance import CLEAR_Z
+from millbench.methods.residual.causes.distance import CLEAR_Z, Space
 from millbench.methods.residual.causes.learner import Learner
 from millbench.methods.residual.causes.patterns import SOURCES, Patterns
 from millbench.records.coil import Coil
@@ -50,18 +50,16 @@ class ResidualCauses:
         for case in reversed(ledger.cases):
             causes = list(dict.fromkeys([case.causes] if isinstance(case.causes, str) else case.causes))
             wanted = any(taken[cause] < MOST_CASES for cause in causes)
-            if wanted and np.isfinite(z := self.patterns_.of(case.coil).z).any():
-                kept.append((case.coil.id, z, causes))
+            if wanted and np.isfinite(pattern := self.patterns_.of(case.coil).z).any():
+                kept.append((case.coil.id, pattern, causes))
                 taken.update(causes)
         if not kept:
             raise InputError(f"There is no case in {ledger.name} with both a cause and a recording. Add one or more.")
-        self.cases_, patterns, named = zip(*reversed(kept), strict=True)
+        self.cases_, z, named = zip(*reversed(kept), strict=True)
         self.causes_ = list(dict.fromkeys([*ledger.causes, *taken]))
         numbers = [tuple(map(self.causes_.index, causes)) for causes in named]
-        signed, steps = self.patterns_.pooling.signed, self.patterns_.pooling.steps & self.any_onset
-        self.learner_ = Learner(
-            np.array(patterns), numbers, len(self.causes_), signed, steps, self.pair_causes, self.check_ledger
-        )
+        space = Space(self.patterns_.pooling.signed, self.patterns_.pooling.steps & self.any_onset)
+        self.learner_ = Learner(np.array(z), numbers, len(self.causes_), space, self.pair_causes, self.check_ledger)
         self.doubted_ = [case for case, trust in zip(self.cases_, self.learner_.trust, strict=True) if trust < 0.5]
         return self
 

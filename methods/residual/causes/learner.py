@@ -8,8 +8,8 @@ from scipy.special import expit
 from millbench.methods.arrays import Codes
 from millbench.methods.residual.causes.distance import Space
 from millbench.methods.residual.causes.matching import Explanations, Matcher
-from millbench.methods.residual.causes.templates import Templates
-from millbench.records.arrays import Flags, Floats
+from millbench.methods.residual.causes.templates import Named, Templates
+from millbench.records.arrays import Floats
 
 FOLDS = 8
 BOLDNESS = 0.8  # until a ledger says otherwise
@@ -28,17 +28,9 @@ class Learner:
     """``patterns`` is cases x indicators, and ``causes`` has each case's, as numbers under ``cause_count``."""
 
     def __init__(
-        self,
-        patterns: Floats,
-        causes: Sequence[tuple[int, ...]],
-        cause_count: int,
-        signed: Flags,
-        steps: Flags,
-        pairs: bool = True,
-        checking: bool = True,
+        self, patterns: Floats, causes: Named, cause_count: int, space: Space, pairs: bool = True, checking: bool = True
     ) -> None:
-        self._patterns, self._causes, self._cause_count = patterns, causes, cause_count
-        self._space = Space(signed, steps, np.zeros(len(signed)))
+        self._patterns, self._causes, self._cause_count, self._space = patterns, causes, cause_count, space
         self._pair_share = pairs * (sum(len(named) > 1 for named in causes) + 0.2) / (len(causes) + 2)
         self.trust, self.boldness, self.limit = np.ones(len(causes)), BOLDNESS, LEAST_STRANGE
         self._named = np.array([np.isin(np.arange(cause_count), named) for named in causes])
@@ -53,10 +45,7 @@ class Learner:
                 if len(named) == 1 and self.counts[named[0]] > 2
             ]:
                 self.limit = max(self.limit, float(np.quantile(familiar, FAMILIAR_SHARE, method="lower")))
-        self._matcher = self._matcher_of(np.arange(len(causes)))
-
-    def explain(self, pattern: Floats) -> Explanations:
-        return self._matcher.explain(pattern)
+        self.explain = self._matcher_of(np.arange(len(causes))).explain
 
     def unknown(self, explanations: Explanations) -> float:
         """The share of belief that is withheld from the ledger's causes: over one half past the limit."""
@@ -86,12 +75,8 @@ class Learner:
 
     def _trust(self, held_out: Sequence[Explanations]) -> Floats:
         """An entry is doubted if its coil is much like the cases of another cause, and not if it is like none."""
-        support = np.array(
-            [
-                self.chances(each)[named].max() + self.unknown(each)
-                for each, named in zip(held_out, self._named, strict=True)
-            ]
-        )
+        chances = np.array([self.chances(each) for each in held_out])
+        support = (chances * self._named).max(axis=1) + [self.unknown(each) for each in held_out]
         trust: Floats = np.maximum(support / (support + DOUBTED_UNDER), LEAST_TRUST)
         return trust
 

@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from millbench.methods.arrays import Codes
-from millbench.methods.residual.causes.distance import CLEAR_Z, SCALES, beyond_chance, compress, perfect_misfit, posterior
-from millbench.methods.residual.causes.templates import Templates
+from millbench.methods.residual.causes.distance import CLEAR_Z, beyond_chance, compress, perfect_misfit, posterior
+from millbench.methods.residual.causes.templates import SCALES, Templates
 from millbench.records.arrays import Flags, Floats
 
 FROM_THE_HEAD = 0.2  # the prior chance that a fault was there from the head on, whenever its case began
@@ -22,8 +22,7 @@ _Tried = tuple[Codes, Codes, Floats, Floats]  # first and second candidates, the
 class Explanations:
     """Of one coil. Each is a cause, or two."""
 
-    causes: Codes  # explanations x 2; a single cause stands twice
-    chances: Floats
+    chances: Floats  # first cause x second cause; a single one is on the diagonal
     strangeness: float  # the likeliest one's misfit, against the geometric mean of a perfect fit's and no fit's
     no_fault: float  # the chance that none of them is at work, which ``chances`` leaves out of account
     blank: Flags  # by cause: it fits mostly by showing nothing that can be judged, as it would fit any quiet coil
@@ -33,9 +32,8 @@ class Explanations:
 
     def by_cause(self, boldness: float) -> Floats:
         """The chances are first raised to the power of ``boldness``, so that one under 1 evens them out."""
-        chances, (first, second), cause_count = self.chances**boldness, self.causes.T, len(self.reversed)
-        both = np.bincount(first, chances, cause_count) + np.bincount(second, chances * (first != second), cause_count)
-        by_cause: Floats = both / chances.sum()
+        chances = self.chances**boldness
+        by_cause: Floats = (chances.sum(axis=0) + chances.sum(axis=1) - chances.diagonal()) / chances.sum()
         return by_cause
 
 
@@ -58,7 +56,7 @@ class Matcher:
         z, known = beyond_chance(pattern), np.isfinite(pattern)
         first, second, prior, misfit = map(np.concatenate, zip(*self._tried(z, known), strict=True))
         chances, count = posterior(prior, misfit), self._cause_count
-        by_pair = np.bincount(self._causes[first] * count + self._causes[second], chances).astype(float)
+        by_pair = np.bincount(self._causes[first] * count + self._causes[second], chances, count**2)
         best, (unexplained,) = chances.argmax(), self._space.misfit(z, np.zeros((1, len(z))), known)
         at_work = np.bincount(first, chances, len(self._z)) + np.bincount(second, chances * (first != second))
 
@@ -66,8 +64,7 @@ class Matcher:
             return np.bincount(self._causes, np.where(chosen, at_work, -at_work), count) > 0
 
         return Explanations(
-            causes=np.column_stack(np.divmod(np.flatnonzero(by_pair), count)),
-            chances=by_pair[by_pair > 0],
+            chances=by_pair.reshape(count, count).astype(float),
             strangeness=float(misfit[best] / np.sqrt(perfect_misfit(known) * unexplained)),
             no_fault=float(posterior(np.append(prior, NO_FAULT), np.append(misfit, unexplained))[-1]),
             blank=mostly(np.asarray(~(self._clear & known).any(axis=1))),

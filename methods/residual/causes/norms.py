@@ -32,7 +32,7 @@ class IndicatorNorms:
         self._rows = {product: row for row, product in enumerate(dict.fromkeys(products))}
         groups = pd.Series([self._rows[product] for product in products])
         self._usual_conditions = pd.DataFrame(conditions).mean().to_numpy()
-        departures = self._departures(conditions)
+        departures = np.nan_to_num(conditions - self._usual_conditions)  # a fact that is missing counts as usual
         self._slopes = np.zeros((conditions.shape[1], values.shape[1]))
         for column in conditioned:
             self._slopes[:, column] = _slopes(values[:, column], departures, groups)
@@ -45,14 +45,9 @@ class IndicatorNorms:
         self._spreads *= np.fmax(z.quantile(_TAIL_SHARE, interpolation="lower").to_numpy() / _TAIL_Z, 1.0)
 
     def z_scores(self, values: Floats, product: Hashable, conditions: Floats) -> Floats:
-        row = self._rows.get(product, -1)
-        z: Floats = (values - self._means[row] - self._departures(conditions) @ self._slopes) / self._spreads[row]
+        row, departures = self._rows.get(product, -1), np.nan_to_num(conditions - self._usual_conditions)
+        z: Floats = (values - self._means[row] - departures @ self._slopes) / self._spreads[row]
         return z
-
-    def _departures(self, conditions: Floats) -> Floats:
-        """A fact that is missing counts as usual."""
-        departures: Floats = np.nan_to_num(conditions - self._usual_conditions)
-        return departures
 
 
 def _slopes(values: Floats, terms: Floats, groups: pd.Series) -> Floats:

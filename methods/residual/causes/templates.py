@@ -8,18 +8,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
-from millbench.methods.residual.causes.distance import (
-    KNEE_Z,
-    SCALES,
-    Space,
-    beyond_chance,
-    compress,
-    expand,
-    posterior,
-    scale_prior,
-    size,
-)
+from millbench.methods.residual.causes.distance import KNEE_Z, Space, beyond_chance, compress, expand, posterior, size
 from millbench.records.arrays import Flags, Floats
 
 OWN_SHARE = 0.5  # of a case's own pattern in its template; the rest is its cause's mean
@@ -31,12 +22,18 @@ EVEN_LEAK = 0.3  # every indicator is taken to leak by this share of the mean, b
 PAIRED_WEIGHT = 0.3  # of a case with two causes, in the mean of either
 _UNSPLIT_WEIGHT = 0.05  # a further factor on it, until the other cause has been taken out
 _NEVER, _EITHER_SIDE = 1e-6, 0.5
+SEVERITY_SPREAD = 0.7  # of the logarithm, between cases of one cause
+_DEVIATIONS = np.linspace(-1.8, 1.8, 7)
+_SEVERITIES = np.exp(SEVERITY_SPREAD * _DEVIATIONS)
+SCALES = np.concatenate([_SEVERITIES, -_SEVERITIES])  # a negative one is the fault reversed
+
+Named = Sequence[tuple[int, ...]]  # the causes of each case
 
 
 class Templates:
     """A row for each cause of each case. ``patterns`` is cases x indicators; ``trust`` is how far each is believed."""
 
-    def __init__(self, patterns: Floats, causes: Sequence[tuple[int, ...]], trust: Floats, space: Space) -> None:
+    def __init__(self, patterns: Floats, causes: Named, trust: Floats, space: Space) -> None:
         self.cases, self.causes = np.array([(case, cause) for case, named in enumerate(causes) for cause in named]).T
         self.space = space
         paired = np.bincount(self.cases)[self.cases] > 1
@@ -55,7 +52,7 @@ class Templates:
         mirrored = self._cosines(means).min(axis=1) < -MIRROR_COSINE
         reversals = np.array(list(map(_reversal, totals, self._cause_sums(weights * (scales < 0)), mirrored)))
         self.one_sided = (reversals < _EITHER_SIDE) & (counts > ONE_SIDED_CASES)
-        self.prior = np.array(list(map(scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
+        self.prior = np.array(list(map(_scale_prior, reversals))) * (shares / shares.sum())[:, None]  # rows x scales
 
     def _cause_sums(self, values: Floats) -> Floats:
         """For each row, the sum over the rows of its cause."""
@@ -91,7 +88,7 @@ class Templates:
         sides = np.where(cosines[(np.abs(cosines) @ weights).argmax()] < 0, -1.0, 1.0)
         tried = self.space.factors(SCALES) * self._mean(z, weights, sides if sides @ weights >= 0 else -sides)
         misfits = np.array([self.space.misfit(each, compress(tried)) for each in z])
-        best = SCALES[posterior(scale_prior(TWO_SIDED / 2), misfits).argmax(axis=1)]
+        best = SCALES[posterior(_scale_prior(TWO_SIDED / 2), misfits).argmax(axis=1)]
         centred: Floats = best / np.exp(weights @ np.log(np.abs(best)) / weights.sum())
         return centred
 
@@ -118,3 +115,9 @@ def _reversal(cases: float, reversed_cases: float, mirrored: bool) -> float:
         return _EITHER_SIDE
     odds = TWO_SIDED / (1 - TWO_SIDED) * 0.5 ** max(cases - 1, 0.0)
     return _NEVER if mirrored else float(max(odds / (1 + odds) / 2, _NEVER))
+
+
+def _scale_prior(reversal: float) -> Floats:
+    """The chance of each of ``SCALES``."""
+    prior: Floats = np.kron([1 - reversal, reversal], softmax(-0.5 * _DEVIATIONS**2)).astype(float)
+    return prior

@@ -6,9 +6,9 @@ from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
 
 WATCHED = [
-    Watched("F2 force", (), place=2),
-    Watched("F5 force", (), place=5),
-    Watched("F5 jack", (), place=5, link=Link.DIRECT),
+    Watched("F2 force", ("f2_force_kn",), place=2),
+    Watched("F5 force", ("f5_force_kn",), place=5),
+    Watched("F5 jack", ("f5_bending_kn",), place=5, link=Link.DIRECT),
 ]
 
 
@@ -29,3 +29,15 @@ def test_the_origin(steps, origin):
     order = by_origin(WATCHED, ratios, 0.1)
     assert order[0] == origin and sorted(order) == [0, 1, 2]
     assert by_size(WATCHED, ratios, 0.1)[0] == max(steps, key=lambda column: steps[column][1])
+
+
+def test_short_of_a_clear_break_what_lasts_ranks_before_a_peak():
+    ratios = np.full((100, 3), 0.2)
+    ratios[40, 2], ratios[:, 1] = 1.1, 0.9
+    assert by_origin(WATCHED, ratios, 0.1)[0] == 1
+
+
+@pytest.mark.parametrize(("force", "origin"), [(0.3, 4), (0.8, 0)])
+def test_a_gauge_that_nothing_could_check_is_suspected_only_if_all_else_is_quiet(force, origin):
+    gauges = [Watched(name, (name,), link=Link.LEFTOVER) for name in ("f2_force_kn", "crown_um")]
+    assert by_origin(WATCHED + gauges, np.tile([force, 0.2, 0.2, 0.0, 0.0], (100, 1)), 0.1)[0] == origin

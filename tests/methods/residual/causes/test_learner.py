@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from millbench.methods.residual.causes.distance import Space
 from millbench.methods.residual.causes.learner import Learner
 
 FIGURES, CAUSES = 40, 6
 SIGNED, STEPS = np.ones(FIGURES, bool), np.arange(FIGURES) >= 30
+SPACE = Space(SIGNED, STEPS)
 
 
 def pattern(rng, *causes, size=30.0):
@@ -19,7 +21,7 @@ def pattern(rng, *causes, size=30.0):
 def learned(true, written=None, size=30.0, **settings):
     rng = np.random.default_rng(0)
     patterns = np.array([pattern(rng, *own, size=size) for own in true])
-    return Learner(patterns, written or true, CAUSES, SIGNED, STEPS, **settings)
+    return Learner(patterns, written or true, CAUSES, SPACE, **settings)
 
 
 def chances(learner, z):
@@ -69,7 +71,7 @@ def test_a_wrong_entry_is_doubted_and_the_only_case_of_a_cause_is_not(rng):
 
 def test_a_cause_is_not_reversed_where_the_ledger_has_another_name_for_that(rng):
     patterns = np.array([pattern(rng, 0) for _ in range(3)] + [pattern(rng, 0, size=-30.0)])
-    learner = Learner(patterns, [(0,)] * 3 + [(1,)], CAUSES, SIGNED, STEPS)
+    learner = Learner(patterns, [(0,)] * 3 + [(1,)], CAUSES, SPACE)
     assert all(chances(learner, pattern(rng, 0, size=-30.0))[1] > 0.9 for _ in range(10))
 
 
@@ -82,7 +84,7 @@ def test_cases_that_began_within_the_bar_teach_the_same_fault_from_the_head_on(r
 
     cases = [(0, True)] * 2 + [(1, True), (1, False)] * 4
     patterns, causes = np.array([coil(*each) for each in cases]), [each[:1] for each in cases]
-    aware, unaware = (Learner(patterns, causes, CAUSES, SIGNED, steps) for steps in (STEPS, np.zeros_like(STEPS)))
+    aware, unaware = (Learner(patterns, causes, CAUSES, Space(SIGNED, STEPS & on)) for on in (True, False))
     for z in (coil(0, False) for _ in range(10)):
         assert (chances(aware, z).argmax(), chances(unaware, z).argmax()) == (0, 1)
 
