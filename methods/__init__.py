@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from millbench.methods.prediction.threshold import centred as centred
     from millbench.methods.residual.advice import ResidualAdviser as ResidualAdviser
     from millbench.methods.residual.causes import ResidualCauses as ResidualCauses
+    from millbench.methods.residual.causes import ResidualClassifier as ResidualClassifier
     from millbench.methods.residual.monitor import RelationMonitor as RelationMonitor
     from millbench.methods.residual.plots import plot_breaks as plot_breaks
     from millbench.methods.rivals.detector import ChannelCharts as ChannelCharts

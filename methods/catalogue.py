@@ -113,8 +113,11 @@ def _rival_entries() -> Iterator[MethodEntry]:
 
 
 def _own_entry() -> MethodEntry:
-    finder = f"{_RESIDUAL}.causes:ResidualCauses"
-    targets = {"classify": finder, "cause": finder, "prescribe": f"{_RESIDUAL}.advice:ResidualAdviser"}
+    targets = {
+        "classify": f"{_RESIDUAL}.causes:ResidualClassifier",
+        "cause": f"{_RESIDUAL}.causes:ResidualCauses",
+        "prescribe": f"{_RESIDUAL}.advice:ResidualAdviser",
+    }
     description = "Our own: what the mill's fitted relations leave unexplained"
     return MethodEntry(
         "residual", f"{_RESIDUAL}.monitor:RelationMonitor", {}, (*_MONITORING, *targets), description, targets
