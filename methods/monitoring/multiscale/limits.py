@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import signal, special, stats
+from scipy import special
 
 from millbench.methods.monitoring.limits import SMALLEST_LIMIT
+from millbench.methods.monitoring.multiscale.independence import independent_rows
 from millbench.methods.monitoring.multiscale.time_scales import effective_rows
 from millbench.records.arrays import Floats
 
@@ -50,7 +51,7 @@ def cautious_limits(held_out: Floats, ideals: Sequence[Ideal], confidence: float
     """From held-out statistics of rows that saw about `n_states` independent states of the process."""
     limits = _tail_limits(held_out, ideals, confidence)
     scores = (held_out / limits).max(axis=1)
-    n_alarms = independent_rows(scores) * (1 - confidence)
+    n_alarms = independent_rows(scores[:, None])[0] * (1 - confidence)
     limits *= np.clip(np.quantile(scores, confidence, method="lower"), 0.5, 2) ** (n_alarms / (n_alarms + FEW_ALARMS))
     # Held-out rows cannot show how the relations fare where a slow process has not yet been.
     return limits * _doubts(held_out, ideals) * (1 + (FEW_STATES / n_states) ** 2)
@@ -63,19 +64,9 @@ def exact_limits(healthy: Floats, ideals: Sequence[Ideal], confidence: float) ->
     return np.maximum(limits * float(factor), SMALLEST_LIMIT)
 
 
-def independent_rows(values: Floats) -> float:
-    """How many independent values a series is worth, from its ranks' autocorrelations up to the first negative."""
-    ranks = stats.rankdata(values) - (len(values) + 1) / 2
-    covariances = signal.correlate(ranks, ranks, method="fft")[len(ranks) - 1 :]
-    positive = covariances[: np.argmax(covariances <= 0)]
-    return float(len(values) / (2 * positive.sum() / positive[0] - 1)) if len(positive) else len(values)
-
-
 def independent_states(z: Floats, residuals: Floats) -> float:
     """As many as the middle column has, or fewer if a quarter of the residuals are slower, as group offsets are."""
-    of_values, of_residuals = (
-        [independent_rows(column) for column in each.T[z.any(axis=0)]] for each in (z, residuals)
-    )
+    of_values, of_residuals = (independent_rows(each[:, z.any(axis=0)]) for each in (z, residuals))
     return float(min(np.median(of_values), np.quantile(of_residuals, 0.25)))
 
 
@@ -104,8 +95,6 @@ def _tail_limit(healthy: Floats, ideal: Ideal, share: float) -> float:
 
 def _doubts(healthy: Floats, ideals: Sequence[Ideal]) -> Floats:
     """Factors for limits that rest on few independent values."""
-    n_values = [
-        min(independent_rows(values), len(values) / effective_rows(ideal.scale_rows))
-        for values, ideal in zip(healthy.T, ideals, strict=True)
-    ]
-    return np.array([1 + FEW_VALUES / each for each in n_values])
+    at_most = [len(healthy) / effective_rows(ideal.scale_rows) for ideal in ideals]
+    factors: Floats = 1 + FEW_VALUES / np.minimum(independent_rows(healthy), at_most)
+    return factors

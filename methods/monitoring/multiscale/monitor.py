@@ -14,7 +14,7 @@ from millbench.methods.monitoring.base import BaseMonitor
 from millbench.methods.monitoring.multiscale.group_baseline import from_baseline, within_groups
 from millbench.methods.monitoring.multiscale.limits import Ideal, cautious_limits, exact_limits, independent_states
 from millbench.methods.monitoring.multiscale.model import Memory, ResidualModel, fit_model, summarise
-from millbench.methods.monitoring.multiscale.series import Series
+from millbench.methods.monitoring.multiscale.series import Series, wild_rows
 from millbench.records.arrays import Floats
 from millbench.records.errors import InputError
 
@@ -105,6 +105,8 @@ class ResidualMonitor(BaseMonitor):
         values = self._read_training(X, MOST_WINDOW_VALUES // (1 + max(self.lags, 2)))
         codes = inputs.as_group_codes(groups, len(values))
         quality = np.empty((len(values), 0)) if y is None else self._read_quality(y, len(values))
+        if 0 < (wild := wild_rows(values)).mean() <= 1 - self.confidence:  # more of them are the process's own way
+            values, codes, quality = values[~wild], codes[~wild], quality[~wild]
         self.scaling_ = inputs.Scaling.fit(values, "X")
         series, source = Series.gather(self.scaling_.apply(values), codes)
         self.scales_ = sorted({int(rows) for rows in self.scales if rows * ROWS_PER_SCALE_ROW <= len(values)})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from millbench.methods.arrays import Codes
 from millbench.methods.monitoring.multiscale.series import Series
@@ -38,20 +39,26 @@ class Relations:
 
     @classmethod
     def fit(
-        cls, series: Series, shallower: Sequence["Relations"], order: Codes, least_variances: Floats
+        cls, series: Series, shallower: Sequence["Relations"], order: Codes, least_variances: Floats, drift: Floats
     ) -> "Relations":
-        """With one more lag than the last of `shallower`, which are the relations with 0, 1, ... lags."""
+        """With one more lag than the last of `shallower`, which are the relations with 0, 1, ... lags.
+
+        They also hold if the columns take on standing offsets whose covariance is `drift`.
+        """
         lags, n_columns = len(shallower), len(order)
         n_rows, mean, covariance = series.moments(lags)
-        terms, covariance = _terms(shallower, covariance)
-        allowed = ~terms[:, :n_columns].any(axis=1)
-        weights, variances = np.zeros((len(mean), n_columns)), np.zeros(n_columns)
+        covariance.reshape(1 + lags, n_columns, 1 + lags, n_columns)[:] += drift[:, None]
+        terms = _terms(shallower, len(mean))
+        covariance = terms @ (terms @ covariance).T
+        reads_now = terms[:, :n_columns].T.astype(bool).toarray()
+        allowed, variances = ~reads_now.any(axis=0), np.zeros(n_columns)
+        mixes = np.eye(n_columns, len(covariance))
         for column in order:
             chosen, slopes, variance = regress(covariance, column, np.flatnonzero(allowed), n_rows)
-            weights[:, column] = terms[column] - slopes @ terms[chosen]
+            mixes[column, chosen] = -slopes
             variances[column] = max(variance, least_variances[column], LEAST_VARIANCE)
-            allowed |= terms[:, column] != 0
-        weights /= np.sqrt(variances)
+            allowed |= reads_now[column]
+        weights = (sparse.csr_array(mixes) @ terms).T.toarray(order="C") / np.sqrt(variances)
         by_lag = weights.reshape(1 + lags, n_columns, n_columns)
         return cls(LinearMap(mean, weights), variances, _directions(by_lag[0]), _directions(by_lag.sum(axis=0)))
 
@@ -120,32 +127,19 @@ def _select(covariance: Floats, target: int, candidates: Codes, n_rows: int, mos
     return chosen[:taken], variance
 
 
-def _terms(shallower: Sequence[Relations], window_covariance: Floats) -> tuple[Floats, Floats]:
-    """Candidate terms x window, and the terms' covariance.
+def _terms(shallower: Sequence[Relations], width: int) -> sparse.csr_array:
+    """Candidate terms x window.
 
     They are each value, each change from one row to the next, and the last row's residuals. The last two matter where
     a pair of values tells much and neither does alone, which selection would never find: two slow columns that step
     together, or two fast ones whose difference wanders.
     """
-    width = len(window_covariance)
     n_columns = width // (1 + len(shallower))
-    to_residuals = [(each.whiten.weights * np.sqrt(each.variances)).T for each in shallower[:2]]
-    *starts, n_terms = np.cumsum([width, width - n_columns, *map(len, to_residuals)])
-
-    def derive(rows: Floats) -> None:
-        """The other terms' rows, from the values' rows at the top. In place, as a wide window takes gigabytes."""
-        values, changes, *residuals = np.split(rows, starts)
-        np.subtract(values[:-n_columns], values[n_columns:], out=changes)
-        for weights, target in zip(to_residuals, residuals, strict=True):
-            np.matmul(weights, values[n_columns : n_columns + weights.shape[1]], out=target)
-
-    terms, covariance = np.eye(n_terms, width), np.empty((n_terms, n_terms))
-    derive(terms)
-    covariance[:width, :width] = window_covariance
-    derive(covariance[:, :width])
-    covariance[:width, width:] = covariance[width:, :width].T
-    derive(covariance[:, width:])
-    return terms, covariance
+    values = sparse.eye_array(width, format="csr")
+    earlier = values[n_columns:]
+    to_residuals = [sparse.csr_array((each.whiten.weights * np.sqrt(each.variances)).T) for each in shallower[:2]]
+    residuals = [each @ earlier[: each.shape[1]] for each in to_residuals]
+    return sparse.vstack([values, values[:-n_columns] - earlier, *residuals], format="csr")
 
 
 def _directions(effects: Floats) -> Floats:

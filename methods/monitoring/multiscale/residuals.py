@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from millbench.methods.arrays import Codes, squared_norms
+from millbench.methods.monitoring.multiscale.drift import drift_covariance, drift_factors
 from millbench.methods.monitoring.multiscale.relations import LEAST_VARIANCE, QualityRelations, Relations
 from millbench.methods.monitoring.multiscale.series import Series
 from millbench.records.arrays import Floats
@@ -45,13 +46,15 @@ class Residuals:
 
         # Slowest first: an order that the data set, so that the order of the user's columns has no effect.
         self.order: Codes = np.lexsort((series.z[0], self.mean_steps)) if whole is None else whole.order
+        self.drift_factors: Floats = drift_factors(series.z) if whole is None else whole.drift_factors
+        drift = drift_covariance(series.z, self.drift_factors)
         # A constant column keeps the tiny scale it has. One that moves only in the rows left out must not look
         # constant, or those rows would put the limits out of reach.
         constant = np.count_nonzero(series.z, axis=0) == 0
         self.relations: list[Relations] = []
         for depth in depths:
             least = constant.astype(np.float64) if whole is None else whole.relations[depth].variances / 4
-            self.relations.append(Relations.fit(series, self.relations, self.order, least))
+            self.relations.append(Relations.fit(series, self.relations, self.order, least, drift))
         self.quality = [QualityRelations.fit(series, y, depth) for depth in depths if y.size]
         self.n_free = max(int(np.sum((self.relations[0].variances > LEAST_VARIANCE) & ~constant)), 1)
 

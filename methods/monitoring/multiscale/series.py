@@ -57,6 +57,17 @@ class Series:
         return count, total / count, (products - np.outer(total, total) / count) / (count - 1)
 
 
+def wild_rows(values: Floats) -> NDArray[np.bool_]:
+    """Beyond the middle 96 % of a column by 1.5 times its width, which is 8 standard deviations of a normal one.
+
+    One such value would make its column's spread too wide for any fault to show.
+    """
+    low, high = np.quantile(values, [0.02, 0.98], axis=0)
+    reach = np.where(high > low, 1.5 * (high - low), np.inf)
+    wild: NDArray[np.bool_] = ((values < low - reach) | (values > high + reach)).any(axis=1)
+    return wild
+
+
 def _ages(starts: NDArray[np.bool_]) -> Codes:
     rows = np.arange(len(starts))
     return rows - np.maximum.accumulate(np.where(starts, rows, 0))

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
-from millbench.methods.arrays import Codes, squared_norms
+from millbench.methods.arrays import squared_norms
+from millbench.methods.monitoring.multiscale.clearing import moving_average
 from millbench.methods.monitoring.multiscale.residuals import STILLEST, Evidence, Signs
 from millbench.records.arrays import Floats
-from millbench.records.kernels import cached_kernel
 
 LEAST_STILLNESS_SPREAD = 0.1
-DOUBT_ROWS = 50  # a variance that rests on this few independent rows is doubled
+DOUBT_ROWS = 15  # a variance that rests on this few independent rows is doubled
+NOISE_WANDER = 0.07  # no plant holds a variance closer than this share, and 400 rows cannot measure it closer
+
+Averages: TypeAlias = tuple[Floats, Floats]  # where the levels and the sizes stand after a group's latest row
 
 
 @dataclass(frozen=True)
@@ -41,28 +46,27 @@ class HealthySizes:
         return cls(means, np.sqrt(np.maximum(variances, least)), tails)
 
 
-@dataclass(frozen=True)
-class Averages:
-    """Where a time scale stands after a group's latest row."""
-
-    levels: Floats
-    sizes: Floats
-
-
 def average(
-    signs: Signs, scale_rows: int, usual: HealthySizes, before: Averages | None
-) -> tuple[Signs, Averages | None]:
+    signs: Signs, scale_rows: int, usual: HealthySizes, before: Averages | None, trust: Floats | None = None
+) -> tuple[Signs, Averages]:
     """Levels, of unit variance if the signs are white, and the logarithm of sizes where they are over the usual.
 
-    The logarithm of an exponentially weighted mean of chi-square values has next to no skew.
+    The logarithm of an exponentially weighted mean of chi-square values has next to no skew. With the `trust` of each
+    level and size, an average restarts when its fault has ended.
     """
-    start = Averages(np.zeros(signs.levels.shape[1]), usual.means)
-    before = before or start
-    levels = _moving_average(signs.levels, signs.ages, 1 / scale_rows, start.levels, before.levels)
-    sizes = _moving_average(signs.sizes, signs.ages, 1 / scale_rows, start.sizes, before.sizes)
-    after = Averages(levels[-1].copy(), sizes[-1].copy()) if len(levels) else None
+    n_levels, n_columns = signs.levels.shape[1], signs.levels.shape[1] // 3
+    trust = np.zeros(n_levels + len(usual.means)) if trust is None else trust
+    if before is None:
+        before = np.zeros((3, n_levels)), np.outer([1.0, 0, 0], np.ones(len(usual.means)))
+    after = before[0].copy(), before[1].copy()
+    levels = moving_average(signs.levels, signs.ages, scale_rows, False, trust[:n_levels], after[0])
+    sizes = moving_average(signs.sizes / usual.means, signs.ages, scale_rows, True, trust[n_levels:], after[1])
+    # The share of a level that is healthy wander is no noise, or what the levels allow would alarm here.
+    wander = np.square(levels[:, : 2 * n_columns]) * (1 - trust[: 2 * n_columns])
+    sizes[:, :n_columns] -= wander[:, n_columns:] / usual.means[:n_columns]
+    sizes[:, -1] -= wander[:, :n_columns].sum(axis=1) / usual.means[-1]
     levels /= np.sqrt((1 - (1 - 1 / scale_rows) ** (2 * signs.ages + 2)) / effective_rows(scale_rows))[:, None]
-    return Signs(levels, np.log(np.maximum(sizes / usual.means, 1)), signs.ages), after
+    return Signs(levels, np.log(np.maximum(sizes, 1)), signs.ages), after
 
 
 def effective_rows(scale_rows: int) -> int:
@@ -93,6 +97,7 @@ class TimeScale:
     level_spreads: Floats
     size_spreads: Floats
     whitening: Floats  # of the averaged residuals
+    trust: Floats  # one over the long-run variance of each level, then of each size
 
     @classmethod
     def fit(cls, tallies: Sequence[Tally], rows: int, usual: HealthySizes, n_free: int) -> "TimeScale":
@@ -101,17 +106,19 @@ class TimeScale:
         levels = np.maximum(sum(each.levels for each in tallies) / count, 1)
         white = usual.spreads**2 / effective_rows(rows)
         sizes = np.maximum(sum(each.sizes for each in tallies) / count / white, 1)
-        level_spreads, size_spreads = np.sqrt(_doubted(levels, count)), np.sqrt(white * _doubted(sizes, count))
+        level_spreads = np.sqrt(_doubted(levels, count))
+        size_spreads = np.sqrt(white * _doubted(sizes, count) + NOISE_WANDER**2)
 
         # Slow healthy wander has directions of its own. They are believed as far as the rows can pin them down.
         spreads = level_spreads[: len(level_spreads) // 3]
         correlation = sum(each.products for each in tallies) / np.outer(spreads, spreads) / (count + n_free * rows)
         np.fill_diagonal(correlation, 1)
-        whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T / spreads[:, None]
-        return cls(rows, usual, level_spreads, size_spreads, whitening)
+        whitening = dtrtri(np.linalg.cholesky(correlation).T)[0] / spreads[:, None]
+        trust = 1 / np.append(level_spreads**2, size_spreads**2 * effective_rows(rows))
+        return cls(rows, usual, level_spreads, size_spreads, whitening, trust)
 
-    def watch(self, signs: Signs, before: Averages | None) -> tuple[Evidence, Averages | None]:
-        averaged, after = average(signs, self.rows, self.usual, before)
+    def watch(self, signs: Signs, before: Averages | None) -> tuple[Evidence, Averages]:
+        averaged, after = average(signs, self.rows, self.usual, before, self.trust)
         n_columns = len(self.whitening)
         _, onset, settled = np.hsplit(np.square(averaged.levels / self.level_spreads), 3)
         sizes = np.square(averaged.sizes / self.size_spreads)
@@ -128,16 +135,3 @@ def _doubted(ratios: Floats, count: int) -> Floats:
     """Variances over those of white signs, widened. One that is r times as large rests on r times fewer rows."""
     widened: Floats = ratios * (1 + DOUBT_ROWS * (ratios - 1) / count)
     return widened
-
-
-@cached_kernel()
-def _moving_average(values: Floats, ages: Codes, weight: float, start: Floats, before: Floats) -> Floats:
-    """Exponentially weighted, skipping NaN. It goes on from `before`, and from `start` wherever a group begins."""
-    averages = np.empty(values.shape)
-    current = before.copy()
-    for row in range(len(values)):
-        for column in range(len(current)):
-            previous = current[column] if ages[row] else start[column]
-            step = 0.0 if np.isnan(values[row, column]) else weight * (values[row, column] - previous)
-            averages[row, column] = current[column] = previous + step
-    return averages

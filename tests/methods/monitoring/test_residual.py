@@ -12,7 +12,7 @@ from millbench.examples.residual_monitor import Process
 from millbench.methods import ResidualMonitor
 from millbench.methods.monitoring.multiscale import series
 from millbench.methods.monitoring.multiscale.group_baseline import within_groups
-from millbench.methods.monitoring.multiscale.limits import independent_rows
+from millbench.methods.monitoring.multiscale.independence import independent_rows
 from millbench.methods.monitoring.multiscale.relations import regress
 from millbench.records.errors import InputError
 
@@ -57,7 +57,8 @@ def test_joint_level_is_the_multivariate_ewma_chart_of_the_true_shocks(monitor):
     shocks = pd.DataFrame(new[1:] - new[:-1] @ DYNAMICS.T)
     averaged = shocks.ewm(alpha=1 / 4, adjust=False).mean().to_numpy()
     expected = mahalanobis(averaged, SHOCKS * (1 / 4) / (2 - 1 / 4))
-    np.testing.assert_allclose(monitor.statistics(new).joint_level_4[51:], expected[50:], rtol=0.1, atol=0.3)
+    agrees = np.isclose(monitor.statistics(new).joint_level_4[51:], expected[50:], rtol=0.1, atol=0.3)
+    assert agrees.mean() > 0.98  # now and then a healthy average restarts
 
 
 def test_each_statistic_takes_a_like_share_of_the_false_alarms(monitor):
@@ -94,7 +95,7 @@ def test_a_slow_difference_between_two_fast_columns_is_whitened():
 
 
 def test_independent_rows_match_the_closed_form():
-    assert independent_rows(var(50_000)[:, 0]) == pytest.approx(50_000 * (1 - 0.9) / (1 + 0.9), rel=0.2)
+    assert independent_rows(var(50_000))[[0, 3]] == pytest.approx([50_000 * (1 - 0.9) / (1 + 0.9), 50_000], rel=0.2)
 
 
 @pytest.mark.parametrize(("n_groups", "n_rows", "offsets"), [(1, 40, 0), (1, 600, 0), (150, 6, 3), (400, 1, 3)])
@@ -166,6 +167,37 @@ def test_one_wild_row_is_forgotten_however_large(monitor):
     new[100, 1] = 1e9
     assert monitor.alarms(new)[100]
     assert (monitor.alarms(new) & ~before)[200:].sum() < 5
+
+
+@pytest.mark.parametrize("kind", ["level", "noise", "stuck"])
+def test_the_alarm_lasts_as_long_as_the_fault_and_then_clears(monitor, kind):
+    new = var(700, seed=1)
+    new[100:400, 3] += {"level": 5, "noise": 4 * var(300, seed=2)[:, 3], "stuck": -new[100:400, 3]}[kind]
+    alarms = monitor.alarms(new)
+    assert alarms[110:400].all()
+    assert alarms[470:600].mean() < 0.04
+
+
+def warming(seed):
+    """Beside the settled columns: two thermometers on one warming part, and a random walk that starts off."""
+    rng, rows = np.random.default_rng(seed), np.arange(1500)
+    heat = 10 * -np.expm1(-rows / 1000)[:, None] + 0.05 * rng.normal(size=(1500, 2))
+    return np.column_stack([var(1500, seed), heat, np.cumsum(rng.normal(0.1, 1, 1500))])
+
+
+def test_columns_that_drifted_in_training_may_drift_on_and_are_still_watched():
+    runs = [warming(seed) for seed in range(8)]
+    fits = [(ResidualMonitor().fit(rows[:400]), rows[400:]) for rows in runs]
+    assert np.median([monitor.alarms(new).mean() for monitor, new in fits]) < 0.02
+    for column, shift in {3: 2, 4: 0.5}.items():  # a settled column; one of the thermometers, by far less than it warms
+        fault = shift * np.outer(np.arange(1100) >= 500, np.eye(7)[column])
+        assert np.median([monitor.alarms(new + fault)[520:].mean() for monitor, new in fits]) > 0.95
+
+
+def test_a_wild_training_value_does_not_blind_its_own_column():
+    X = var(500)
+    X[250, 3] = 9999
+    assert ResidualMonitor().fit(X).alarms(var(300, seed=1) + 2 * np.eye(4)[3])[50:].mean() > 0.95
 
 
 def test_a_row_depends_only_on_earlier_rows_of_its_group(monkeypatch):
