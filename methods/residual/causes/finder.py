@@ -19,6 +19,7 @@ from millbench.records.line import Line
 
 MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
+FEW_CASES_MARGIN = 0.3  # with one case of each fault, the next may be this much stranger than with many
 
 
 @dataclass(eq=False, repr=False)
@@ -96,7 +97,11 @@ class ResidualClassifier(ResidualCauses):
 
     pair_causes: bool = False
     check_ledger: bool = False
-    fit_labelled = ResidualCauses.fit_cases
+
+    def fit_labelled(self, line: Line, healthy: Iterable[Coil], labelled: Ledger) -> Self:
+        counts = self.fit_cases(line, healthy, labelled).learner_.counts
+        self.learner_.limit *= 1 + FEW_CASES_MARGIN / float(np.median(counts[counts > 0]))
+        return self
 
     def classify(self, coil: Coil) -> str:
         """The likeliest fault, or "unknown" if no case fits or nothing clearly shows. The coil may be in the mill."""
