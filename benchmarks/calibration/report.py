@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from matplotlib.figure import Figure
-
+from millbench.benchmarks.calibration.charts import error_charts, implausible_charts
 from millbench.benchmarks.calibration.findings import Calibrated, error_sizes
-from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table
-from millbench.scenarios.plant.calibration import FOLDS, Calibration
-from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
+from millbench.benchmarks.output.blocks import Block, Heading, Marked, Table
+from millbench.scenarios.plant.calibration import FOLDS
 
 _UNITS = {"pct": "%", "k": "K", "um": "um"}
 
@@ -25,6 +22,8 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
     yield from done.findings()
     yield from done.omissions()
 
+    yield from implausible_charts(found.usual_errors)
+
     yield Heading("Errors on coils that were not fitted")
     yield (
         f"The coils are cut into up to {FOLDS} runs in rolling order, and each is predicted by a fit to the others. "
@@ -34,7 +33,9 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
     if found.held_out_errors.empty:
         yield "No coil could be predicted so: that needs two coils of one grade."
     else:
-        yield Plot(_error_plot(found), "Errors in force and exit temperature, coil by coil")
+        yield from error_charts(found.held_out_errors, "Coils that were not fitted")
+        if done.check_errors is not None:
+            yield from error_charts(done.check_errors, "The second data set")
         before, checked = error_sizes(found.start_errors)["rms"], done.check_errors
         second = {} if checked is None else {"rms, second data set": error_sizes(checked)["rms"]}
         sizes = error_sizes(found.held_out_errors).rename(columns={"p95": "95 % within"})
@@ -94,18 +95,3 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
             ("feature", "plant's median", "simulated median", "ROC AUC alone"),
             [(e.feature, f"{e.real:.4g}", f"{e.simulated:.4g}", f"{e.roc_auc:.2f}") for e in likeness.giveaways],
         )
-
-
-def _error_plot(found: Calibration) -> Figure:
-    figure = Figure(figsize=(9.5, 3.0), layout="constrained")
-    panels = [("force", "force, rms over the stands, %", FORCE_LIMIT_PCT), ("fdt", "FDT, K", FDT_LIMIT_K)]
-    panels = [panel for panel in panels if not found.held_out_errors.filter(like=panel[0]).empty]
-    for axes, (kind, label, good) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        axes.axhspan(0, good, color="#dcf1e0")
-        for errors, name, colour in ((found.start_errors, "start", "#a0a8b4"), (found.held_out_errors, "fitted", "C0")):
-            values = errors.filter(like=kind).fillna(0.0).to_numpy()
-            sizes = np.sqrt((values**2).mean(axis=1))
-            axes.plot(np.arange(1, len(sizes) + 1), sizes, ".", color=colour, label=name)
-        axes.set(xlabel="coil, in rolling order", ylabel=f"error in {label}")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper", frameon=False)
-    return figure

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,49 +10,12 @@ from scipy.special import ndtri
 
 from millbench.benchmarks.comparison.findings import FaultChange, Gate, GateVerdict
 from millbench.benchmarks.scoring.estimates import estimates, groups_of, is_per_case
-from millbench.benchmarks.scoring.intervals import RANGES, TAIL, Interval
-from millbench.benchmarks.scoring.jackknife import Estimate
+from millbench.benchmarks.scoring.intervals import TAIL
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.scoring.paired import Paired
 
 _POWER = 0.8  # by the normal formula; the scatter of the interval's own length costs a few points of it
 _ROUNDING = 1e-9
-
-
-@dataclass(frozen=True)
-class Paired:
-    base: Estimate
-    new: Estimate
-    metric: Metric
-
-    @cached_property
-    def difference(self) -> Estimate:
-        return self.new.minus(self.base)
-
-    @property
-    def loss(self) -> float:
-        return -self.metric.sign * self.difference.value
-
-    def interval(self, tail: float) -> Interval:
-        low, high = self.difference.interval("difference", tail)
-        if low is None or high is None:
-            return None, None
-        if low == high:
-            # Every campaign gave the same difference. Clopper and Pearson's bound says how many of all campaigns must
-            # do so, and the others may give the opposite. This is the sign test.
-            low, high = sorted((low, low * (2 * tail ** (1 / self.difference.blocks) - 1)))
-        least, most = RANGES[self.metric.scale]
-        return max(low, least - most), min(high, most - least)
-
-    def loss_interval(self, tail: float) -> tuple[float, float] | None:
-        low, high = self.interval(tail)
-        if low is None or high is None:
-            return None
-        return (-high, -low) if self.metric.higher_is_better else (low, high)
-
-    def fields(self, tail: float) -> dict[str, Any]:
-        low, high = self.interval(tail)
-        values = {"base": self.base.value, "new": self.new.value, "difference": self.difference.value}
-        return values | {"low": low, "high": high, "n": self.new.cases}
 
 
 @dataclass(frozen=True)

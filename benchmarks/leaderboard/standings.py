@@ -9,7 +9,6 @@ from statistics import fmean, stdev
 import pandas as pd
 from scipy.special import stdtrit
 
-from millbench.benchmarks.comparison.judging import Paired
 from millbench.benchmarks.leaderboard.pooling import Entry, Pool, mean_of
 from millbench.benchmarks.reports.scorecard import Row
 from millbench.benchmarks.reports.wording import conditions
@@ -17,6 +16,7 @@ from millbench.benchmarks.scoring.estimates import estimates
 from millbench.benchmarks.scoring.intervals import RANGES, TAIL
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.scoring.metric import Metric
+from millbench.benchmarks.scoring.paired import Paired
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 

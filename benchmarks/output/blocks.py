@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Tone = Literal["good", "bad", "open"]
+_LONGEST_WORD = 28
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,14 @@ def template(path: Path) -> Template:
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     templates.filters["kind"] = lambda block: type(block).__name__
+    templates.filters["breakable"] = _breakable
     return templates.get_template(path.name)
+
+
+def _breakable(cell: object) -> object:
+    """A checksum or a long name may break anywhere, so that its table fits the page. A number may not."""
+    is_long = any(len(word) > _LONGEST_WORD for word in str(cell).split())
+    return Markup('<span class="long">{}</span>').format(cell) if is_long else cell
 
 
 def page(title: str, blocks: Iterable[Block], *own_scripts: Path) -> bytes:

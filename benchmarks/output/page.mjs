@@ -37,9 +37,13 @@ for (const place of document.querySelectorAll(".chart[data-option]")) {
   nearing.observe(place);
 }
 
+let folded = [];
+
 // No script runs between the paper's layout and the print, so the page takes the paper's width beforehand.
 function fitCharts(printing) {
   document.body.classList.toggle("printing", printing);
+  if (printing) folded = [...document.querySelectorAll("details:not([open])")];
+  for (const details of folded) details.open = printing;
   for (const place of document.querySelectorAll(".chart")) {
     if (!place.checkVisibility()) continue;
     drawWaiting(place);
@@ -52,4 +56,3 @@ function fitCharts(printing) {
 }
 addEventListener("beforeprint", () => fitCharts(true));
 addEventListener("afterprint", () => fitCharts(false));
-document.body.classList.add("ready");

@@ -26,7 +26,8 @@ def packed_echarts() -> str:
 
 
 def page_script(*others: Path) -> str:
-    return "\n".join(path.read_text(encoding="utf-8") for path in (Path(__file__).with_name("page.mjs"), *others))
+    texts = [path.read_text(encoding="utf-8") for path in (Path(__file__).with_name("page.mjs"), *others)]
+    return "\n".join([*texts, 'document.body.classList.add("ready");'])
 
 
 def allowed(script: str) -> str:

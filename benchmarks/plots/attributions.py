@@ -54,7 +54,7 @@ def plot_waterfalls(row: pd.Series, prediction: float, attributions: Mapping[str
 
 
 def _panels(titles: Sequence[str], rows: int, row_height: float = 0.3) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(0.6 + 5.4 * len(titles), 1.3 + row_height * rows), layout="constrained")
+    figure = Figure(figsize=(max(6, 0.6 + 4.4 * len(titles)), 1.3 + row_height * rows), layout="constrained")
     panels = list(figure.subplots(1, len(titles), sharex=True, squeeze=False)[0])
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(title, parse_math=False)

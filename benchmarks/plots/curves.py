@@ -24,7 +24,7 @@ def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, ND
     panels = [drawn] if len(drawn) <= len(_COLOURS) else list(families.values())
     columns = min(3, len(panels))
     rows = ceil(len(panels) / columns)
-    figure = Figure(figsize=(max(6, 4 * columns), 0.7 + 3.3 * rows), layout="constrained")
+    figure = Figure(figsize=(max(6, 3 * columns), 0.7 + (3.3 if rows == 1 else 2.0) * rows), layout="constrained")
     for place, methods in enumerate(panels):
         axes = figure.add_subplot(rows, columns, place + 1, xscale="log", xlim=(_TICKS[0], 1), ylim=(0, 1))
         axes.set_prop_cycle(color=_COLOURS)

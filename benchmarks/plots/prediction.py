@@ -14,7 +14,7 @@ from millbench.records.arrays import Flags, Floats
 
 def plot_prediction(defective: Flags, probabilities: Mapping[str, Floats]) -> Figure:
     """Each method's probabilities for the same segments. The confusion matrix is the first method's."""
-    figure = Figure(figsize=(12, 4), layout="constrained")
+    figure = Figure(figsize=(9.5, 3.4), layout="constrained")
     roc, precise, counts = figure.subplots(1, 3)
     for said in probabilities.values():
         roc.plot(*roc_curve(defective, said)[:2])
@@ -23,11 +23,11 @@ def plot_prediction(defective: Flags, probabilities: Mapping[str, Floats]) -> Fi
     roc.plot([0, 1], [0, 1], ":", color="grey")
     precise.axhline(float(defective.mean()), linestyle=":", color="grey")
     roc.set(title="ROC", xlabel="sound segments flagged", ylabel="defective segments flagged")
-    precise.set(title=f"Precision and recall, {defective.mean():.1%} defective", xlabel="recall", ylabel="precision")
+    precise.set(title=f"Precision: {defective.mean():.1%} defective", xlabel="recall", ylabel="precision")
     for axes in (roc, precise):
         axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
         open_frame(axes)
-    as_plain_text(roc.legend(roc.lines, [*probabilities, "chance"], frameon=False, loc="lower right"))
+    as_plain_text(roc.legend(roc.lines, [*probabilities, "chance"], frameon=False, loc="lower right", fontsize="small"))
     method, said = next(iter(probabilities.items()))
     _draw_confusion(counts, defective, said)
     counts.set_title(method, parse_math=False)

@@ -25,7 +25,7 @@ def plot_side_by_side(answers: pd.DataFrame, quality: pd.Series | None = None, t
     panels = len(answers) + (quality is not None)
     columns = 1 if panels <= 3 else 2
     rows = ceil(panels / columns)
-    figure = Figure(figsize=(11, 1.3 + 1.7 * rows), layout="constrained")
+    figure = Figure(figsize=(9, 1.4 + 1.6 * rows), layout="constrained")
     grid = figure.subplots(rows, columns, sharex=True, squeeze=False).ravel()
     for axes in grid[panels:]:
         axes.remove()
@@ -47,7 +47,7 @@ def plot_side_by_side(answers: pd.DataFrame, quality: pd.Series | None = None, t
         ),
         Patch(color=ACTIVE_COLOUR, label="fault active"),
     ]
-    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
     for axes in grid[max(panels - columns, 0) : panels]:
         axes.set_xlabel("time (s)")
     figure.suptitle(title, parse_math=False)
@@ -58,12 +58,16 @@ def _draw(axes: Axes, answer: pd.Series) -> None:
     time_s, score, alarm = answer[["shown_time_s", "shown_score", "shown_alarm"]]
     limits = {style: answer[name] for name, (_, style) in _LIMITS.items() if np.isfinite(answer.get(name, np.nan))}
     # Linear up to the limits and logarithmic above them, as an obvious fault scores thousands of times as much.
-    axes.set_yscale("symlog", linthresh=max(map(abs, limits.values()), default=0.0) or 1.0)
+    linear_to = max(map(abs, limits.values()), default=0.0) or 1.0
+    axes.set_yscale("symlog", linthresh=linear_to)
     axes.yaxis.set_major_formatter(FormatStrFormatter("%.3g"))
     axes.yaxis.set_minor_locator(NullLocator())
     axes.plot(time_s, score, color=BLUE, linewidth=0.8)
     axes.plot(time_s[alarm], score[alarm], ".", color=RED, markersize=2.5)
     for style, limit in limits.items():
         axes.axhline(limit, color="black", linewidth=0.8, linestyle=style)
+    # A power of ten well within the linear part would stand on the label of 0.
+    low, high = axes.get_ylim()
+    axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high and not 0 < abs(tick) < linear_to / 2])
     unwarned = answer.get("unwarned_rate", np.nan)
     titled(axes, f"{answer['method']}: {unwarned:.0%} unwarned" if np.isfinite(unwarned) else answer["method"])

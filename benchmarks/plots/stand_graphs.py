@@ -15,7 +15,7 @@ from millbench.methods.graph.line_order import INVARIANTS, stage_features
 from millbench.methods.plot_style import BLUE, RED
 from millbench.records.line import Line
 
-_COLUMNS = 4
+_COLUMNS = 3  # more would leave the labels too small on A4
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": "arc3,rad=0.12", "mutation_scale": 11, "zorder": 2}
 _STYLES: dict[str, dict[str, Any]] = {
     "right": {"color": BLUE, "linewidth": 1.8},
@@ -35,7 +35,7 @@ def plot_stand_graphs(found: nx.DiGraph, line: Line, title: str = "") -> Figure:
 
     _, *stands = stage_features(line).items()
     rows = ceil((len(stands) + 1) / _COLUMNS)
-    figure = Figure(figsize=(3.3 * _COLUMNS, 0.4 + 3.1 * rows), layout="constrained")
+    figure = Figure(figsize=(2.8 * _COLUMNS, 0.4 + 2.6 * rows), layout="constrained")
     for place, (stand, features) in enumerate(stands, start=1):
         axes = figure.add_subplot(rows, _COLUMNS, place, title=stand.upper(), xlim=(-1.4, 1.4), ylim=(-1.2, 1.2))
         _draw(axes, [*INVARIANTS, *features], verdicts)

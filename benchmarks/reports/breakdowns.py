@@ -1,31 +1,29 @@
 """A track's headline figure by method, by fault and by severity, laid out for the page."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import ceil
+from typing import TypeVar
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 
-from millbench.benchmarks.reports.charts import Axis, across, path, up
+from millbench.benchmarks.output.charts import Curve, Option, Tone, trend
+from millbench.benchmarks.output.charts.heat import shade
 from millbench.benchmarks.reports.scorecard import Row, Scorecard
+from millbench.benchmarks.reports.wording import featured, is_informed
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 
-_SHADES = colormaps["OrRd"]
-_DARK = 0.72  # from this shade on, white text has the better contrast
-
-
-@dataclass(frozen=True)
-class Curve:
-    method: str
-    line: str
-    points: list[tuple[float, Row]]  # place across, figure
+_Item = TypeVar("_Item")
 
 
 class Breakdown:
+    shade = staticmethod(shade)
+
     def __init__(self, scorecard: Scorecard, track: str) -> None:
         self.track, self.metric, self.methods = track, TRACKS[track].headline, scorecard.ranking(track)
-        self.contenders = [method for method in self.methods if method != ORACLE]
+        self.featured = featured(scorecard, track)
+        others = [method for method in self.methods if method not in (ORACLE, *self.featured)]
+        self.contenders = [*self.featured, *others]
         rows = [row for row in scorecard.rows if (row.track, row.metric) == (track, self.metric.name)]
         self._rows = {(row.method, row.group): row for row in rows}
         self.cases = {row.group: row.n for row in sorted(rows, key=lambda row: row.n)}  # by group
@@ -33,7 +31,6 @@ class Breakdown:
         # One scale serves all the charts of a track.
         ends = [end for row in rows for end in (row.value, row.low, row.high) if end is not None]
         self.low, self.high = min([0.0, *ends]), 1.0 if self.metric.is_fraction else max([1.0, *ends])
-        self.bar = Axis(self.low, self.high, 100)
 
     def row(self, method: str, group: str) -> Row | None:
         return self._rows.get((method, group))
@@ -56,30 +53,38 @@ class Breakdown:
 
         return sorted(self.groups("fault"), key=ease)
 
+    def severities(self) -> list[str]:
+        return sorted(self.groups("severity"), key=_level)
+
+    def share(self, value: float) -> float:
+        """Of the way along the track's scale."""
+        return (value - self.low) / (self.high - self.low)
+
     def badness(self, value: float) -> float:
-        share = (value - self.low) / (self.high - self.low)
-        return 1 - share if self.metric.higher_is_better else share
+        return 1 - self.share(value) if self.metric.higher_is_better else self.share(value)
 
-    def shade(self, badness: float) -> str:
-        return f"background:{to_hex(_SHADES(float(badness)))};color:{'#fff' if badness >= _DARK else '#000'}"
+    @staticmethod
+    def in_tables(columns: Sequence[_Item], most: int) -> list[Sequence[_Item]]:
+        """The columns, dealt evenly into as few tables as fit a sheet of A4."""
+        width = ceil(len(columns) / ceil(len(columns) / most)) if columns else 1
+        return [columns[start : start + width] for start in range(0, len(columns), width)]
 
-    @property
-    def severity_axes(self) -> tuple[Axis, Axis]:
-        """Levels are spaced evenly, as suites space them roughly by ratio."""
-        return across(-0.3, len(self.groups("severity")) - 0.7), up(self.low, self.high)
+    def severity_chart(self) -> Option:
+        """Of the featured methods, the best of the others, and the baselines."""
+        baselines = [name for name in self.contenders if name in TRACKS[self.track].baselines]
+        others = [
+            name for name in self.contenders if name not in (*self.featured, *baselines) and not is_informed(name)
+        ]
+        shown: dict[Tone, list[str]] = {"chosen": self.featured, "normal": others, "reference": baselines}
+        curves = []
+        for tone, names in shown.items():
+            for place, name in enumerate(names[:2]):
+                rows = [row for group in self.severities() if (row := self.row(name, group))]
+                levels, values = [_level(row.group) for row in rows], [row.value for row in rows]
+                curves.append(Curve(name, levels, values, tone, "dashed" if place else "line"))
+        label = f"{self.metric.title} ({'higher' if self.metric.higher_is_better else 'lower'} is better)"
+        return trend(curves, "severity", label, y_range=(self.low, self.high), zoom=False)
 
-    def severity_ticks(self) -> list[tuple[float, str]]:
-        x, _ = self.severity_axes
-        return [(float(x.place(place)), f"{level:g}") for place, (level, _) in enumerate(self._levels())]
 
-    def curves(self) -> list[Curve]:
-        return [self._curve(method) for method in self.contenders]
-
-    def _curve(self, method: str) -> Curve:
-        x, y = self.severity_axes
-        found = [(place, row) for place, (_, group) in enumerate(self._levels()) if (row := self.row(method, group))]
-        line = path(x, y, [place for place, _ in found], [row.value for _, row in found])
-        return Curve(method, line, [(float(x.place(place)), row) for place, row in found])
-
-    def _levels(self) -> list[tuple[float, str]]:
-        return sorted((float(group.removeprefix("severity:")), group) for group in self.groups("severity"))
+def _level(group: str) -> float:
+    return float(group.removeprefix("severity:"))

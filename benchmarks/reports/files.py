@@ -6,13 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from millbench.benchmarks.reports.pages import report_page, scorecard_page
+from millbench.benchmarks.reports.pages import scorecard_page
+from millbench.benchmarks.reports.paired_ranking import PairedRanking
 from millbench.benchmarks.reports.papers import PAPERS, PICTURES
 from millbench.benchmarks.reports.publishing import badge, run_junit, summary_page
+from millbench.benchmarks.reports.report import report_page
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.runner.kept_scores import SCORES_FILE, join_scores
 from millbench.benchmarks.runner.result import Result
 from millbench.benchmarks.runner.sources import PreparedData
+from millbench.benchmarks.tracks.monitoring.shown_answer import WORST
 
 REPORT_FILES = (
     "scorecard.json",
@@ -38,9 +41,11 @@ def write_reports(
     timings: Mapping[str, float],
 ) -> None:
     every_case = pd.concat(cases, names=["track", None]).reset_index("track")
+    every_case = every_case.loc[:, ~every_case.columns.str.startswith(WORST)]
     every_case.to_parquet(folder / "cases.parquet", index=False)
     if kept := [each.scores for each in results if isinstance(each.scores, Path)]:
         join_scores(kept, folder / SCORES_FILE)
+    rankings = {track: PairedRanking(scorecard, track, cases[track]) for track in scorecard.tracks()}
     # Pictures and single cases are those of the first fit.
     cases = {track: table[table["fit"] == 0] for track, table in cases.items()}
     prepared, pictures = [each for each in prepared if not each.source.fit], []
@@ -50,7 +55,7 @@ def write_reports(
             if first and (figure := picture.draw(cases, first)) is not None:
                 figure.savefig(folder / name, dpi=100)
                 pictures.append(folder / name)
-    (folder / "report.html").write_bytes(report_page(scorecard, cases, prepared, pictures))
+    (folder / "report.html").write_bytes(report_page(scorecard, rankings, cases, prepared, pictures))
     timed = ("method", "mill", "fit", "cached", "seconds", "answer_seconds")
     tasks = [{name: getattr(each, name) for name in timed} for each in results]
     texts = {

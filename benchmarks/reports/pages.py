@@ -1,21 +1,14 @@
-"""The whole scorecard as a page: ``scorecard.md`` and ``report.html``."""
+"""The whole scorecard as tables: ``scorecard.md``, and what a notebook shows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pandas as pd
-from markupsafe import Markup
-
-from millbench.benchmarks.output.blocks import Block, Heading, Table, fragment, markdown, page, template
-from millbench.benchmarks.reports import charts, wording
-from millbench.benchmarks.reports.breakdowns import Breakdown
+from millbench.benchmarks.output.blocks import Block, Heading, Table, fragment, markdown
+from millbench.benchmarks.reports import wording
 from millbench.benchmarks.reports.papers import paper_blocks
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.reports.wording import formatted, headline_metrics, omissions
-from millbench.benchmarks.reports.worst_cases import worst_cases
-from millbench.benchmarks.runner.sources import PreparedData
 from millbench.benchmarks.scoring.jackknife import LEAST_BLOCKS
-from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 from millbench.methods.catalogue import METHODS
 
@@ -25,35 +18,17 @@ _MOST_COLUMNS = 8
 def scorecard_page(scorecard: Scorecard, pictures: Sequence[Path] = ()) -> str:
     tracks = (block for track in scorecard.tracks() for block in _track(scorecard, track))
     return markdown(
-        f"Scorecard: {scorecard.suite}", [*_opening(scorecard), *tracks, *paper_blocks(scorecard, pictures)]
+        f"Scorecard: {scorecard.suite}",
+        [*conditions(scorecard), *failures(scorecard), *tracks, *paper_blocks(scorecard, pictures)],
     )
-
-
-def report_page(
-    scorecard: Scorecard, cases: Mapping[str, pd.DataFrame], prepared: Sequence[PreparedData], pictures: Sequence[Path]
-) -> bytes:
-    shared = {"wording": wording, "charts": charts, "ORACLE": ORACLE, "TRACKS": TRACKS, "is_known": pd.notna}
-    of_track = template(Path(__file__).with_name("track.html.jinja"))
-
-    def blocks() -> Iterator[Block]:
-        yield from _opening(scorecard)
-        for track in scorecard.tracks():
-            breakdown, worst = Breakdown(scorecard, track), worst_cases(scorecard, track, cases[track], prepared)
-            yield Heading(track.capitalize(), anchor=track)
-            yield Markup(of_track.render(shared, scorecard=scorecard, breakdown=breakdown, worst=worst))
-        for place, block in enumerate(paper_blocks(scorecard, pictures)):
-            yield Heading(block.text, anchor="studies") if not place and isinstance(block, Heading) else block
-        yield ", ".join(f"{name} {version}" for name, version in scorecard.versions.items())
-
-    return page(f"Scorecard: {scorecard.suite}", blocks())
 
 
 def notebook_view(scorecard: Scorecard) -> str:
     totals = (block for track in scorecard.tracks() for block in _totals(scorecard, track))
-    return fragment([next(_opening(scorecard)), *omissions(scorecard), *_failures(scorecard), *totals])
+    return fragment([next(conditions(scorecard)), *omissions(scorecard), *failures(scorecard), *totals])
 
 
-def _opening(scorecard: Scorecard) -> Iterator[Block]:
+def conditions(scorecard: Scorecard) -> Iterator[Block]:
     yield (
         f"millbench {scorecard.versions['millbench']}, seed {scorecard.seed}, {scorecard.split} split. "
         "Test coils are shown "
@@ -79,10 +54,9 @@ def _opening(scorecard: Scorecard) -> Iterator[Block]:
         ],
     )
     yield from omissions(scorecard)
-    yield from _failures(scorecard)
 
 
-def _failures(scorecard: Scorecard) -> Iterator[Block]:
+def failures(scorecard: Scorecard) -> Iterator[Block]:
     if scorecard.failures:
         yield Heading("Failures")
         yield "These coils count as the worst possible answer. failures.txt has the tracebacks."

@@ -6,7 +6,7 @@ from html import escape
 from millbench.benchmarks.output.junit import JunitCase, junit_xml
 from millbench.benchmarks.output.markup import fitted, legal, plain, table
 from millbench.benchmarks.reports.scorecard import Scorecard
-from millbench.benchmarks.reports.wording import featured, formatted, headline_metrics, is_users
+from millbench.benchmarks.reports.wording import featured, formatted, headline_metrics, is_informed, is_users
 from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.track import ORACLE
 
@@ -19,7 +19,7 @@ def summary_page(scorecard: Scorecard) -> str:
     for track in scorecard.tracks():
         metric = TRACKS[track].headline
         totals = {name: scorecard.row(track, name, "all", metric.name) for name in scorecard.ranking(track)}
-        values = {name: row.value for name, row in totals.items() if row and name != ORACLE}
+        values = {name: row.value for name, row in totals.items() if row and not is_informed(name)}
         baseline = next((name for name in values if name in TRACKS[track].baselines), None)
         for method in (method for method in featured(scorecard, track) if method in values):
             ahead = sum(metric.sign * value > metric.sign * values[method] for value in values.values())

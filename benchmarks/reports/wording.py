@@ -63,10 +63,21 @@ def is_users(method: str) -> bool:
     return method not in METHODS and method != ORACLE
 
 
+def is_informed(method: str) -> bool:
+    """Whether it is told some of the truth, as only the bench's own methods can be."""
+    return method == ORACLE or (method in METHODS and METHODS[method].target.startswith("millbench.benchmarks."))
+
+
+def role(track: str, method: str) -> str:
+    if is_informed(method):
+        return "told the truth" if method == ORACLE else "told some of the truth"
+    return "baseline" if method in TRACKS[track].baselines else "yours" * is_users(method)
+
+
 def featured(scorecard: Scorecard, track: str) -> list[str]:
     """The user's methods, best first. Without any, the best one that is no baseline, if there is such a one."""
     ranking = scorecard.ranking(track)
-    best = min(ranking, key=lambda method: (method == ORACLE, method in TRACKS[track].baselines))
+    best = min(ranking, key=lambda method: (is_informed(method), method in TRACKS[track].baselines))
     return [method for method in ranking if is_users(method)] or [best]
 
 

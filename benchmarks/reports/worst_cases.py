@@ -1,90 +1,61 @@
 """The faulty coils that a method did worst on, each beside its twin."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import pandas as pd
 
+from millbench.benchmarks.output.blocks import Block, Chart, Folded, Heading
+from millbench.benchmarks.output.charts import Curve, Panel, trends
 from millbench.benchmarks.plots.twin import body_range, telling_channels, twin_of
-from millbench.benchmarks.reports.charts import Axis, across, path, up
+from millbench.benchmarks.reports.missed_coils import Answer, fault_spans, score_panel
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.reports.wording import featured
 from millbench.benchmarks.runner.sources import PreparedData
-from millbench.benchmarks.scoring.estimates import is_per_case
+from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks import TRACKS
-from millbench.benchmarks.tracks.track import ORACLE
 from millbench.records.data_set import DataSet
 from millbench.records.truth import Truth
 
-MOST_METHODS, MOST_CASES = 3, 3  # of a track, and of a method
+MOST_METHODS, MOST_CASES, MOST_CHANNELS = 3, 3, 4  # of a track, of a method, and of a case
 
 
-@dataclass(frozen=True)
-class Panel:
-    channel: str
-    y: Axis
-    faulty: str
-    twin: str
-
-
-@dataclass(frozen=True)
-class Signals:
-    stands: list[int]
-    x: Axis
-    active: list[tuple[float, float]]  # places across
-    panels: list[Panel]
-
-
-@dataclass(frozen=True)
-class WorstCase:
-    case: pd.Series  # its row of the table of cases
-    rival: pd.Series | None  # that of the method which did best on it
-    signals: Signals
-
-
-def worst_cases(
-    scorecard: Scorecard, track: str, cases: pd.DataFrame, prepared: Sequence[PreparedData]
-) -> dict[str, list[WorstCase]]:
-    """By method. There are none where the headline is not a figure of single faulty coils."""
-    headline = TRACKS[track].headline
-    if headline.name not in cases or not is_per_case(cases, headline):
-        return {}
+def worst_case_blocks(
+    scorecard: Scorecard, track: str, answers: pd.DataFrame, prepared: Sequence[PreparedData]
+) -> Iterator[Block]:
+    """From ``worst_answers``. No fault is shown twice, and no coil on which the oracle did no better."""
     data_sets = {each.source.data.line.name: each.source.data for each in prepared if track in each.family.tracks}
-    scored = cases.dropna(subset=["fault", headline.name])
-    scored = scored.assign(loss=-headline.sign * scored[headline.name])
-    found = {}
-    for method in featured(scorecard, track)[:MOST_METHODS]:
-        rivals = scored[~scored["method"].isin([method, ORACLE, "random"])].sort_values("loss", kind="stable")
-        found[method] = [
-            WorstCase(case, None if same.empty else same.iloc[0], _signals(data_sets[case["mill"]], case["coil"]))
-            for case in _worst(TRACKS[track].total(scored[scored["method"] == method]), scored)
-            for same in [rivals[(rivals["mill"] == case["mill"]) & (rivals["coil"] == case["coil"])]]
-        ]
-    return {method: answers for method, answers in found.items() if answers}
+    for method in featured(scorecard, track)[:MOST_METHODS] if len(answers) else ():
+        own = answers[(answers["method"] == method) & ~(answers["loss"] <= answers["bound"])]
+        if len(own):
+            yield Heading(f"Worst cases of {method}, with the mill's signals", 3)
+        for answer in own.drop_duplicates("fault").head(MOST_CASES).to_dict("records"):
+            yield _case(answer, TRACKS[track].headline, data_sets[answer["mill"]])
 
 
-def _worst(answers: pd.DataFrame, scored: pd.DataFrame) -> Iterator[pd.Series]:
-    """Any method misses a fault that is hidden in noise. So coils that were harmed come first, then the worst scores,
-    then the most severe. No fault is shown twice, and no coil on which the oracle did no better.
-    """
-    bounds = scored.loc[scored["method"] == ORACLE, ["mill", "coil", "loss"]].rename(columns={"loss": "bound"})
-    answers = answers.merge(bounds, how="left", on=["mill", "coil"]).fillna({"harmful": False})
-    answers = answers[~(answers["loss"] <= answers["bound"])].sort_values(
-        ["harmful", "loss", "severity"], ascending=False
-    )
-    return (case for _, case in answers.drop_duplicates("fault").head(MOST_CASES).iterrows())
-
-
-def _signals(data: DataSet, coil: str) -> Signals:
-    faults = Truth(data.folder).faults
+def _case(answer: Answer, metric: Metric, data: DataSet) -> Folded:
+    coil, faults = answer["coil"], Truth(data.folder).faults
     faults = faults[faults["coil"] == coil]
     signals, twin = data.coil(coil).signals, twin_of(data, coil)
-    x = across(signals["time_s"].min(), signals["time_s"].max())
+    healthy = signals if twin is None else twin
     entered = [channel for channels in faults["channels"].dropna() for channel in channels]
-    panels = []
-    for channel in telling_channels(data.line, entered, signals, signals if twin is None else twin):
-        y = up(*body_range(signals[channel], (signals if twin is None else twin)[channel]))
-        without = "" if twin is None else path(x, y, twin["time_s"], twin[channel])
-        panels.append(Panel(channel, y, path(x, y, signals["time_s"], signals[channel]), without))
-    active = [tuple(x.place(interval)) for intervals in faults["active_s"].dropna() for interval in intervals]
-    return Signals(sorted({int(stand) for stand in faults["stand"].dropna()}), x, active, panels)
+    first_s, last_s = signals["time_s"].min(), signals["time_s"].max()
+    spans = fault_spans(
+        [(max(start, first_s), min(end, last_s)) for active_s in faults["active_s"].dropna() for start, end in active_s]
+    )
+    panels = [panel] if (panel := score_panel(answer)) else []
+    for channel in telling_channels(data.line, entered, signals, healthy)[:MOST_CHANNELS]:
+        curves = [Curve("with the fault", signals["time_s"], signals[channel])]
+        if twin is not None:
+            curves.append(Curve("its twin, without the fault", twin["time_s"], twin[channel], "reference"))
+        shaded = [replace(span, name="") for span in spans] if panels else spans
+        panels.append(Panel(channel, curves, spans=shaded, y_range=body_range(signals[channel], healthy[channel])))
+    stands = "".join(f" at F{stand:.0f}" for stand in sorted(set(faults["stand"].dropna())))
+    severity = f", severity {answer['severity']:g}" if pd.notna(answer["severity"]) else ""
+    outcome = "failed" if answer["failed"] else f"{metric.name} {answer[metric.name]:.2f}"
+    fault = f"{answer['fault']}{stands}{severity}{', harmful' * answer['harmful']}"
+    best = "No method does better on it."
+    if pd.notna(answer["rival"]):
+        best = f"The best on it is {answer['rival']}, with {answer['rivals_figure']:.2f}."
+    chart = Chart(trends(panels, "time (s)"), best) if panels else best
+    return Folded(f"{fault}: {outcome}. Coil {coil} of {answer['mill']}", [chart])

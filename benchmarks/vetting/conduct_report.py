@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table
+from millbench.benchmarks.output.blocks import Block, Chart, Heading, Marked, Table
+from millbench.benchmarks.output.charts import Curve, Limit, Option, trend
 from millbench.benchmarks.vetting import alarm_load
 from millbench.benchmarks.vetting.alarm_load import AlarmLoad
 from millbench.benchmarks.vetting.black_box import Conduct, Timing
-from millbench.methods.plot_style import BLUE, open_frame
 
 # Each measure, the most that ISA-18.2 recommends for one operator, and how both are written.
 _MEASURES = (
@@ -57,7 +56,7 @@ def conduct_blocks(method: str, by_condition: Mapping[str, Conduct]) -> Iterator
     yield Table(("measure", "target, at most", *names), rows)
     name, busiest = max(zip(names, loads, strict=True), key=lambda pair: pair[1].per_10_min)
     if busiest.alarms:
-        yield Plot(_load_plot(busiest, name), f"Alarms in each ten minutes: {name}")
+        yield Chart(_load_chart(busiest), f"Alarms in each ten minutes: {name}. The most is {busiest.most_in_10_min}.")
         yield Table(
             (f"worst offenders: {name}", "alarms", "share", "chatters", "longest (s)"),
             [
@@ -112,12 +111,9 @@ def _ms(seconds: float | None) -> str:
     return "-" if seconds is None else f"{1000 * seconds:,.1f}"
 
 
-def _load_plot(load: AlarmLoad, condition: str) -> Figure:
-    figure = Figure(figsize=(9.5, 2.8), layout="constrained")
-    axes = figure.subplots()
-    axes.stairs(load.by_period, np.arange(len(load.by_period) + 1) / 6, fill=True, color=BLUE)
-    axes.axhline(alarm_load.FLOOD_STARTS_ABOVE, color="black", linestyle="--", linewidth=0.9, label="a flood starts")
-    axes.set(xlabel=f"hours since the first coil ({condition})", ylabel="alarms in ten minutes", xlim=(0, None))
-    figure.legend(loc="outside right upper", frameon=False)
-    open_frame(axes)
-    return figure
+def _load_chart(load: AlarmLoad) -> Option:
+    counts = [*load.by_period, load.by_period[-1]]  # the last step needs an end
+    curve = Curve("alarms", np.arange(len(counts)) / 6, counts, style="steps")
+    flood = Limit("a flood starts", alarm_load.FLOOD_STARTS_ABOVE)
+    top = 1.1 * max(*counts, flood.value)
+    return trend([curve], "time since the first coil (h)", "alarms in ten minutes", limits=[flood], y_range=(0, top))

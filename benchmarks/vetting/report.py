@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from millbench.benchmarks.output.blocks import Block, Heading, Marked, Plot, Table, Tone, page
+from millbench.benchmarks.output.blocks import Block, Chart, Heading, Marked, Table, Tone, page
+from millbench.benchmarks.output.charts import Curve, Option, trend
+from millbench.benchmarks.output.charts.trends import Look
 from millbench.benchmarks.reports.files import failure_notes
 from millbench.benchmarks.reports.scorecard import Row
 from millbench.benchmarks.reports.wording import formatted
@@ -23,12 +25,18 @@ from millbench.benchmarks.vetting.judging import Verdict
 from millbench.benchmarks.vetting.own_coils import OwnCoils
 from millbench.benchmarks.vetting.ranking import Ranking
 from millbench.benchmarks.vetting.stresses import describe
-from millbench.methods.plot_style import as_plain_text
 
 FILES = ("vetting.html", "vetting.json")
 _TONES: dict[str, Tone] = {"pass": "good", "holds": "good", "fail": "bad", "does not hold": "bad", "undecided": "open"}
 _EPISODES = "false_episodes_per_100_coils"
 _LOUDEST_COILS = 3
+_VETTED_LOOKS: tuple[Look, ...] = (("chosen", "line"), ("chosen", "dashed"), ("warning", "line"), ("warning", "dashed"))
+_REFERENCE_LOOKS: tuple[Look, ...] = (
+    ("normal", "line"),
+    ("reference", "line"),
+    ("normal", "dashed"),
+    ("reference", "dashed"),
+)
 
 
 def write_report(folder: Path, vetting: Vetting) -> None:
@@ -89,6 +97,7 @@ def errors(vetting: Vetting) -> Iterator[str]:
 
 def _blocks(vetting: Vetting) -> Iterator[Block]:
     yield from (Marked(vetting.sentence(method), _TONES[vetting.outcome(method)]) for method in vetting.methods)
+    yield f"Vetted on {vetting.provenance['date']}. The plant's data: {vetting.provenance['data']}."
     yield from errors(vetting)
     yield from remedies(vetting)
     yield (
@@ -187,20 +196,16 @@ def _alarm_load(own_coils: OwnCoils, methods: list[str]) -> Iterator[Block]:
         )
     head = "share of time in alarm", "episodes per 100 coils", "per hour of rolling", "coils with one", "most episodes"
     yield Table(("method", *head), rows)
-    yield Plot(_episode_plot(by_method, methods), "Alarm episodes so far, coil by coil")
+    yield Chart(_episode_chart(by_method, methods), "Alarm episodes so far. A steep stretch is a run of loud coils.")
 
 
-def _episode_plot(by_method: dict[str, pd.DataFrame], methods: list[str]) -> Figure:
-    drawing = Figure(figsize=(9.5, 3.2), layout="constrained")
-    axes = drawing.subplots()
-    lines = []
-    for name, cases in by_method.items():
-        so_far = np.append(0, cases[_EPISODES].cumsum() / 100)
-        lines += axes.plot(so_far, drawstyle="steps-post", linewidth=2.4 if name in methods else 1.0)
-    axes.set(xlabel="coils rolled since going live", ylabel="alarm episodes so far", ylim=(0, None))
-    axes.locator_params(integer=True)
-    as_plain_text(drawing.legend(lines, list(by_method), loc="outside right upper", frameon=False))
-    return drawing
+def _episode_chart(by_method: dict[str, pd.DataFrame], methods: list[str]) -> Option:
+    looks = {True: cycle(_VETTED_LOOKS), False: cycle(_REFERENCE_LOOKS)}
+    curves = [
+        Curve(name, range(len(cases) + 1), np.append(0, cases[_EPISODES].cumsum() / 100), *next(looks[name in methods]))
+        for name, cases in by_method.items()
+    ]
+    return trend(curves, "coils rolled since going live", "alarm episodes so far")
 
 
 def _rankings(vetting: Vetting) -> Iterator[Block]:

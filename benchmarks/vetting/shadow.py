@@ -27,11 +27,12 @@ from millbench.benchmarks.vetting.conditions import Vetter
 from millbench.benchmarks.vetting.criteria import load_criteria
 from millbench.benchmarks.vetting.findings import Vetting
 from millbench.benchmarks.vetting.judging import judge
+from millbench.benchmarks.vetting.provenance import date_and_data
 from millbench.benchmarks.vetting.report import FILES, write_report
 from millbench.methods.answers import Detection, Isolation
 from millbench.records import truth
 from millbench.records.channels import stand_of
-from millbench.records.data_set import COILS_FILE, TRUTH_FOLDER, DataSet
+from millbench.records.data_set import TRUTH_FOLDER, DataSet
 from millbench.records.digests import digest, file_digest
 from millbench.records.errors import InputError
 from millbench.records.importing.clocks import SAME_TIME_S
@@ -68,9 +69,9 @@ def vet_alarm_log(
         chance = against_chance(box.name, criterion, groups, scores)
         verdicts.append(judge(box.name, number, criterion, "shadow_run", scores, chance))
     provenance = {
+        **date_and_data(plant),
         "criteria": f"{path.name}, SHA-256 {file_digest(path)}",
         "log": box.identity,
-        "data": f"{plant.folder.resolve().name}/{COILS_FILE}, SHA-256 {file_digest(plant.folder / COILS_FILE)}",
     }
     vetting = Vetting(acceptance, [box.name], None, verdicts, {"shadow_run": scores}, None, [], provenance)
     with staged_out_folder(out, FILES) as staged:

@@ -31,6 +31,7 @@ from millbench.benchmarks.vetting.criteria import (
 from millbench.benchmarks.vetting.findings import Vetting
 from millbench.benchmarks.vetting.judging import Verdict, judge, on_unfit_mill
 from millbench.benchmarks.vetting.own_coils import OwnCoils, try_own_coils
+from millbench.benchmarks.vetting.provenance import date_and_data
 from millbench.benchmarks.vetting.ranking import compare_rankings
 from millbench.benchmarks.vetting.report import FILES, write_report
 from millbench.records.data_set import DataSet
@@ -125,6 +126,7 @@ def vet(
         if track in MONITORING_TRACKS and track in by_condition["nominal"].cases
     ]
     provenance = {
+        **date_and_data(None if data is None else DataSet(data)),
         "criteria": f"{path.name}, SHA-256 {file_digest(path)}",
         "mill": f"{rolled_on.name}: {rolled_on.description}. Digest {digest(rolled_on.model_dump_json())[:16]}",
         "suite": f"{suite.name}, held-out split, seed {seed}",

@@ -38,6 +38,7 @@ class Calibration:
     constants: list[Fitted]
     noise: list[Noise]
     # Model less plant, a row per coil: each force in per cent, each gap in um and FDT in K.
+    usual_errors: pd.DataFrame  # of a mill with usual constants, which shows a wrong unit
     start_errors: pd.DataFrame
     held_out_errors: pd.DataFrame  # each by a fit that did not see the coil's run of neighbours
     check_errors: pd.DataFrame | None  # on the coils of a second data set
@@ -112,13 +113,14 @@ def calibrate(
     # A start that failed may have taken up a wrong unit itself, and then vouches for nothing.
     failed = template.calibration and template.calibration.outcome == "fail"
     usual = adapted_to_plant(nearest, table, plant.line.stand_count) if failed else first
-    verdict = judged(evidence, prediction_errors(usual, table), LEAST_COILS)
+    verdict = judged(evidence, usual_errors := prediction_errors(usual, table), LEAST_COILS)
     return Calibration(
         mill.model_copy(update={"calibration": verdict}),
         verdict,
         template.name,
         constants,
         noise,
+        usual_errors,
         start_errors,
         held_out_errors,
         None if check is None else evidence[-1].errors,

@@ -12,7 +12,7 @@ from millbench.simulator.spec import CalibrationVerdict
 FORCE_LIMIT_PCT, FDT_LIMIT_K = 6.0, 10.0
 # A fit can take up a force that is twice too large by making the steel twice as hard, and then predict it well.
 # The thickness paper's steel needs about 1.6 times the force of plain steel. A grade moves all stands alike.
-_USUAL_FORCE_RATIOS, _MOST_STAND_RATIO, _MOST_FDT_OFFSET_K = (0.57, 1.8), 1.6, 100.0
+_USUAL_FORCE_RATIOS, _MOST_STAND_RATIO, MOST_FDT_OFFSET_K = (0.57, 1.8), 1.6, 100.0
 _LEAST_COMPARED_SHARE = 0.5
 
 
@@ -49,17 +49,17 @@ def judged(
     return CalibrationVerdict(outcome="pass", reason=" ".join(["The mill fits the plant.", *figures]))
 
 
-def _rms(errors: pd.DataFrame, kind: str) -> float:
+def rms(errors: pd.DataFrame, kind: str) -> float:
     """Over all readings of this kind, and NaN if there is none."""
     return float(np.sqrt((errors.filter(like=kind) ** 2).mean().astype(float).mean()))
 
 
 def _within_limits(evidence: Evidence) -> bool:
-    return not (_rms(evidence.errors, "force") > FORCE_LIMIT_PCT or _rms(evidence.errors, "fdt") > FDT_LIMIT_K)
+    return not (rms(evidence.errors, "force") > FORCE_LIMIT_PCT or rms(evidence.errors, "fdt") > FDT_LIMIT_K)
 
 
 def _figures(evidence: Evidence) -> str:
-    force_pct, fdt_k = _rms(evidence.errors, "force"), _rms(evidence.errors, "fdt")
+    force_pct, fdt_k = rms(evidence.errors, "force"), rms(evidence.errors, "fdt")
     fdt = "" if np.isnan(fdt_k) else f", and FDT by {fdt_k:.1f} K rms"
     return f"{evidence.where}, it misses force by {force_pct:.1f} % rms over the stands{fdt}."
 
@@ -76,17 +76,21 @@ def _unmeasured(evidence: Evidence) -> Iterator[str]:
             )
 
 
-def _implausible(errors: pd.DataFrame) -> Iterator[str]:
-    usual = errors.median()
-    ratios = 1 / (1 + usual.filter(like="force") / 100)  # plant over model
+def force_ratios(errors: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each stand's force over what a mill with usual constants needs, and those of them that no steel explains."""
+    ratios = 1 / (1 + errors.median().filter(like="force") / 100)
     least, most = _USUAL_FORCE_RATIOS
     apart = np.abs(np.log(ratios / ratios.median())) > np.log(_MOST_STAND_RATIO)
-    if len(far := ratios[apart] if least < ratios.median() < most else ratios):
+    return ratios, ratios[apart] if least < ratios.median() < most else ratios
+
+
+def _implausible(errors: pd.DataFrame) -> Iterator[str]:
+    if len(far := force_ratios(errors)[1]):
         stands = ", ".join(name.split("_")[0].upper() for name in far.index)
         yield (
             f"The forces of {stands} are {' to '.join(dict.fromkeys(f'{x:.2g}' for x in (far.min(), far.max())))} "
             "times what such passes need. Check their unit, and that each is the sum of both sides. If the steel "
             "really is so, give its hardness in the starting mill."
         )
-    if abs(offset_k := usual.get("fdt_k", 0.0)) > _MOST_FDT_OFFSET_K:
+    if abs(offset_k := errors.median().get("fdt_k", 0.0)) > MOST_FDT_OFFSET_K:
         yield f"FDT is {abs(offset_k):.0f} K from what such passes give. Check the temperatures and their units."

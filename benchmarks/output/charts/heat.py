@@ -5,10 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from millbench.benchmarks.output.charts.style import COLOURS, INK, Option, axis, base, numbers
+from millbench.benchmarks.output.charts.style import INK, Option, axis, base, numbers
 
-SHADES = ("#f3f5f6", "#f0c9a8", COLOURS["alarm"])
+SHADES = ("#f5f7f8", "#f3d9bf", "#e8806c")  # black text reads on all, so it survives a print without backgrounds
 _ROW_PX, _MOST_LABELLED_COLUMNS = 24, 14
+
+
+def shade(badness: float) -> str:
+    """From 0 to 1, for a heat map that is a table."""
+    place = min(max(badness, 0.0), 1.0) * (len(SHADES) - 1)
+    below = min(int(place), len(SHADES) - 2)
+    pairs = zip(*(bytes.fromhex(colour[1:]) for colour in SHADES[below : below + 2]), strict=True)
+    return "#" + bytes(round(pale + (place - below) * (dark - pale)) for pale, dark in pairs).hex()
 
 
 def heat_map(
@@ -52,7 +60,7 @@ def heat_map(
                 "name": label,
                 "data": cells,
                 "progressive": 0,
-                "label": {"show": len(columns) <= _MOST_LABELLED_COLUMNS},
+                "label": {"show": len(columns) <= _MOST_LABELLED_COLUMNS, "color": INK},
                 "itemStyle": {"borderColor": "#fff", "borderWidth": 1},
             }
         ],

@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from millbench.benchmarks.output.charts.style import BAND, COLOURS, SOFT, Option, Tone, axis, base, numbers
 from millbench.records.arrays import Floats
 
+Style = Literal["line", "dashed", "steps", "dots"]
+Look = tuple[Tone, Style]
+
 MOST_POINTS = 2000  # of a line
 _PANEL_PX, _TITLE_PX, _LEGEND_PX, _AXIS_PX, _SLIDER_PX = 120, 40, 24, 46, 32
 
@@ -24,7 +27,7 @@ class Curve:
     x: ArrayLike
     y: ArrayLike
     tone: Tone = "normal"  # a normal curve turns red outside its band and above its limit
-    style: Literal["line", "dashed", "steps", "dots"] = "line"
+    style: Style = "line"
     labels: Sequence[str] = ()  # of dots: what the tooltip calls each, and the ``name`` of a click on it
 
 
@@ -77,14 +80,14 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True, panel_px
     xs = np.concatenate([np.empty(0), *(_across(curve.x) for curve in curves)])
     xs = xs[np.isfinite(xs)]
     ends = (float(xs.min()), float(xs.max())) if len(xs) else (0.0, 1.0)
-    shared = [curve.name for panel in panels if len(panel.curves) > 1 for curve in panel.curves if curve.name]
+    shared = {each.name: _key(each) for panel in panels if len(panel.curves) > 1 for each in panel.curves if each.name}
     top, bottom, pitch = _LEGEND_PX * bool(shared), _AXIS_PX + _SLIDER_PX * zoom, panel_px + _TITLE_PX
     only_dots = all(curve.style == "dots" for curve in curves)
     option = base("item" if only_dots else "axis") | {
         "heightPx": top + len(panels) * pitch + bottom + 50 * (len(panels) == 1),
         "useUTC": True,
         "axisPointer": {"link": [{"xAxisIndex": "all"}]},
-        "legend": {"show": bool(shared), "data": list(dict.fromkeys(shared)), "type": "scroll", "top": 0, "right": 16},
+        "legend": {"show": bool(shared), "data": list(shared.values()), "type": "scroll", "top": 0, "right": 16},
         **{key: [] for key in ("grid", "xAxis", "yAxis", "series", "visualMap")},
     }
     for place, panel in enumerate(panels):
@@ -96,8 +99,7 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True, panel_px
         if dated:
             across["axisLabel"]["formatter"] = dict.fromkeys(("year", "month", "day"), "{d} {MMM} {yyyy}")
         if len(panels) > 1 or not only_dots:
-            across |= {"min": ends[0], "max": ends[1]}
-            across["axisLabel"] |= {"showMinLabel": ends[0] == round(ends[0]) and not dated, "showMaxLabel": False}
+            _fix_ends(across, *ends)
         option["xAxis"].append(across)
         option["yAxis"].append(_upright(panel) | {"gridIndex": place})
         axes = {"xAxisIndex": place, "yAxisIndex": place}
@@ -121,11 +123,22 @@ def _across(x: ArrayLike) -> Floats:
     return np.asarray(x, float)
 
 
+def _key(curve: Curve) -> Option:
+    """Without a dot on a line, which would hide its dashes."""
+    return {"name": curve.name, "itemStyle": {"opacity": int(curve.style == "dots")}}
+
+
+def _fix_ends(fixed: Option, low: float, high: float) -> None:
+    """Only a round end gets a label."""
+    fixed |= {"min": low, "max": high}
+    is_round = [end == float(f"{end:.2g}") for end in (low, high)]
+    fixed["axisLabel"] |= {"showMinLabel": is_round[0], "showMaxLabel": is_round[1]}
+
+
 def _upright(panel: Panel) -> Option:
     upright = axis("log" if panel.log else "value", panel.y_label, upright=True) | {"scale": True, "splitNumber": 3}
     if panel.y_range and np.isfinite(panel.y_range).all() and panel.y_range[0] < panel.y_range[1]:
-        upright |= {"min": float(panel.y_range[0]), "max": float(panel.y_range[1])}
-        upright["axisLabel"] |= {"showMinLabel": False, "showMaxLabel": False}
+        _fix_ends(upright, *map(float, panel.y_range))
     return upright
 
 

@@ -12,7 +12,7 @@ from millbench.benchmarks.scoring.chance import HealthyPeaks, touched_stretches
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks.monitoring.episodes import episode_starts, held, most_episodes
 from millbench.benchmarks.tracks.monitoring.score_figures import add_areas, add_misses, add_unwarned
-from millbench.benchmarks.tracks.monitoring.shown_answer import ShownAnswer
+from millbench.benchmarks.tracks.monitoring.shown_answer import ShownAnswers
 from millbench.benchmarks.tracks.monitoring.stored_scores import StoredScores
 from millbench.benchmarks.tracks.monitoring.thresholds import HealthyScores
 from millbench.benchmarks.tracks.monitoring.timeline import LearnsFromHealthyCoils, Timeline
@@ -83,7 +83,7 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | N
     by_chance = {"coils_caught": HealthyPeaks(block_count), "score_lead": HealthyPeaks(block_count)}
     rows: list[dict[str, Any]] = []
     judges_quality: set[bool] = set()
-    shown = ShownAnswer()
+    shown = ShownAnswers()
     with TemporaryFile() as file:
         stored = StoredScores(file)
         for case, (timeline, answer) in zip(cases, answers, strict=True):
@@ -99,10 +99,9 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | N
                 verdicts = _quality_relatedness(case, timeline, answer)
                 answer = answer or Detection(np.full(case.samples, -np.inf), np.zeros(case.samples, bool))
                 rows.append(_alarms(timeline, answer) | verdicts)
-            stored.add(answer.score.astype(float), timeline.active)
+            stored.add(timeline, answer)
             rows[-1]["peak_score"] = float(answer.score.max())
-            shown.offer(case, timeline, answer, rows[-1])
-        shown.add_to_its_row()
+            shown.offer(case, timeline, answer)
         faulty_rows = [row for row in rows if "active_samples" in row]
         stretches, peaks = ([row.pop(name) for row in faulty_rows] for name in ("stretches", "peaks"))
         if healthy.samples:
@@ -113,6 +112,7 @@ def score(cases: Sequence[Case], answers: Iterable[tuple[Timeline, Detection | N
                 leads = usual.leads([each[name] for each in peaks], stretches)
                 for row, (lead, without) in zip(faulty_rows, leads, strict=True):
                     row |= {name: lead, f"{name}_without": without}
+        shown.add_to(cases, rows, stored, METRICS[0])
     if judges_quality == {False}:
         for row in rows:
             row.pop("quality_relatedness", None)
