@@ -50,7 +50,7 @@ def report_page(
             yield Folded("Every method, with intervals", [part("by_group", breakdown, breakdown.severities())])
         if totals := breakdown.totals():
             yield Heading(f"By group: {breakdown.metric.title}", 3)
-            yield Folded(", ".join(totals), [part("by_group", breakdown, totals)])
+            yield Folded(f"Every method, for {', '.join(totals)}", [part("by_group", breakdown, totals)])
 
     def blocks() -> Iterator[Block]:
         yield part("winners", [ranking for ranking in rankings.values() if ranking.ranked])

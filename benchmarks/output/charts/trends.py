@@ -137,6 +137,8 @@ def _fix_ends(fixed: Option, low: float, high: float) -> None:
 
 def _upright(panel: Panel) -> Option:
     upright = axis("log" if panel.log else "value", panel.y_label, upright=True) | {"scale": True, "splitNumber": 3}
+    if panel.limits:
+        upright["boundaryGap"] = [0, "20%"]  # room for a limit's name
     if panel.y_range and np.isfinite(panel.y_range).all() and panel.y_range[0] < panel.y_range[1]:
         _fix_ends(upright, *map(float, panel.y_range))
     return upright
@@ -225,7 +227,7 @@ def _marks(panel: Panel, x: float) -> Option:
                 {
                     "name": name,
                     "yAxis": value,
-                    "label": {"position": "insideEndTop" if value == top else "insideEndBottom"},
+                    "label": {"position": "insideStartTop" if value == top else "insideStartBottom"},
                 }
                 for name, value in lines
             ],

@@ -76,6 +76,14 @@ def test_runs_on_the_same_coils_share_a_table_in_every_form(runs, tmp_path):
     assert b"/Type3" not in (tmp_path / "critical-difference-detect.pdf").read_bytes()
 
 
+def test_the_page_in_a_browser_and_the_report_mark_the_same_methods_as_near_the_best(runs, tmp_path, open_page):
+    near = millbench.leaderboard(runs / "a", tmp_path).standings[0].near_the_best
+    page = open_page(tmp_path / "leaderboard.html")
+    assert ODD in page.inner_text("table") and page.locator("i").count() == 0
+    marked = open_page(runs / "a/report.html").locator(".leaderboard tr", has_text="†").locator("th")
+    assert set(marked.evaluate_all("cells => cells.map(each => each.firstChild.data.trim())")) == near
+
+
 def test_those_near_the_best_are_those_that_compare_cannot_call_worse(runs):
     table = millbench.leaderboard(runs / "a", metrics=METRIC).to_frame().dropna(subset="rank")
     best, *others = table["method"]

@@ -1,11 +1,7 @@
 """What a run publishes, from one small run whose names are full of markup and whose own method sometimes crashes."""
 
-import html
 import json
-import os
 import re
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -42,28 +38,6 @@ class Mine:
         score = coil.signals["f7_bending_kn"].fillna(0).to_numpy()
         return Detection(score, score > 1e4)
 """
-# The report forbids scripts, so a page around it does the looking.
-PROBE = """<iframe src="report.html" style="width: 380px; height: 800px"></iframe><script>
-onload = () => {
-  const frame = frames[0], page = frame.document, all = selector => [...page.querySelectorAll(selector)];
-  const texts = selector => all(selector).map(each => each.textContent.trim());
-  const found = {
-    title: page.title, heading: texts("h1")[0], foreign: all("script, i, iframe, object, a:not([href^='#'])").length,
-    fetched: frame.performance.getEntriesByType("resource").length,
-    pictures: all("img").map(each => each.naturalWidth),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    targets: all("nav a").map(each => !!page.querySelector(each.hash)),
-    board: all(".leaderboard tr + tr").map(row => [row.cells[0].firstChild.data.trim(), row.cells[2].innerText]),
-    dots: all(".leaderboard circle").map(each => each.cx.baseVal.valueInSpecifiedUnits),
-    heat: all(".heat td[style]").map(each => [+each.textContent, frame.getComputedStyle(each).backgroundColor]),
-    curves: all(".severity figure").map(each => each.querySelectorAll("circle").length),
-    cases: texts(".case summary"),
-    traces: all(".case[open] .faulty, .case[open] .twin").map(each => each.getBBox().width),
-  };
-  document.body.innerHTML = "<pre></pre>";
-  document.body.firstChild.textContent = JSON.stringify(found);
-};
-</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -76,34 +50,74 @@ def published(tmp_path_factory):
     return run(folder / "suite.toml", folder / "out", cache=False).scorecard, folder / "out"
 
 
-def test_the_page_in_a_browser(published, tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on the PATH")
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_inner_texts()]
+
+
+def test_the_page_in_a_browser(published, open_page):
     scorecard, out = published
-    shutil.copy(out / "report.html", tmp_path)  # away from the other files
-    (tmp_path / "probe.html").write_text(PROBE)
-    flags = ["headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-sync"]
-    flags += ["disable-component-update", "allow-file-access-from-files", f"user-data-dir={tmp_path / 'profile'}"]
-    flags += ["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [browser, *(f"--{flag}" for flag in flags), "--dump-dom", (tmp_path / "probe.html").as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout
-    page = json.loads(html.unescape(re.search("<pre>(.*)</pre>", dom)[1]))
-
-    assert NAME in page["title"] and NAME in page["heading"]
-    assert (page["foreign"], page["fetched"], page["overflow"]) == (0, 0, 0)
-    assert len(page["pictures"]) == 3 and all(page["pictures"]) and all(page["targets"])
+    page = open_page(out / "report.html")
+    assert NAME in page.title() and NAME in page.inner_text("h1")
+    assert page.locator("main script, i, iframe, object, a:not([href^='#']), img:not([src^='data:'])").count() == 0
+    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("[...document.links].every(each => document.querySelector(each.hash))")
     rows = [scorecard.row("detect", method, "all", "unwarned_rate") for method in scorecard.ranking("detect")]
-    assert page["board"] == [[row.method, f"{row.value:.3f}\n{row.low:.3f} to {row.high:.3f}"] for row in rows]
-    assert page["dots"] == pytest.approx([100 * row.value for row in rows], abs=0.06)
-    assert len(page["heat"]) == 2 * 4 and page["curves"] == [2] * 4
-    (_, best), *_, (_, worst) = sorted(page["heat"])
+    assert texts(page, ".leaderboard td:nth-child(3)") == [f"{e.value:.3f} {e.low:.3f} to {e.high:.3f}" for e in rows]
+    dots = [float(dot.get_attribute("cx").strip("%")) for dot in page.locator(".leaderboard circle").all()]
+    assert dots == pytest.approx([100 * row.value for row in rows], abs=0.06)
+    heat = page.locator(".heat td[style]").evaluate_all(
+        "cells => cells.map(each => [+each.textContent, each.style.background, getComputedStyle(each).color])"
+    )
+    (_, best, _), *_, (_, worst, _) = sorted(heat)
+    assert len(heat) == 2 * 4 and len({ink for _, _, ink in heat}) == 1  # white text vanishes on a plain print
     assert sum(map(int, re.findall(r"\d+", best))) > sum(map(int, re.findall(r"\d+", worst)))
-    assert len(page["traces"]) == 2 * 6 * 2 and min(page["traces"]) > 200
+    assert any("its twin" in text for text in texts(page, "details .chart"))
+    page.set_viewport_size({"width": 380, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 380
 
-    cases = pd.read_parquet(out / "cases.parquet")
-    own = cases[cases["method"].str.contains("<i>") & cases["harmful"]]
-    shown = re.search(r"Coil (\w+)", page["cases"][0])[1]
-    assert own.set_index("coil").at[shown, "unwarned_rate"] == own["unwarned_rate"].max()
+
+def test_a_click_on_the_heat_map_leads_to_a_missed_coil_with_its_score_and_a_zoom(published, open_page):
+    page, cases = open_page(published[1] / "report.html"), pd.read_parquet(published[1] / "cases.parquet")
+    assert not [name for name in cases if name.startswith("worst_")]
+    for method, has_chart in (("other.py:Mine", False), ("<i>/mine.py:Mine", True), ("zscore", True)):
+        column = next(at for at, name in enumerate(texts(page, ".heat thead th")) if name.endswith(method))
+        page.locator(".heat tbody tr", has_text="temperature_dip").locator("> *").nth(column).click()
+        own = cases[cases["method"].str.endswith(method) & (cases["fault"] == "temperature_dip")].set_index("coil")
+        missed = own[own["unwarned_rate"] >= 0.5]
+        assert f"{method} missed {len(missed)} of {len(own)} coils" in page.inner_text(".explorer .summary")
+        coil = texts(page, ".explorer td")[0]
+        assert missed.at[coil, "harmful"] == missed["harmful"].any()
+        assert page.locator(".explorer .chart").is_visible() == has_chart
+    assert coil in page.inner_text(".explorer figcaption")
+    score, marks = page.evaluate(
+        """async () => {
+            const bytes = Uint8Array.from(atob(document.querySelector(".explorer").dataset.coils), c => c.charCodeAt(0));
+            const coils = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+            return coils.zscore.temperature_dip.option.series;
+        }"""
+    )
+    assert max(y for _, y in score["data"]) == pytest.approx(own.at[coil, "peak_score"], rel=1e-3)
+    assert marks["markLine"]["data"][0]["yAxis"] == own.at[coil, "warning_threshold"]
+
+    chart = page.locator(".explorer .chart")
+    whole, box = chart.inner_text(), chart.bounding_box()
+    page.mouse.move(box["x"] + 300, slider := box["y"] + box["height"] - 12)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 400, slider, steps=5)
+    page.mouse.up()
+    page.wait_for_function("whole => document.querySelector('.explorer .chart').innerText != whole", arg=whole)
+
+
+def test_without_scripts_it_opens_on_the_best_and_its_lead(published, open_page):
+    scorecard, out = published
+    page = open_page(out / "report.html", scripts=False)
+    best, following = (
+        scorecard.row("detect", name, "all", "unwarned_rate") for name in scorecard.ranking("detect")[1:3]
+    )
+    name, figure, lead, beyond_noise, _ = texts(page, "h1 + .winners td")
+    assert name.startswith(best.method) and figure.startswith(f"{best.value:.3f}")
+    assert lead.startswith(f"{following.value - best.value:.3f}") and beyond_noise.startswith("No")
+    assert page.locator(".explorer").is_hidden() and len(texts(page, ".winners + .winners tbody tr")) == 2
 
 
 def test_junit_fails_the_method_that_crashed(published):

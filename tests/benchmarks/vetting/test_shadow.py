@@ -1,4 +1,6 @@
 import json
+from datetime import date
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -83,6 +85,19 @@ def test_a_log_is_scored_sample_by_sample_in_any_form(write, alarms, plant, tmp_
     assert (load["alarms"], load["chattering"], load["by_period"][:2]) == (11, 1, [4, 2])
     page = (tmp_path / "out/vetting.html").read_text()
     assert "ISA-18.2" in page and "&lt;b&gt;looper" in page and "Every fault here is simulated" not in page
+
+
+def test_the_page_says_when_and_on_which_data(alarms, plant, tmp_path, open_page):
+    by_coil(alarms, plant, tmp_path / "log.csv")
+    days = {date.today()}
+    vetted(tmp_path, plant)
+    days.add(date.today())
+    page = open_page(tmp_path / "out/vetting.html")
+    opening = page.inner_text(".banner + p")
+    assert any(f"Vetted on {day}" in opening for day in days)
+    assert f"{plant.folder.name}, 24 simulated coils of hsm1580" in opening and "rolled from 2026-03-29" in opening
+    assert sha256((plant.folder / "signals.parquet").read_bytes()).hexdigest() in page.inner_text("main")
+    assert "a flood starts" in page.inner_text(".chart") and page.locator("main b").count() == 0
 
 
 def test_a_log_that_is_always_on_passes_nothing(plant, tmp_path):

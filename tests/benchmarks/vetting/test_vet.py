@@ -64,7 +64,7 @@ def spied(tmp_path):
     return call
 
 
-def test_each_condition_changes_the_test_coils_and_only_another_mill_the_training(spied, tmp_path):
+def test_each_condition_changes_the_test_coils_and_only_another_mill_the_training(spied, tmp_path, open_page):
     cause = '[[criteria]]\ntrack = "cause"\nmetric = "top1"\nat_least = 0.9\nconditions = ["nominal"]\n'
     found, logs = spied(SMALL + QUIET + cause)
     learnt, (nominal, noisy, dead, worn, unseen, other) = [log.iloc[0] for log in logs], [log[1:] for log in logs]
@@ -81,9 +81,12 @@ def test_each_condition_changes_the_test_coils_and_only_another_mill_the_trainin
     page = (tmp_path / "out" / "vetting.html").read_text(encoding="utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "//" not in page
     assert "could have tuned on them" in page and "its main file" in found.provenance["method Spy"]
+    assert "every coil is simulated" in open_page(tmp_path / "out" / "vetting.html").inner_text(".banner + p")
 
 
-def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(spied, plant, tmp_path):
+def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_their_channels(
+    spied, plant, tmp_path, open_page
+):
     folder = shutil.copytree(plant, tmp_path / "plant")
     line = DataSet(folder).line
     stages = [s.model_copy(update={"channels": tuple(c for c in s.channels if "torque" not in c)}) for s in line.stages]
@@ -95,7 +98,9 @@ def test_own_coils_are_replayed_in_rolling_order_and_the_simulation_keeps_to_the
     assert replay.iloc[0].equals(added.iloc[0])
     assert simulated["channels"].iloc[0] == replay["channels"].iloc[0] == 1 + len(line.channels) - 7
     assert (found.verdicts[0].value, found.verdicts[0].test_coils) == (0, 10)
-    assert "prescribe they had every simulated feature" in (tmp_path / "out" / "vetting.html").read_text("utf-8")
+    shown = open_page(tmp_path / "out" / "vetting.html").inner_text("main")
+    assert "prescribe they had every simulated feature" in shown and "coils rolled since going live" in shown
+    assert "The plant's data: plant, 20 simulated coils of hsm1580" in shown
 
 
 # This fault shows at its own stand, and hardly elsewhere.

@@ -5,15 +5,6 @@ from contextlib import ExitStack
 
 import pytest
 
-from millbench.live.speed.chromium import chromium
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """Playwright runs an event loop in this thread, so it must be gone before other tests call ``asyncio.run``."""
-    with chromium() as found:
-        yield found or pytest.skip("needs playwright, and chromium on the PATH")
-
 
 @pytest.fixture(params=[1280, 820])
 def width(request):

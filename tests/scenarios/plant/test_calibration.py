@@ -208,3 +208,16 @@ def test_any_mill_is_held_to_a_plant_s_coils(calibration, hidden_mill, plant, co
 def test_the_verdict_changes_no_digest(calibration):
     bare = calibration.mill.model_copy(update={"calibration": None})
     assert calibration.mill.calibration.passed and bare.model_dump_json() == calibration.mill.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("edit", "red_charts"),
+    [(scaled(1), []), (scattered("f5_force_kn", 0.25), ["OVER"]), (scaled(1 / 9.80665), ["No steel explains"])],
+)
+def test_the_page_of_a_failed_fit_looks_failed(coil_table, tmp_path, open_page, edit, red_charts):
+    CliRunner().invoke(app, ["calibrate", str(coil_table(edit)), "--out", str(tmp_path / "mill")])
+    figures = open_page(tmp_path / "mill/calibration.html").locator("figure").all()
+    red = 'path[fill="#c62f1e"], path[fill="rgb(198,47,30)"], path[fill="rgba(198,47,30,1)"]'
+    captions = [each.locator("figcaption").inner_text() for each in figures if each.locator(red).count() >= 7]
+    assert len(figures) >= 2 and len(captions[:1]) == len(red_charts)
+    assert all(words in caption for words, caption in zip(red_charts, captions, strict=False))
