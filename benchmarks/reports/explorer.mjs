@@ -24,7 +24,7 @@ async function startExplorer(explorer) {
   for (const table of document.querySelectorAll(`[data-explorer="${explorer.id}"]`)) {
     table.addEventListener("click", ({ target }) => {
       if (!target.matches(".linked")) return;
-      method.value = table.rows[0].cells[target.cellIndex].textContent;
+      method.value = table.rows[0].cells[target.cellIndex].title;
       fault.value = target.parentElement.cells[0].textContent;
       show();
       explorer.scrollIntoView();

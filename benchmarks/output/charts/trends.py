@@ -16,7 +16,7 @@ Style = Literal["line", "dashed", "steps", "dots"]
 Look = tuple[Tone, Style]
 
 MOST_POINTS = 2000  # of a line
-_PANEL_PX, _TITLE_PX, _LEGEND_PX, _AXIS_PX, _SLIDER_PX = 120, 40, 24, 46, 32
+_PANEL_PX, _TITLE_PX, _LEGEND_PX, _AXIS_PX, _SLIDER_PX = 120, 40, 24, 46, 38
 
 
 @dataclass(frozen=True)
@@ -240,8 +240,9 @@ def _slider(panels: int) -> Option:
         "type": "slider",
         "xAxisIndex": list(range(panels)),
         "filterMode": "none",
-        "bottom": 8,
-        "height": 16,
+        "bottom": 10,
+        "height": 22,
+        "moveHandleSize": 5,
         "showDetail": False,
         "showDataShadow": False,
         "borderColor": COLOURS["reference"],

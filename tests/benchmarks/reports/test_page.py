@@ -1,5 +1,7 @@
 """What a run publishes, from one small run whose names are full of markup and whose own method sometimes crashes."""
 
+import base64
+import gzip
 import json
 import re
 from xml.etree import ElementTree
@@ -89,19 +91,14 @@ def test_a_click_on_the_heat_map_leads_to_a_missed_coil_with_its_score_and_a_zoo
         assert missed.at[coil, "harmful"] == missed["harmful"].any()
         assert page.locator(".explorer .chart").is_visible() == has_chart
     assert coil in page.inner_text(".explorer figcaption")
-    score, marks = page.evaluate(
-        """async () => {
-            const bytes = Uint8Array.from(atob(document.querySelector(".explorer").dataset.coils), c => c.charCodeAt(0));
-            const coils = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
-            return coils.zscore.temperature_dip.option.series;
-        }"""
-    )
+    coils = json.loads(gzip.decompress(base64.b64decode(page.get_attribute(".explorer", "data-coils"))))
+    score, marks = coils["zscore"]["temperature_dip"]["option"]["series"]
     assert max(y for _, y in score["data"]) == pytest.approx(own.at[coil, "peak_score"], rel=1e-3)
     assert marks["markLine"]["data"][0]["yAxis"] == own.at[coil, "warning_threshold"]
 
     chart = page.locator(".explorer .chart")
     whole, box = chart.inner_text(), chart.bounding_box()
-    page.mouse.move(box["x"] + 300, slider := box["y"] + box["height"] - 12)
+    page.mouse.move(box["x"] + 300, slider := box["y"] + box["height"] - 14)
     page.mouse.down()
     page.mouse.move(box["x"] + 400, slider, steps=5)
     page.mouse.up()
