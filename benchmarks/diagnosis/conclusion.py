@@ -6,8 +6,8 @@ from functools import cached_property
 
 from millbench.benchmarks.diagnosis.evidence import broken_relations, evidence
 from millbench.benchmarks.diagnosis.gauges import KINDS, Gauge, bad_length
-from millbench.benchmarks.diagnosis.part import Cause, Origin
-from millbench.benchmarks.diagnosis.remedies import Remedy, remedy_for, remedy_of_cause
+from millbench.benchmarks.diagnosis.part import FEW_CASES, Cause, Origin
+from millbench.benchmarks.diagnosis.remedies import Remedy, only_reads, remedy_for, remedy_of_cause
 from millbench.benchmarks.diagnosis.settings import settings
 from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import BrokenRelation, Evidence, Stretch, Summary, Verdict
@@ -76,8 +76,11 @@ class Conclusion:
 
     @cached_property
     def _doubted(self) -> set[str]:
-        """The gauges that cannot be believed."""
-        return {remedy.gauge for remedy in self._remedies} & KINDS.keys()
+        """The gauges that are at fault, or that read in tolerance while a relation long contradicts them."""
+        lasting = (each for each in self._relations if each.end - each.start > self.strip.length / 2)
+        contradicted = {remedy_for(each.name, each.channel).gauge for each in lasting}
+        calm = {gauge.channel for gauge in self.gauges if all(each.minor for each in gauge.stretches)}
+        return ({remedy.gauge for remedy in self._remedies} | (contradicted & calm)) & KINDS.keys()
 
     @cached_property
     def _believed(self) -> list[Gauge]:
@@ -88,20 +91,29 @@ class Conclusion:
         return _by_trouble(self._believed, minor=False)
 
     @cached_property
+    def _monitors(self) -> Remedy | None:
+        """For the relation that broke first. That a gauge was unusual does not account for its being out."""
+        out = {each.gauge for gauge in self.gauges for each in gauge.stretches if not each.minor}
+        telling = (each for each in self._relations if not (each.channel in out and only_reads(each.name, each.channel)))
+        return next((remedy_for(each.name, each.channel) for each in telling), None)
+
+    @cached_property
     def _remedies(self) -> list[Remedy]:
-        """For each named cause, or else for the relation that broke. A dead instrument is told beside either."""
-        of_relations = [remedy_for(each.name, each.channel) for each in self._relations]
-        named = [self._of_cause(name, of_relations[:1]) for name in (self.cause.names if self.cause else ())]
-        dead = [remedy for remedy in of_relations if remedy.dead]
+        """For each named cause, or else for the monitor's finding. A dead instrument is told beside either."""
+        named = list(map(self._of_cause, self.cause.names if self.cause else ()))
+        dead = [remedy for each in self._relations if (remedy := remedy_for(each.name, each.channel)).dead]
         if dead and named and named[0].instrument:  # the relation names the channel, which the cause cannot
             named = named[1:]
-        return list(dict.fromkeys([*(named or of_relations[:1]), *dead[:1]]))
+        return list(dict.fromkeys(filter(None, [*(named or [self._monitors]), *dead[:1]])))
 
-    def _of_cause(self, name: str, of_origin: Sequence[Remedy]) -> Remedy:
-        if not (remedy := remedy_of_cause(name)):
-            as_before = f'Do what mended the ledger\'s cases of "{name}".'
-            remedy = Remedy(" ".join([as_before, *(each.action for each in of_origin)]))
+    def _of_cause(self, name: str) -> Remedy:
+        remedy = remedy_of_cause(name) or Remedy(f'Do what mended the ledger\'s cases of "{name}".')
         return replace(remedy, what=self.cause_words.get(name) or remedy.what or name.replace("_", " "))
+
+    @cached_property
+    def _second_opinion(self) -> Remedy | None:
+        """The monitor's, where it is not the answer already."""
+        return self._monitors if self._monitors not in self._remedies else None
 
     @cached_property
     def _verdict(self) -> Verdict:
@@ -151,8 +163,8 @@ class Conclusion:
         told = [sentence(first), *(f"Also, {what}." for what in others)]
         if not self.cause:
             told.append("This is the monitor's finding. No ledger case names its cause.")
-        elif self._relations and not self._remedies[0].where and not any(each.dead for each in self._remedies):
-            told.append(f"The monitor found that {remedy_for(self._relations[0].name, self._channel).what}.")
+        elif self._second_opinion and self._second_opinion.what != first:
+            told.append(f"The monitor found that {self._second_opinion.what}.")
         return " ".join(told)
 
     def _where(self) -> str:
@@ -202,6 +214,9 @@ class Conclusion:
         if self._troubles:
             told.append("Cut out or downgrade the bad stretches before the coil is shipped.")
         told += [remedy.action for remedy in self._remedies]
+        if self.cause and (second := self._second_opinion) and second.action not in told:
+            if self.cause.cases < FEW_CASES or not remedy_of_cause(self.cause.names[0]):
+                told.append(f"If that finds nothing: {second.action[0].lower()}{second.action[1:]}")
         if self._troubles and all(remedy.dead or remedy.record_only for remedy in self._remedies):
             told.append("Check the gauge, the order's targets and the set-up, and see whether the next coil is alike.")
         return told or ["Check by other means what could not be checked here." if self.doubts else "Nothing."]

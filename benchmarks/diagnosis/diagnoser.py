@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -57,12 +58,16 @@ class CoilDiagnosis:
     def __str__(self) -> str:
         return str(self.summary)
 
-    def html(self) -> bytes:
+    def html(self, zone: tzinfo | None = None) -> bytes:
+        """``zone`` is the plant's, for a coil whose start was stored in another."""
+        facts, start = dict(self.coil.facts), self.coil.facts.get("start")
+        if zone and isinstance(start, pd.Timestamp) and start.tz:
+            facts["start"] = start.tz_convert(zone)
         sections = {
             "Profile": [] if self.profile is None else page.profile_blocks(self.profile),
             "Method": [self.basis, *self.findings["thickness"].blocks],
         }
-        content = [*page.answers(self.summary, self.coil.facts), *self.details(), *page.sections(sections)]
+        content = [*page.answers(self.summary, facts), *self.details(), *page.sections(sections)]
         return blocks.page(f"{PAGE_TITLE}{self.coil.id}", content)
 
 

@@ -33,28 +33,24 @@ def broken_relations(strip: Strip, overruns: Sequence[Overrun]) -> list[BrokenRe
 
 
 def evidence(strip: Strip, departures: Mapping[str, Departure], relations: Sequence[BrokenRelation]) -> list[Evidence]:
-    """A channel is told by its readings where they departed, and else by what its relation means.
+    """The channels that departed from the usual, and the one that the monitor blames.
 
     A fault that the strip carries shows at every stand, so of one quantity only the strongest stand is told. What a
-    gauge or a command did is the trouble or the answer to it, and is told only where the monitor blames it.
+    gauge or a command did is the trouble or the answer to it, and is told only if it is blamed.
     """
-    blamed = relations[0].channel if relations else None
     found: dict[str, Evidence] = {}
-    for each in sorted(relations, key=lambda each: each.times_limit):
-        if each.channel:
-            remedy = remedy_for(each.name, each.channel)
-            words = sentence(f"{remedy.what}, {span_words(each.start, each.end, strip.unit)}")
-            topic = each.name if remedy.where else each.channel  # such as the furnace, which has no channel
-            found[topic] = Evidence(channel=each.channel, times_limit=each.times_limit, sentence=words)
-    for channel, departure in departures.items():
-        strength = max(departure.times_limit, found[channel].times_limit if channel in found else 0)
-        if strength > 1:
-            found[channel] = Evidence(channel=channel, times_limit=strength, sentence=_told(departure, strip.unit))
-    by_quantity: dict[str, Evidence] = {}
-    for topic, item in sorted(found.items(), key=lambda pair: (pair[1].channel != blamed, -pair[1].times_limit)):
-        if item.channel == blamed or not (topic in KINDS or "_command_" in topic):
-            by_quantity.setdefault(generic(topic), item)
-    return sorted(list(by_quantity.values())[:MOST_SHOWN], key=lambda item: -item.times_limit)
+    if relations and (blamed := (first := relations[0]).channel):
+        if departure := departures.get(blamed):
+            strength, words = max(first.times_limit, departure.times_limit), _told(departure, strip.unit)
+        else:
+            span = span_words(first.start, first.end, strip.unit)
+            strength, words = first.times_limit, sentence(f"{remedy_for(first.name, blamed).what}, {span}")
+        found[generic(blamed)] = Evidence(channel=blamed, times_limit=strength, sentence=words)
+    for each in sorted(departures.values(), key=lambda each: -each.times_limit):
+        if each.times_limit > 1 and each.channel not in KINDS and "_command_" not in each.channel:
+            item = Evidence(channel=each.channel, times_limit=each.times_limit, sentence=_told(each, strip.unit))
+            found.setdefault(generic(each.channel), item)
+    return sorted(list(found.values())[:MOST_SHOWN], key=lambda item: -item.times_limit)
 
 
 def _told(departure: Departure, unit: str) -> str:

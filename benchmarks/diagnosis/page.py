@@ -21,7 +21,7 @@ _FACTS = {
     "width_mm": "{} mm wide",
     "campaign": "campaign {}",
 }
-_MOST_PANELS, _MOST_RELATIONS = 5, 12  # more panels would not fit a sheet of A4
+_MOST_PANELS, _MOST_RELATIONS = 5, 8  # more panels would not fit a sheet of A4
 _LEAST_RATIO = 0.1
 
 
@@ -59,7 +59,8 @@ def _along_the_strip(found: Conclusion, summary: Summary, usual: Mapping[str, pd
     first_gauges = bad[: _MOST_PANELS - len(signals)]
     if panels := [*map(_gauge, first_gauges), *signals]:
         yield Heading("Along the strip")
-        caption = "Each reading stands at the strip that was passing then. Drag over the slider to zoom all panels."
+        caption = "Each reading stands at the strip that was passing then. The slider zooms all panels."
+        caption += " A relation's figure is an average, so it falls slowly after a fault." * bool(found.origin)
         yield Chart(trends(panels, strip.label), caption)
     if others := [gauge for gauge in found.gauges if all(gauge is not each for each in first_gauges)]:
         yield Heading("The other gauges" if first_gauges else "The gauges")

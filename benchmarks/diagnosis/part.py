@@ -12,6 +12,7 @@ from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 
 MOST_REFERENCE_COILS = 2_000
+FEW_CASES = 3  # a cause with fewer in the ledger is little more than a guess
 _MOST_NAMED = 8
 
 

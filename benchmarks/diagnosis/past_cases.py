@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from millbench.benchmarks.diagnosis.part import Cause, Reference, known_facts
+from millbench.benchmarks.diagnosis.part import FEW_CASES, Cause, Reference, known_facts
 from millbench.benchmarks.diagnosis.words import counted
 from millbench.benchmarks.output.blocks import Block, Table
 from millbench.methods.causes import Ledger, PastCase
@@ -20,7 +20,6 @@ from millbench.records.errors import InputError
 GOOD_COILS, GOOD_COILS_OF_A_PRODUCT, LEDGER_CASES = 300, 40, 300  # the last of each are held in memory together
 _ORDER = ["grade", "width_mm", "thickness_mm"]
 _MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
-_FEW_CASES = 5
 
 
 class PastCases:
@@ -51,7 +50,7 @@ class PastCases:
         name, count = match.causes[0], self.count(match.causes[0])
         grounds = (
             f"The coil is like past cases, such as {match.nearest_case}. The probability, "
-            f"{chance_words(match.probabilities[name])}, rests on {'only ' * (count < _FEW_CASES)}"
+            f"{chance_words(match.probabilities[name])}, rests on {'only ' * (count < FEW_CASES)}"
             f"{counted(count, 'ledger case')} of this cause, and weighs it against no cause but the ledger's "
             f"{counted(len(self._counts) - 1, 'other')}."
         )

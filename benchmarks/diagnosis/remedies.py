@@ -32,6 +32,11 @@ def remedy_for(relation: str, channel: str | None) -> Remedy:
     return replace(remedy, what=what, action=action, gauge=gauge)
 
 
+def only_reads(relation: str, channel: str | None) -> bool:
+    """Whether the relation says no more than that its channel was unusual."""
+    return relation == f"{channel} is usual"
+
+
 def remedy_of_cause(cause: str) -> Remedy | None:
     """None for a plant's own name."""
     return _tables()["causes"].get(cause)

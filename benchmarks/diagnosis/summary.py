@@ -82,12 +82,13 @@ class Summary(_Frozen):
 
     def answers(self) -> dict[str, list[str]]:
         """The reader's questions, in their order, with the sentences that answer each."""
+        together = "Make these changes together." * (len(self.settings) > 1)
         found = {
             "What": [self.what, self.grounds],
             "Where": [self.where],
             "Metres" if self.unit == "m" else "When": [self.metres],
             "Do": self.actions,
-            "Until it is mended": [setting.sentence for setting in self.settings],
+            "Until it is mended": [together, *(setting.sentence for setting in self.settings)],
             "Not checked": self.doubts,
         }
         return {question: said for question, sentences in found.items() if (said := list(filter(None, sentences)))}

@@ -141,10 +141,14 @@ class TemperaturePart:
         own = [sign for sign in graph.causal.succ[diagnosis.path[0]] if graph.nodes[sign].variable]
         guess = f" This is a guess: the record cannot show whether {graph.nodes[own[0]].text}." if own else ""
         guess *= not seen.keys() & own
+        basis = {
+            "plant": f"{counted(taught.cases[name], 'ledger case')} of this cause",
+            "mill": "simulated cases, and on none of your ledger",
+            "none": "the graph's prior beliefs, and on no ledger case",
+        }[self._ledger]
         grounds = (
-            f"The graph of temperature causes reasoned this out, and knows no other kind of cause. The probability, "
-            f"{chance_words(chance)}, rests on {counted(taught.cases[name], 'ledger case')} of this cause"
-            f"{', and on simulated ones' * (self._ledger == 'mill')}.{guess}"
+            "The graph of temperature causes reasoned this out, and knows no other kind of cause. The probability, "
+            f"{chance_words(chance)}, rests on {basis}.{guess}"
         )
         likely = [item for item in diagnosis.posteriors.items() if item[1] >= _LEAST_CHANCE][:_MOST_CAUSES]
         rows = [[sentence(graph.nodes[each].text), chance_words(own), taught.cases[each]] for each, own in likely]
