@@ -94,7 +94,9 @@ class Conclusion:
     def _monitors(self) -> Remedy | None:
         """For the relation that broke first. That a gauge was unusual does not account for its being out."""
         out = {each.gauge for gauge in self.gauges for each in gauge.stretches if not each.minor}
-        telling = (each for each in self._relations if not (each.channel in out and only_reads(each.name, each.channel)))
+        telling = (
+            each for each in self._relations if not (each.channel in out and only_reads(each.name, each.channel))
+        )
         return next((remedy_for(each.name, each.channel) for each in telling), None)
 
     @cached_property

@@ -117,5 +117,5 @@ def _times(ratio: float) -> str:
 
 def _shown(fact: object) -> str:
     if isinstance(fact, pd.Timestamp):
-        return f"{fact:%Y-%m-%d %H:%M:%S %Z}".strip()
+        return f"{fact:%Y-%m-%d %H:%M:%S} {fact.tzname() or f'{fact:%z}'}".strip()
     return f"{fact:g}" if isinstance(fact, float) else str(fact)

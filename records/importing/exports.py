@@ -181,7 +181,7 @@ def _write(folder: Path, rules: Mapping, sources: _Sources, spool: Spool, report
         )
     else:
         facts, channels, period_s, samples = tabled_facts(tables, report), [], 0.0, ""
-    facts = completed(facts, campaign_coils, _zoned(sources), report)
+    facts = completed(facts, campaign_coils, _plant_zone(rules, sources) if _zoned(sources) else None, report)
     others_are_sound = any(source.others_are_sound for source in rules.source)
     defective = write_labels(folder / TRUTH_FOLDER, facts, tables, sources["ledger"], timed, others_are_sound, report)
     facts = facts.drop(columns=list(TRUTHS), errors="ignore")
@@ -217,6 +217,13 @@ def _inputs(signals: SignalImport, path: Path, report: ImportReport) -> list[str
     if not (channels := [name for name in signals.units if name not in reasons]):
         raise InputError("\n".join([f"{signals.main.name}: has no channel of measurements.", *report.notes]))
     return channels
+
+
+def _plant_zone(rules: Mapping, sources: _Sources) -> str:
+    """The mapping's, or else the first that a file states. A historian may keep UTC where the plant does not."""
+    stated = (reader.zone for kind in sources.values() for source in kind for reader in source)
+    zones = [*(source.time_zone for source in rules.source), *stated]
+    return next((zone for zone in zones if zone not in (None, "UTC", "+00:00")), None) or "UTC"
 
 
 def _zoned(sources: _Sources) -> bool:

@@ -90,7 +90,7 @@ def _joined(
     return facts
 
 
-def completed(facts: pd.DataFrame, campaign_coils: int, zoned: bool, report: ImportReport) -> pd.DataFrame:
+def completed(facts: pd.DataFrame, campaign_coils: int, zone: str | None, report: ImportReport) -> pd.DataFrame:
     facts = facts.copy()
     for name in facts.columns.intersection(["grade", "product"]):
         facts[name] = facts[name].map(str.casefold, na_action="ignore")
@@ -99,7 +99,8 @@ def completed(facts: pd.DataFrame, campaign_coils: int, zoned: bool, report: Imp
         sizes = facts["thickness_mm"].map("{:.2f}".format) + "x" + facts["width_mm"].map("{:.0f}".format)
         facts["product"] = (grades + sizes).where(facts[["thickness_mm", "width_mm"]].notna().all(axis=1), None)
     for name in facts.columns.intersection(["start", "end"]):
-        facts[name] = pd.to_datetime((facts[name] * 1e3).round().astype("Int64"), unit="ms", utc=zoned)
+        facts[name] = pd.to_datetime((facts[name] * 1e3).round().astype("Int64"), unit="ms", utc=bool(zone))
+        facts[name] = facts[name].dt.tz_convert(zone) if zone else facts[name]
     facts["campaign"] = _campaigns(facts, campaign_coils, report)
     if WHOLE in facts:  # no split may part the pieces of one coil
         facts["campaign"] = facts.groupby(facts.pop(WHOLE).fillna(facts["coil"]))["campaign"].transform("first")

@@ -337,6 +337,10 @@ class ScanReader(Reader):
     def zoned(self) -> bool | None:
         return self._files[0].reader.zoned
 
+    @property
+    def zone(self) -> str | None:
+        return self._files[0].reader.zone
+
     def first_moment_s(self) -> float:
         start_s = min(file.start_s for file in self._files)
         return start_s if start_s > EARLIEST_S and self.zoned is not None else 0.0

@@ -49,6 +49,10 @@ class Reader:
     def zoned(self) -> bool | None:
         return next((clock.zoned for clock in self._clocks.values() if clock.zoned is not None), None)
 
+    @property
+    def zone(self) -> str | None:
+        return next((clock.zone for clock in self._clocks.values() if clock.zone), None)
+
     def first_moment_s(self) -> float:
         """When a recording starts. 0 if its times are not moments."""
         places = [column.place for column in self._timed if column.place is not None]

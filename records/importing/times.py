@@ -37,9 +37,12 @@ class Clock:
         self._tags: pa.Array | None = None
         self._repeated_hours: dict[object, tuple[float, bool]] = {}  # by tag: its latest time, and if in the second
         self.zoned: bool | None = None  # whether its moments are in UTC; None until it has read one
+        self.zone: str | None = None  # that its first cell states
 
     def seconds(self, cells: pa.Array, tags: pa.Array | None = None) -> Floats:
         """NaN where a cell is no time. In a long file, each of the ``tags`` has a clock of its own."""
+        if self.zoned is None:
+            self.zone = _stated_zone(cells)
         with self._of(tags):
             return self._seconds(cells)
 
@@ -215,6 +218,15 @@ class Clock:
                 seconds[row], latest_s = (second_s if is_second else first_s)[row], first_s[row]
             self._repeated_hours[tag] = latest_s, is_second
         return seconds
+
+
+def _stated_zone(cells: pa.Array) -> str | None:
+    """A typed column's zone, or a text's offset from UTC."""
+    if pa.types.is_timestamp(cells.type):
+        return str(cells.type.tz or "") or None
+    first = str(next(iter(cells.drop_null()), "")).strip()
+    offset = re.search(r":\d\d(?:\.\d+)? ?([-+][01]\d):?([0-5]\d)?$", first)
+    return f"{offset[1]}:{offset[2] or '00'}" if offset else None
 
 
 def _since_1970(moments: pd.Series) -> Floats:
