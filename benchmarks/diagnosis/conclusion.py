@@ -141,14 +141,16 @@ class Conclusion:
         if self._verdict == "out of tolerance":
             trouble = sentence(f"{listed(list(self._troubles))} on {max(self._bad_length, 1):,.0f} of {whole}")
             if not self._remedies:
-                return f"{trouble} No cause was found."
+                return f"{trouble} The cause is not known."
             is_apart = self._remedies[0].dead or self._remedies[0].record_only
-            return f"{trouble} {'No cause was found. Also' if is_apart else 'Likely cause'}: {self._fault_words()}."
+            return f"{trouble} {'The cause is not known. Also' if is_apart else 'Likely cause'}: {self._fault_words()}."
         if self._remedies:
             kind = "instrument fault" if self._verdict == "instrument" else "fault"
             return f"Likely {kind}: {self._fault_words()}. {self._gauges_say()}"
+        if self._verdict == "sound" and not self.gauges:
+            return "No fault was found."
         if self._verdict == "sound":
-            return f"Sound: no fault was found, and the body of its {whole} is within tolerance."
+            return f"Sound: no fault was found, and the gauges read the body of its {whole} in tolerance."
         return "No verdict: nothing was found, but not all could be checked."
 
     def _gauges_say(self) -> str:
@@ -156,11 +158,12 @@ class Conclusion:
             return "So the strip may be out of tolerance."
         if not self.gauges or self.doubts:
             return "Not all of the strip could be checked."
-        return "The body of the strip is within tolerance."
+        return "The gauges read the body of the strip in tolerance."
 
     def _what(self) -> str:
         if not self._remedies:
-            return "The record shows no fault of the mill that accounts for it." * bool(self._troubles)
+            looked = "What could be checked" if self.doubts else "The record"
+            return f"{looked} shows no fault of the mill that accounts for it." * bool(self._troubles)
         first, *others = (remedy.what for remedy in self._remedies)
         told = [sentence(first), *(f"Also, {what}." for what in others)]
         if not self.cause:
@@ -216,9 +219,9 @@ class Conclusion:
         if self._troubles:
             told.append("Cut out or downgrade the bad stretches before the coil is shipped.")
         told += [remedy.action for remedy in self._remedies]
-        if self.cause and (second := self._second_opinion) and second.action not in told:
-            if self.cause.cases < FEW_CASES or not remedy_of_cause(self.cause.names[0]):
-                told.append(f"If that finds nothing: {second.action[0].lower()}{second.action[1:]}")
+        is_weak = self.cause and (self.cause.cases < FEW_CASES or not remedy_of_cause(self.cause.names[0]))
+        if is_weak and (second := self._second_opinion) and second.action not in told:
+            told.append(f"If that finds nothing: {second.action[0].lower()}{second.action[1:]}")
         if self._troubles and all(remedy.dead or remedy.record_only for remedy in self._remedies):
             told.append("Check the gauge, the order's targets and the set-up, and see whether the next coil is alike.")
         return told or ["Check by other means what could not be checked here." if self.doubts else "Nothing."]

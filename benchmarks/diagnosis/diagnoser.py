@@ -13,9 +13,17 @@ import pandas as pd
 from millbench.benchmarks.diagnosis import page
 from millbench.benchmarks.diagnosis.conclusion import Conclusion
 from millbench.benchmarks.diagnosis.coverage import qualified
-from millbench.benchmarks.diagnosis.gauges import read_gauges, standing_waves
+from millbench.benchmarks.diagnosis.gauges import read_gauges, standing_waves, unjudged, with_targets
 from millbench.benchmarks.diagnosis.likeness import Likeness
-from millbench.benchmarks.diagnosis.part import MOST_REFERENCE_COILS, Finding, Part, Reference, Unfitted, named
+from millbench.benchmarks.diagnosis.part import (
+    MOST_REFERENCE_COILS,
+    Finding,
+    Part,
+    Reference,
+    Unfitted,
+    known_facts,
+    named,
+)
 from millbench.benchmarks.diagnosis.past_cases import PastCases
 from millbench.benchmarks.diagnosis.screening import Screen
 from millbench.benchmarks.diagnosis.shape import ShapePart
@@ -40,7 +48,7 @@ from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils
 
 DEFAULT_MONITOR = "residual"
 PAGE_TITLE = "Diagnosis of coil "
-_NOT_RUN = {"thickness": "The mill's signals", "temperature": "The finishing temperature", "shape": "The shape"}
+_GAUGES = {"temperature": ["fdt_c"], "shape": list(SHAPE_GAUGES)}
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,9 @@ class Diagnoser:
         self.set_aside, line, sound = _screened(reference, healthy, vouched)
         self._likeness, self._usual = Likeness(line, sound), Usual(line, sound)
         self._standing_waves = standing_waves(line, sound)
+        self._judged = [
+            name for name in with_targets(line, known_facts(reference.coils)) if name not in self._standing_waves
+        ]
         own = Reference(reference, self.coils, [coil for coil in healthy if coil not in self.set_aside])
         self.line, self._source = reference.line, reference.folder.resolve().name
         self._healthy_count = len(own.healthy)
@@ -140,11 +151,19 @@ class Diagnoser:
     def diagnose(self, coil: Coil) -> CoilDiagnosis:
         differences = self._likeness.differences(coil)
         believed = replace(coil, signals=coil.signals.drop(columns=list(self._standing_waves), errors="ignore"))
-        findings, doubts = self._findings(coil, believed, differences)
+        findings = self._findings(coil, believed, differences)
         strip, origin = Strip(self.line, believed), findings["thickness"].origin
         gauges = read_gauges(strip)
-        is_off = any(not each.minor for gauge in gauges for each in gauge.stretches)
-        is_traced = bool(origin or is_off or findings["temperature"].tone == "bad") and not differences
+        off = {each.gauge for gauge in gauges for each in gauge.stretches if not each.minor}
+        doubts = [*_unlike(differences), *self._standing_waves.values()]
+        doubts += (doubt for finding in findings.values() for doubt in finding.doubts)
+        doubts += unjudged(strip, gauges, self._judged)
+        doubts += (
+            f"The cause of its {name} was not looked for. {findings[name].lack}"
+            for name, own in _GAUGES.items()
+            if findings[name].lack and off & set(own)
+        )
+        is_traced = bool(origin or off or findings["temperature"].tone == "bad") and not differences
         match = self._past.match(coil) if is_traced else None
         found = Conclusion(
             strip=strip,
@@ -154,7 +173,7 @@ class Diagnoser:
             cause=self._past.cause(match) if match and match.causes else findings["temperature"].cause,
             cause_words=self._cause_words,
             advice=findings["shape"].answer.get("advice", {}),
-            doubts=doubts,
+            doubts=list(dict.fromkeys(doubts)),
         )
         summary = found.summary()
         usual = {each.channel: self._usual.curve(strip, each.channel) for each in summary.evidence}
@@ -166,22 +185,21 @@ class Diagnoser:
         details = partial(page.details, found, summary, usual, sections)
         return CoilDiagnosis(coil, summary, findings, self._basis(coil), differences, details)
 
-    def _findings(self, coil: Coil, believed: Coil, differences: Sequence[str]) -> tuple[dict[str, Finding], list[str]]:
-        """With what they could not check. A line that has no gauge for a quality is not in doubt about it."""
-        findings, doubts = {}, [*_unlike(differences), *self._standing_waves.values()]
-        gauges = {"thickness": [self.line.quality_channel], "temperature": ["fdt_c"], "shape": list(SHAPE_GAUGES)}
+    def _findings(self, coil: Coil, believed: Coil, differences: Sequence[str]) -> dict[str, Finding]:
+        findings = {}
         for name, part in self._parts.items():
             own = believed if name == "shape" else coil
-            wanted = [gauge for gauge in gauges[name] if gauge not in self._standing_waves]
+            wanted = [
+                each for each in _GAUGES.get(name, [self.line.quality_channel]) if each not in self._standing_waves
+            ]
             try:
                 finding = _unexplained(part.measure(own)) if differences else part.diagnose(own)
                 findings[name] = qualified(finding, self.line, own, wanted)
-                doubts += findings[name].doubts
             except InputError as error:
-                findings[name] = Finding("open", f"Not judged. {error}")
-                if name == "thickness" or set(wanted) & set(self.line.channels):
-                    doubts.append(f"{_NOT_RUN[name]} could not be traced. {error}")
-        return findings, list(dict.fromkeys(doubts))
+                # The other parts only explain what the gauges show, and those are read without them.
+                doubts = [f"No fault of the mill was looked for. {error}"] * (name == "thickness")
+                findings[name] = Finding("open", f"Not judged. {error}", doubts=doubts, lack=str(error))
+        return findings
 
     def _basis(self, coil: Coil) -> str:
         basis = (

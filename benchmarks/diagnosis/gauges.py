@@ -1,6 +1,6 @@
 """Which metres the exit gauges read out of tolerance. It takes no reference coil."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,6 +70,18 @@ def read_gauges(strip: Strip) -> list[Gauge]:
                 stretches = [each.model_copy(update={"minor": True}) for each in stretches]
             gauges.append(Gauge(channel, readings, target, tolerance, stretches))
     return gauges
+
+
+def with_targets(line: Line, facts: Collection[str]) -> list[str]:
+    """The gauges by which a plant that records these facts can judge its coils."""
+    return [name for name, kind in KINDS.items() if name in line.channels and kind.target in (None, *facts)]
+
+
+def unjudged(strip: Strip, gauges: Sequence[Gauge], usually_judged: Sequence[str]) -> Iterator[str]:
+    for name in (name for name in usually_judged if name not in [gauge.channel for gauge in gauges]):
+        target = KINDS[name].target
+        lack = "a target" if target and np.isnan(number_fact(strip.coil, target)) else "readings"
+        yield sentence(f"{channel_words(name)} is not judged, for lack of {lack}")
 
 
 def standing_waves(line: Line, healthy: Sequence[Coil]) -> dict[str, str]:

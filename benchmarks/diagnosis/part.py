@@ -55,6 +55,7 @@ class Finding:
     answer: Mapping[str, Any] = field(default_factory=dict)  # the same for a script, in plain numbers and text
     blocks: Sequence[Block] = field(default=(), repr=False)
     doubts: Sequence[str] = ()  # sentences on what could not be checked
+    lack: str = ""  # why the part could not run
     origin: Origin | None = field(default=None, repr=False)
     cause: Cause | None = field(default=None, repr=False)
 
