@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import runpy
 import shutil
 import sys
 from dataclasses import replace
@@ -23,33 +22,10 @@ from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.importing.exports import import_exports
 from millbench.records.views.shape import SEGMENTS, coil_segments
-from millbench.scenarios import Scenario, simulate
 from millbench.scenarios.rerolling import SavedCoil
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "plant_exports.py"))
 BENT, HEALTHY, CHILLED = "H26-0059", "H26-0060", "H26-0064"
 COILS = (BENT, HEALTHY, CHILLED)
-
-
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    """The simulated data set, its ids by the plant's, and the same coils after export and import."""
-    folder = tmp_path_factory.mktemp("exports")
-    simulated = simulate(Scenario.model_validate(EXAMPLE["SCENARIO"]), folder / "simulated")
-    ids = EXAMPLE["write_exports"](simulated, folder)
-    report = import_exports([folder / "exports"], folder / "plant", folder / "mapping.toml")
-    assert sum(report.unused.values()) <= len(ids) * EXAMPLE["PAUSE_S"] / simulated.line.sample_period_s  # the pauses
-    return simulated, {plant: own for own, plant in ids.items()}, DataSet(folder / "plant")
-
-
-@pytest.fixture(scope="module")
-def plant(exported):
-    return exported[2]
-
-
-@pytest.fixture(scope="module")
-def diagnoser(plant):
-    return Diagnoser(plant, without=COILS)
 
 
 @pytest.fixture(scope="module")
