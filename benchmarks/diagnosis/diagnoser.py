@@ -67,9 +67,9 @@ class CoilDiagnosis:
         return str(self.summary)
 
     def html(self, zone: tzinfo | None = None) -> bytes:
-        """``zone`` is the plant's, for a coil whose start was stored in another."""
+        """``zone`` is the plant's, for a coil whose start is stored in UTC."""
         facts, start = dict(self.coil.facts), self.coil.facts.get("start")
-        if zone and isinstance(start, pd.Timestamp) and start.tz:
+        if zone and isinstance(start, pd.Timestamp) and start.tzname() == "UTC":
             facts["start"] = start.tz_convert(zone)
         sections = {
             "Profile": [] if self.profile is None else page.profile_blocks(self.profile),

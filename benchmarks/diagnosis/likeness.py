@@ -7,9 +7,11 @@ quieter, leaves most no noisier, and does not change what the loopers hold in mo
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import named, roll_forces
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN
@@ -48,11 +50,19 @@ class Likeness:
 
     def _figures(self, coil: Coil) -> dict[str, pd.Series]:
         """Medians over the middle half of the time in which no stand is empty."""
-        rolling = coil.signals[~(roll_forces(coil) <= LOADED_KN).any(axis=1)]
-        count = len(rolling)
-        body = rolling.iloc[count // 4 : count - count // 4].reindex(columns=self._channels).astype(float)
-        figures = {"level": body, "noise": body.diff().diff().abs()}
-        return {kind: each.median().where(each.count() >= _LEAST_READINGS) for kind, each in figures.items()}
+        rolling = coil.signals.reindex(columns=self._channels).to_numpy(float)
+        rolling = rolling[~(roll_forces(coil).to_numpy() <= LOADED_KN).any(axis=1)]
+        body = rolling[len(rolling) // 4 : len(rolling) - len(rolling) // 4]
+        figures = {"level": body, "noise": np.abs(np.diff(body, 2, axis=0))}
+        return {kind: pd.Series(_medians(each), self._channels) for kind, each in figures.items()}
+
+
+def _medians(values: Floats) -> Floats:
+    """Of each column with enough readings. Sorting puts NaN last, and is far quicker than ``nanmedian``."""
+    counts = np.isfinite(values).sum(axis=0)
+    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
+    middle = np.take_along_axis(ordered, np.array([(counts - 1) // 2, counts // 2]), axis=0).mean(axis=0)
+    return np.where(counts >= _LEAST_READINGS, middle, np.nan)
 
 
 def _ratios(values: pd.Series, usual: pd.DataFrame) -> pd.Series:

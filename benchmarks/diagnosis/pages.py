@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from millbench.benchmarks.diagnosis import saving
 from millbench.benchmarks.diagnosis.diagnoser import DEFAULT_MONITOR, PAGE_TITLE, CoilDiagnosis, Diagnoser
-from millbench.benchmarks.diagnosis.overview.collecting import OVERVIEW_FILE, Overview
+from millbench.benchmarks.diagnosis.overview.collecting import OVERVIEW_FILE, Overview, plant_zone
 from millbench.benchmarks.diagnosis.overview.page import OVERVIEW_TITLE
 from millbench.benchmarks.diagnosis.overview.rows import ABNORMAL
 from millbench.records.data_set import DataSet
@@ -41,10 +41,10 @@ def diagnose(
     wanted = [_coil_id(data_set, coil) for coil in coils] or [data_set.coils.index[-1]]
     paths = {coil: _page_path(out, coil) for coil in wanted}
     overview = _overview(data_set, out, shifts, time_zone) if len(paths) > 1 else None
-    found = {}
+    found, zone = {}, plant_zone(time_zone)
     for diagnosis in _Learning(reference, mill, monitor, graph, seed, save, fitted, trust).diagnoses(data_set, wanted):
         found[path := paths[diagnosis.coil.id]] = diagnosis
-        saving.write_whole(path, diagnosis.html())
+        saving.write_whole(path, diagnosis.html(zone))
         if overview:
             overview.add(diagnosis, path)
     if overview:
@@ -74,6 +74,7 @@ def diagnose_all(
     data_set, out = DataSet(data), Path(out)
     learning = _Learning(reference, mill, monitor, graph, seed, save, fitted, trust)
     overview, paths = _overview(data_set, out, shifts, time_zone), {c: _page_path(out, c) for c in data_set.coils.index}
+    zone = plant_zone(time_zone)
     folds = min(_FOLDS, len(paths)) if learning.is_from(data_set) else 1
     if save is not None and folds > 1:
         raise InputError(f"--all fits {folds} times on {data}, so there is no one fit to save. Give a --reference.")
@@ -81,7 +82,7 @@ def diagnose_all(
         for diagnosis in learning.diagnoses(data_set, list(paths)[fold::folds]):
             path = paths[diagnosis.coil.id]
             if has_page := diagnosis.summary.verdict in ABNORMAL or path.exists():  # an old page must not stay
-                saving.write_whole(path, diagnosis.html())
+                saving.write_whole(path, diagnosis.html(zone))
             overview.add(diagnosis, path if has_page else None)
     overview.write()
     return overview

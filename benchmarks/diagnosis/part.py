@@ -55,9 +55,9 @@ class Finding:
     answer: Mapping[str, Any] = field(default_factory=dict)  # the same for a script, in plain numbers and text
     blocks: Sequence[Block] = field(default=(), repr=False)
     doubts: Sequence[str] = ()  # sentences on what could not be checked
-    lack: str = ""  # why the part could not run
     origin: Origin | None = field(default=None, repr=False)
     cause: Cause | None = field(default=None, repr=False)
+    lack: str = ""  # why the part could not run
 
 
 class Part(Protocol):
@@ -106,7 +106,7 @@ def named(names: Sequence[str]) -> str:
 
 def recorded(coil: Coil) -> list[str]:
     """The channels that have a reading."""
-    return [name for name, any_read in coil.signals.notna().any().items() if any_read]
+    return list(coil.signals.columns[coil.signals.notna().to_numpy().any(axis=0)])
 
 
 def roll_forces(coil: Coil) -> pd.DataFrame:

@@ -64,17 +64,16 @@ class Strip:
         along = np.interp(time_s, rows.values[:, 0], self._at(rows.position_m)) if len(rows.arrival) else 0 * time_s
         return by_time.groupby(along).max()
 
-    def in_pieces(self, channels: Sequence[str], count: int) -> pd.DataFrame:
+    def in_pieces(self, channels: Sequence[str], count: int) -> dict[str, Floats]:
         """The mean of each channel over this many equal lengths, so that coils can be laid over each other."""
-        means = {}
+        means: dict[str, Floats] = {}
         for place, group in groupby((name for name in channels if name in self.channels), self._place):
             rows = self._tracking.rows(dict.fromkeys(names := list(group), place))
             pieces = (self._at(rows.position_m) / (self.length or 1) * count).astype(int).clip(0, count - 1)
-            within, read = pieces == np.arange(count)[:, None], np.isfinite(rows.values)
-            counts = within @ read.astype(float)
-            sums = within @ np.where(read, rows.values, 0.0)
+            within, read = (pieces == np.arange(count)[:, None]).astype(float), np.isfinite(rows.values)
+            counts, sums = within @ read, within @ np.where(read, rows.values, 0.0)
             means |= dict(zip(names, (sums / np.where(counts, counts, np.nan)).T, strict=True))
-        return pd.DataFrame(means, range(count))
+        return means
 
     def _place(self, channel: str) -> float:
         return place_of(self.line, channel)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
@@ -39,12 +40,20 @@ class Departure:
         return "usual" if not self.command else "its set-up" if "_shift_" in self.channel else "its command"
 
 
+class _Curves(NamedTuple):
+    """Pieces x channels."""
+
+    mean: pd.DataFrame
+    spread: pd.DataFrame
+    own_spread: pd.DataFrame  # once each coil's level is taken off: coils differ more than a coil does along itself
+
+
 class Usual:
     """It learns a product when it is first asked about one."""
 
     def __init__(self, line: Line, healthy: Sequence[Coil]) -> None:
         self._line = line
-        self._curves: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}
+        self._curves: dict[str, _Curves] = {}
         self._unlearned: dict[str, list[Coil]] = defaultdict(list)
         for coil in healthy:
             self._unlearned[_product(coil)].append(coil)
@@ -55,18 +64,19 @@ class Usual:
 
     def curve(self, strip: Strip, channel: str) -> pd.Series | None:
         """Stretched to this coil's length."""
-        middle, _ = self._of(_product(strip.coil))
-        along = (np.arange(PIECES) + 0.5) / PIECES * strip.length
-        return middle[channel].set_axis(along).iloc[1:-1] if channel in middle else None
+        curves, along = self._of(_product(strip.coil)), (np.arange(PIECES) + 0.5) / PIECES * strip.length
+        return curves.mean[channel].set_axis(along).iloc[1:-1] if curves and channel in curves.mean else None
 
     def departures(self, strip: Strip) -> dict[str, Departure]:
         """Of each channel that comes near its limit. Not following its command comes before being unusual."""
-        (middle, spread), found = self._of(_product(strip.coil)), {}
-        if middle.empty:
+        if not (curves := self._of(_product(strip.coil))):
             return {}
-        own = self._pieces(strip)
+        own, middle, found = self._pieces(strip), curves.mean, {}
         errors = (own - middle).iloc[1:-1]  # the first and the last piece hold the bite and the tail-out
-        sizes = (errors.abs() / spread / LIMIT_SD).dropna(axis=1, how="all")
+        swings = errors - errors.median()
+        # Only a swing away from the usual counts, or the sound half of a coil would be taken for the odd one.
+        sizes = np.fmax(errors.abs() / curves.spread, swings.abs().clip(upper=errors.abs()) / curves.own_spread)
+        sizes = sizes / LIMIT_SD
         for name in own.columns.intersection(sizes.columns[sizes.max() > _NEAR], sort=False):
             channel, error = name.removesuffix(_LESS_COMMAND), errors[name].where(sizes[name] > _NEAR)
             peak = error.abs().idxmax()
@@ -80,31 +90,31 @@ class Usual:
             found[channel] = Departure(channel, command, sizes[name].max(), start, end, value, expected, is_peak)
         return found
 
-    def _of(self, product: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The mean and the spread of each channel, by piece."""
+    def _of(self, product: str) -> _Curves | None:
         if len(coils := self._unlearned.pop(product, [])[-MOST_COILS:]) >= LEAST_COILS:
             self._curves[product] = self._learn([self._pieces(Strip(self._line, coil)) for coil in coils])
-        return self._curves.get(product, (pd.DataFrame(), pd.DataFrame()))
+        return self._curves.get(product)
 
     def _pieces(self, strip: Strip) -> pd.DataFrame:
         own = strip.in_pieces(self._line.channels, PIECES)
-        shifts = {name: number_fact(strip.coil, set_up_of(name)) for name in own if generic(name) == "fn_shift_mm"}
-        own = own.assign(**{command_of(name): set_mm for name, set_mm in shifts.items()})
-        pairs = {name: command for name in own if (command := command_of(name)) in own and command != name}
-        lags = own[list(pairs)].to_numpy() - own[list(pairs.values())].to_numpy()
-        return pd.concat([own, pd.DataFrame(lags, columns=[name + _LESS_COMMAND for name in pairs])], axis=1)
+        for name in [name for name in own if generic(name) == "fn_shift_mm"]:
+            own[command_of(name)] = np.full(PIECES, number_fact(strip.coil, set_up_of(name)))
+        own |= {name + _LESS_COMMAND: own[name] - own[command_of(name)] for name in own if command_of(name) in own}
+        return pd.DataFrame(np.reshape(list(own.values()), (len(own), PIECES)).T, columns=list(own))
 
-    def _learn(self, coils: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def _learn(self, coils: Sequence[pd.DataFrame]) -> _Curves:
         names = coils[0].columns
+        channels = [name.removesuffix(_LESS_COMMAND) for name in names]
+        ranges = [np.ptp(self._line.limits.get(_actuator(name), (0, 0))) for name in channels]
         values = np.array([each.reindex(columns=names).to_numpy() for each in coils])  # coils x pieces x channels
         with catch_warnings(action="ignore", category=RuntimeWarning):  # a piece that no coil has a reading of
             means = np.where(names.str.endswith(_LESS_COMMAND), 0.0, np.nanmean(values, axis=0))
-            spreads = np.sqrt(np.nanmean((values - means) ** 2, axis=0))
-        middle, spread = (pd.DataFrame(each, columns=names) for each in (means, spreads))
-        channels = [name.removesuffix(_LESS_COMMAND) for name in names]
-        ranges = [np.ptp(self._line.limits.get(_actuator(name), (0, 0))) for name in channels]
-        least = _LEAST_SPREAD * np.fmax(middle.abs().median()[channels].to_numpy(), ranges) + 1e-9
-        return middle, spread.clip(lower=np.fmax(spread.median().to_numpy(), least), axis=1)
+            levels = np.nanmedian(np.abs(means), axis=0)[names.get_indexer(channels)]
+            errors, least = values - means, _LEAST_SPREAD * np.fmax(levels, ranges) + 1e-9
+            swings = errors - np.nanmean(errors, axis=1, keepdims=True)
+            spreads = (np.sqrt(np.nanmean(each**2, axis=0)) for each in (errors, swings))
+            floored = [np.maximum(each, np.fmax(np.nanmedian(each, axis=0), least)) for each in spreads]
+        return _Curves(*(pd.DataFrame(each, columns=names) for each in (means, *floored)))
 
 
 def command_of(channel: str) -> str:

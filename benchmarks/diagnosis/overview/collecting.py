@@ -19,13 +19,17 @@ from millbench.records.errors import InputError, did_you_mean
 OVERVIEW_FILE = "overview.html"
 
 
+def plant_zone(name: str | None) -> ZoneInfo | None:
+    if name is not None and name not in (zones := available_timezones()):
+        raise InputError(f"There is no time zone {name!r}. {did_you_mean(name, zones)}")
+    return None if name is None else ZoneInfo(name)
+
+
 class Overview:
     """``table`` has a row for each coil, and ``print`` gives the headline."""
 
     def __init__(self, data: DataSet, path: Path, shifts: str | None, time_zone: str | None) -> None:
-        if time_zone is not None and time_zone not in (zones := available_timezones()):
-            raise InputError(f"There is no time zone {time_zone!r}. {did_you_mean(time_zone, zones)}")
-        self.path, self._data, self._zone = path, data, ZoneInfo(time_zone or "UTC")
+        self.path, self._data, self._zone = path, data, plant_zone(time_zone) or ZoneInfo("UTC")
         self._starts_h = rows.shift_starts_h(shifts or rows.USUAL_SHIFTS)
         ledger = data.folder / TRUTH_FOLDER / truth.LEDGER
         entries = read_table(ledger).itertuples() if ledger.exists() else ()

@@ -38,7 +38,9 @@ def test_a_healthy_coil_shows_nothing_red_and_the_plants_time(plant, diagnoser, 
     assert page.locator(".banner.good").count() == 1 and not page.locator(".bad, .open").count()
     exported = (plant.folder.parent / "exports" / "coils.csv").read_text(encoding="utf-8-sig").splitlines()[60]
     assert f"2026-03-12 {exported.split(';')[1].split()[1]} KST" in page.locator("#answers").inner_text()
-    assert b" CET" in diagnosis.html(ZoneInfo("Europe/Berlin"))
+    start = diagnosis.coil.facts["start"]
+    in_utc = replace(diagnosis, coil=replace(diagnosis.coil, facts={"start": start.tz_convert("UTC")}))  # as 0.1.0 did
+    assert f"{start:%H:%M:%S} KST".encode() in in_utc.html(ZoneInfo("Asia/Seoul"))
 
 
 def test_users_text_stays_text(plant, diagnoser, shown):
