@@ -76,9 +76,12 @@ class Conclusion:
 
     @cached_property
     def _doubted(self) -> set[str]:
-        """The gauges that are at fault, or that read in tolerance while a relation long contradicts them."""
+        """The gauges that are at fault, or that read in tolerance while a relation long contradicts them.
+
+        A known cause accounts for that relation.
+        """
         lasting = (each for each in self._relations if each.end - each.start > self.strip.length / 2)
-        contradicted = {remedy_for(each.name, each.channel).gauge for each in lasting}
+        contradicted = {remedy_for(each.name, each.channel).gauge for each in lasting if not self.cause}
         calm = {gauge.channel for gauge in self.gauges if all(each.minor for each in gauge.stretches)}
         return ({remedy.gauge for remedy in self._remedies} | (contradicted & calm)) & KINDS.keys()
 

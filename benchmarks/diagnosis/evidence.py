@@ -40,7 +40,8 @@ def evidence(strip: Strip, departures: Mapping[str, Departure], relations: Seque
     """
     found: dict[str, Evidence] = {}
     if relations and (blamed := (first := relations[0]).channel):
-        if departure := departures.get(blamed):
+        # A faint peak is chance, beside a relation that broke for a ripple or for noise.
+        if (departure := departures.get(blamed)) and (departure.times_limit > 1 or not departure.is_peak):
             strength, words = max(first.times_limit, departure.times_limit), _told(departure, strip.unit)
         else:
             span = span_words(first.start, first.end, strip.unit)
