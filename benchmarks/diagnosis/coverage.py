@@ -46,7 +46,7 @@ def qualified(finding: Finding, line: Line, coil: Coil, gauges: Sequence[str]) -
     finding = replace(finding, answer={**finding.answer, "unmeasured_share": share})
     names = ", ".join(name for name, flags in lost.items() if flags.any()) or "rows are missing"
     gaps = [f"{share:.0%} of the strip went unmeasured ({names})"] * (share >= LEAST_MENTIONED_SHARE)
-    if ends := _lacking_ends(line, coil):
+    if ends := lacking_ends(line, coil):
         gaps.append(f"the record lacks the coil's {' and '.join(ends)}")
     if not gaps:
         return finding
@@ -64,7 +64,7 @@ def _kept_share(line: Line, coil: Coil) -> float:
     return float(len(coil.signals) / (1 + np.fmax(np.rint(steps), 1).sum()))
 
 
-def _lacking_ends(line: Line, coil: Coil) -> list[str]:
+def lacking_ends(line: Line, coil: Coil) -> list[str]:
     """A whole record starts before the last stand has strip, and ends after the first has lost it."""
     if line.stand_count < 2:
         return []

@@ -29,6 +29,7 @@ from millbench.benchmarks.diagnosis.screening import Screen
 from millbench.benchmarks.diagnosis.shape import ShapePart
 from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import Summary
+from millbench.benchmarks.diagnosis.telling import summary_of
 from millbench.benchmarks.diagnosis.temperature import TemperaturePart
 from millbench.benchmarks.diagnosis.thickness import ThicknessPart
 from millbench.benchmarks.diagnosis.usual import Usual
@@ -154,7 +155,7 @@ class Diagnoser:
         findings = self._findings(coil, believed, differences)
         strip, origin = Strip(self.line, believed), findings["thickness"].origin
         gauges = read_gauges(strip)
-        off = {each.gauge for gauge in gauges for each in gauge.stretches if not each.minor}
+        off = {gauge.channel for gauge in gauges if gauge.is_out}
         doubts = [*_unlike(differences), *self._standing_waves.values()]
         doubts += (doubt for finding in findings.values() for doubt in finding.doubts)
         doubts += unjudged(strip, gauges, self._judged)
@@ -175,7 +176,7 @@ class Diagnoser:
             advice=findings["shape"].answer.get("advice", {}),
             doubts=list(dict.fromkeys(doubts)),
         )
-        summary = found.summary()
+        summary = summary_of(found)
         usual = {each.channel: self._usual.curve(strip, each.channel) for each in summary.evidence}
         sections = {
             "Past cases": self._past.blocks(match) if match else [],

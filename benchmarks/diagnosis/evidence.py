@@ -9,9 +9,11 @@ from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import BrokenRelation, Evidence
 from millbench.benchmarks.diagnosis.usual import Departure
 from millbench.benchmarks.diagnosis.words import amount, channel_words, difference, sentence, span_words
-from millbench.records.channels import generic, stand_of
+from millbench.records.channels import EXIT_PYROMETERS, generic, stand_of
+from millbench.records.views.shape import END_SHARE
 
 MOST_SHOWN = 5
+_OUTCOMES = (*KINDS, *EXIT_PYROMETERS)
 
 
 def broken_relations(strip: Strip, overruns: Sequence[Overrun]) -> list[BrokenRelation]:
@@ -32,14 +34,15 @@ def broken_relations(strip: Strip, overruns: Sequence[Overrun]) -> list[BrokenRe
     return found
 
 
-def evidence(strip: Strip, departures: Mapping[str, Departure], relations: Sequence[BrokenRelation]) -> list[Evidence]:
+def evidence(strip: Strip, departures: Mapping[str, Departure], first: BrokenRelation | None) -> list[Evidence]:
     """The channels that departed from the usual, and the one that the monitor blames.
 
     A fault that the strip carries shows at every stand, so of one quantity only the strongest stand is told. What a
-    gauge or a command did is the trouble or the answer to it, and is told only if it is blamed.
+    gauge or a command did is the trouble or the answer to it, and threading and tail-out are never
+    twice alike. These are told only if they are blamed.
     """
     found: dict[str, Evidence] = {}
-    if relations and (blamed := (first := relations[0]).channel):
+    if first and (blamed := first.channel):
         # A faint peak is chance, beside a relation that broke for a ripple or for noise.
         if (departure := departures.get(blamed)) and (departure.times_limit > 1 or not departure.is_peak):
             strength, words = max(first.times_limit, departure.times_limit), _told(departure, strip.unit)
@@ -48,7 +51,8 @@ def evidence(strip: Strip, departures: Mapping[str, Departure], relations: Seque
             strength, words = first.times_limit, sentence(f"{remedy_for(first.name, blamed).what}, {span}")
         found[generic(blamed)] = Evidence(channel=blamed, times_limit=strength, sentence=words)
     for each in sorted(departures.values(), key=lambda each: -each.times_limit):
-        if each.times_limit > 1 and each.channel not in KINDS and "_command_" not in each.channel:
+        at_end = each.is_peak and min(each.start, strip.length - each.end) < END_SHARE * strip.length
+        if each.times_limit > 1 and not (at_end or each.channel in _OUTCOMES or "_command_" in each.channel):
             item = Evidence(channel=each.channel, times_limit=each.times_limit, sentence=_told(each, strip.unit))
             found.setdefault(generic(each.channel), item)
     return sorted(list(found.values())[:MOST_SHOWN], key=lambda item: -item.times_limit)

@@ -50,6 +50,10 @@ class Gauge:
     tolerance: float
     stretches: Sequence[Stretch]
 
+    @property
+    def is_out(self) -> bool:
+        return not all(each.minor for each in self.stretches)
+
     def outside(self, along: pd.Index) -> np.ndarray:
         """Whether the strip is bad at these places. Minor stretches are not."""
         is_out = np.interp(along, self.readings.index, (self.readings - self.target).abs() > self.tolerance) > 0.5
@@ -100,6 +104,14 @@ def standing_waves(line: Line, healthy: Sequence[Coil]) -> dict[str, str]:
                     "coils too. Check the gauge's zero and its tolerance"
                 )
     return found
+
+
+def by_trouble(gauges: Sequence[Gauge], minor: bool) -> dict[str, list[Stretch]]:
+    """The longest first."""
+    found: dict[str, list[Stretch]] = {}
+    for each in (each for gauge in gauges for each in gauge.stretches if each.minor == minor):
+        found.setdefault(each.trouble, []).append(each)
+    return dict(sorted(found.items(), key=lambda item: -sum(each.outside for each in item[1])))
 
 
 def bad_length(strip: Strip, gauges: Sequence[Gauge]) -> float:

@@ -45,14 +45,14 @@ def details(
 def _along_the_strip(found: Conclusion, summary: Summary, usual: Mapping[str, pd.Series | None]) -> Iterator[Block]:
     """The trouble stands above its evidence. ``usual`` has the healthy coils' curves of the evidence."""
     strip, unit = found.strip, found.strip.unit
-    bad = [gauge for gauge in found.gauges if not all(each.minor for each in gauge.stretches)]
+    bad = [gauge for gauge in found.gauges if gauge.is_out]
     channels = dict.fromkeys(
         each.channel for each in sorted(summary.evidence, key=lambda e: e.channel != summary.channel)
     )
     shown = [name for name in channels if name not in {gauge.channel for gauge in found.gauges}]
-    signals = [_signal(found, name, usual.get(name)) for name in shown[: 2 if summary.relations else 3]]
-    if found.origin:
-        first = found.origin.overruns[0]
+    signals = [_signal(found, name, usual.get(name)) for name in shown[: 2 if found.blamed else 3]]
+    if found.origin and found.blamed:
+        first = found.origin.overruns[found.relations.index(found.blamed)]
         ratios = strip.placed(first.ratios, first.channel).clip(lower=_LEAST_RATIO)
         curve = Curve("this coil", ratios.index, ratios)
         signals.append(Panel(f'Relation "{first.name}" (times its limit)', [curve], limits=[Limit("", 1)], log=True))
@@ -60,7 +60,7 @@ def _along_the_strip(found: Conclusion, summary: Summary, usual: Mapping[str, pd
     if panels := [*map(_gauge, first_gauges), *signals]:
         yield Heading("Along the strip")
         caption = "Each reading stands at the strip that was passing then. The slider zooms all panels."
-        caption += " A relation's figure is an average, so it falls slowly after a fault." * bool(found.origin)
+        caption += " A relation's figure is an average, so it falls slowly after a fault." * bool(found.blamed)
         yield Chart(trends(panels, strip.label), caption)
     if others := [gauge for gauge in found.gauges if all(gauge is not each for each in first_gauges)]:
         yield Heading("The other gauges" if first_gauges else "The gauges")

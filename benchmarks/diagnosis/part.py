@@ -46,6 +46,7 @@ class Cause:
     chances: dict[str, float]
     cases: int  # of the likeliest, in the ledger
     grounds: str
+    stand: int | None = None  # of its largest sign
 
 
 @dataclass(frozen=True)

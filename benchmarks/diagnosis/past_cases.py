@@ -54,7 +54,8 @@ class PastCases:
             f"{counted(count, 'ledger case')} of this cause, and weighs it against no cause but the ledger's "
             f"{counted(len(self._counts) - 1, 'other')}."
         )
-        return Cause(match.causes, dict(match.probabilities), count, grounds)
+        stands = (int(sign.place[1:]) for sign in match.signs if sign.place[1:].isdigit())
+        return Cause(match.causes, dict(match.probabilities), count, grounds, next(stands, None))
 
     def blocks(self, match: CauseDiagnosis) -> list[Block]:
         likely = [(name, chance) for name, chance in match.probabilities.items() if chance >= _LEAST_CHANCE]

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from millbench.benchmarks.diagnosis.coverage import lacking_ends
 from millbench.benchmarks.diagnosis.part import recorded
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
@@ -45,6 +46,9 @@ class Strip:
         if f"f{last}_force_kn" not in self.channels and len(seen := self._seen_by_gauges()):
             self._along = self._along.clip(seen.min(), seen.max()) - seen.min()
         self.length = float(self._along[-1])
+        self.is_cut = "tail" in (lacking := lacking_ends(line, coil))
+        self.is_whole = not lacking
+        self.reached = max(stand for stand in range(1, last + 1) if stand == 1 or tracking.occupied(stand).any())
 
     @property
     def label(self) -> str:

@@ -65,11 +65,15 @@ class Usual:
     def curve(self, strip: Strip, channel: str) -> pd.Series | None:
         """Stretched to this coil's length."""
         curves, along = self._of(_product(strip.coil)), (np.arange(PIECES) + 0.5) / PIECES * strip.length
-        return curves.mean[channel].set_axis(along).iloc[1:-1] if curves and channel in curves.mean else None
+        return (
+            curves.mean[channel].set_axis(along).iloc[1:-1]
+            if curves and strip.is_whole and channel in curves.mean
+            else None
+        )
 
     def departures(self, strip: Strip) -> dict[str, Departure]:
         """Of each channel that comes near its limit. Not following its command comes before being unusual."""
-        if not (curves := self._of(_product(strip.coil))):
+        if not (curves := strip.is_whole and self._of(_product(strip.coil))):  # a part cannot be laid over whole coils
             return {}
         own, middle, found = self._pieces(strip), curves.mean, {}
         errors = (own - middle).iloc[1:-1]  # the first and the last piece hold the bite and the tail-out

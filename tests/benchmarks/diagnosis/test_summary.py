@@ -114,6 +114,15 @@ def test_advice_stops_at_the_actuators_limit(plant):
     assert shift.advised == most_mm and shift.sentence.endswith(f"to {most_mm:.0f} mm, its limit.")
 
 
+def test_a_record_that_ends_with_strip_in_the_mill_says_so_first(plant, diagnoser):
+    coil = plant.coil(HEALTHY)
+    in_f4 = (coil.signals["f4_force_kn"] > 1000).idxmax()
+    diagnosis = diagnoser.diagnose(replace(coil, signals=coil.signals[:in_f4]))
+    summary = diagnosis.summary
+    assert summary.headline.startswith("Cobble, or a cut record") and "as far as F3" in summary.where
+    assert summary.tone != "good" and "guides" in summary.actions[0] and b"Cobble" in diagnosis.html()
+
+
 def test_without_a_speed_the_axis_is_seconds(plant, diagnoser):
     coil = plant.coil(BENT)
     summary = diagnoser.diagnose(replace(coil, signals=coil.signals.drop(columns="f7_speed_mps"))).summary
