@@ -19,17 +19,22 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_TOML_BYTES + 1)
-        if len(content) > LARGEST_TOML_BYTES:
-            raise InputError(f"{path}: a TOML file may hold at most {LARGEST_TOML_BYTES:,} bytes.")
-        return tomllib.loads(content.decode("utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    return parsed_toml(content, path)
+
+
+def parsed_toml(content: bytes, source: object) -> dict[str, Any]:
+    if len(content) > LARGEST_TOML_BYTES:
+        raise InputError(f"{source}: a TOML file may hold at most {LARGEST_TOML_BYTES:,} bytes.")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise InputError(f"{path}: is not UTF-8 text. Save it with the encoding UTF-8.") from None
+        raise InputError(f"{source}: is not UTF-8 text. Save it with the encoding UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+        raise InputError(f"{source}: is not valid TOML: {error}.") from None
     except RecursionError:
-        raise InputError(f"{path}: its arrays or tables are nested too deeply.") from None
+        raise InputError(f"{source}: its arrays or tables are nested too deeply.") from None
 
 
 def read_json(path: Path) -> object:

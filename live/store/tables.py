@@ -42,8 +42,15 @@ def list_coils(
             pieces.insert(0, before.filter(pc.is_in(before["coil"], pa.array(kept, pa.string()))))
             if len(pieces) == 1 and len(pieces[0]) == len(before):
                 continue
+            pieces[1:] = [_in_zones_of(before, piece) for piece in pieces[1:]]
         if pieces:
             write_table(folder, path, pa.concat_tables(pieces, promote_options="permissive"))
+
+
+def _in_zones_of(before: pa.Table, rows: pa.Table) -> pa.Table:
+    """A column has one time zone, and a source's may have changed since the store began."""
+    times = {field.name: field for field in before.schema if pa.types.is_timestamp(field.type)}
+    return rows.cast(pa.schema([times.get(field.name, field) for field in rows.schema]), safe=False)
 
 
 def remove_parts(folder: Path, coils: Mapping[int, str]) -> None:

@@ -2,9 +2,12 @@ import os
 import sqlite3
 import threading
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from math import inf
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from millbench import DataSet, InputError, Truth
@@ -13,6 +16,7 @@ from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.sources.replay import Replay
 from millbench.live.store import database, tables
 from millbench.live.store import store as store_module
+from millbench.live.store.coil_table import CoilTable
 from millbench.live.store.store import Store
 
 
@@ -102,6 +106,31 @@ def test_an_entry_remembers_what_the_diagnosis_said_before_it_learnt_the_answer(
         for said in ("cold_head", "roll_wear"):
             store.amend(coil, {"summary": {"cause": said}})
             assert store.enter(coil, "", ["roll_wear"], "a note", "Li")["suggested"] == "cold_head"
+
+
+def test_it_takes_starts_in_two_time_zones(recorded, coils, tmp_path):
+    starts = [pd.Timestamp("2026-03-01 08:00", tz=zone) for zone in ("UTC", "Asia/Shanghai")]
+    with opened(tmp_path, recorded) as store:
+        for moment, (start, end) in zip(starts, coils, strict=False):
+            facts = end.tables["coils.parquet"].append_column("start", pa.array([moment]))
+            store.add(start, replace(end, tables={**end.tables, "coils.parquet": facts}))
+    assert DataSet(tmp_path).coils["start"].tolist() == starts
+
+
+def test_the_table_of_coils_follows_each_change_as_a_fresh_one_would(recorded, coils, tmp_path):
+    with opened(tmp_path, recorded) as store:
+        ids = list(recorded.coils.index)
+        steps = [
+            *(partial(store.add, *pair) for pair in coils[:2]),
+            partial(store.conclude, ids[1], True, 3.0),
+            partial(store.enter, ids[1], "", ["roll_wear"]),
+            partial(setattr, store, "most_gb", 1e-9),
+            partial(store.add, *coils[2]),
+        ]
+        for step in steps:
+            step()
+            pd.testing.assert_frame_equal(store.table.latest(), CoilTable(store.database).latest(), check_like=True)
+        assert store.table.latest()[["coil", "cause"]].to_numpy().tolist() == [[ids[1], "roll wear"], [ids[2], ""]]
 
 
 def test_a_store_of_the_first_format_opens_whole(recorded, coils, tmp_path):

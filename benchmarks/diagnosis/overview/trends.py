@@ -20,7 +20,7 @@ def headline(table: pd.DataFrame) -> str:
     words = f"Abnormal: {abnormal:,} of {_coils(judged)} ({100 * abnormal / judged:.1f} %)."
     if bad_m := table["bad_m"].sum():
         words += f" Strip out of tolerance: {bad_m:,.0f} m."
-    if len(counts := cause_counts(table)):
+    if len(counts := cause_counts(table)) and not counts.iloc[1:].eq(counts.iloc[0]).any():
         words += f" Most frequent: {counts.index[0]}, on {_coils(counts.iloc[0])}."
     return words + (f" No verdict: {_coils(len(table) - judged)}." if judged < len(table) else "")
 
@@ -57,8 +57,9 @@ def by_stand(table: pd.DataFrame, line: Line) -> Chart | str:
     names = firsts["start"].dt.strftime("%d %b\n%H:%M").fillna(firsts["coil"])
     totals = counts.sum(axis=1)
     caption = f"Where the diagnosis points, in runs of {_coils(length)}."
-    if totals[:-1].any():
-        caption += f" Most often: {rows[totals[:-1].argmax()]} ({_coils(totals[:-1].max())})."
+    if most := totals[:-1].max():
+        worst = [row for row, total in zip(rows[:-1], totals, strict=False) if total == most]
+        caption += f" Most often: {' and '.join(worst)} ({_coils(most)}{' each' * (len(worst) > 1)})."
     option = heat_map(
         [f"{row} ({total:,})" for row, total in zip(rows, totals, strict=True)], list(names), counts, "Coils"
     )

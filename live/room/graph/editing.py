@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from nicegui import ui
+from nicegui import events, ui
 
 from millbench.benchmarks.diagnosis.overview.rows import cause_words
 from millbench.live.room.page import Page
+from millbench.live.serving.guard import MOST_BODY_BYTES
 from millbench.live.store import graph_edits as edits
 from millbench.live.store.graphs import Content
 from millbench.methods.temperature.graph import KnowledgeGraph
 from millbench.methods.temperature.graph_file import measurable
 from millbench.records.importing.names import folded
+from millbench.records.validation import parsed_toml
 
 # How each relation reads from its start, and from its end.
 RELATION_WORDS = {
@@ -22,7 +24,7 @@ RELATION_WORDS = {
     "excludes": ("excludes", "excludes"),
 }
 _SOURCES = {"head": "at the head", "curve": "along the strip", "balance": "by a balance"}
-_MOST_LISTED = 8
+_MOST_LISTED, _LARGEST_FILE_BYTES = 8, MOST_BODY_BYTES - 2048  # the rest is for the form around the file
 
 
 async def _edit(page: Page, change: str, edit: Callable[..., None], *arguments: object) -> bool:
@@ -69,7 +71,7 @@ def node_form(page: Page, graph: KnowledgeGraph, content: Content, name: str, ch
             ui.button("Save", on_click=lambda: _edit(page, f"Changed {name}", edits.change_node, name, fields.entry()))
             remove = partial(_edit, page, f"Removed {name}", edits.remove_node, name)
             ui.button("Remove the node", on_click=remove).props("flat")
-    with ui.element("div").classes("relations"):
+    with ui.element("div").classes("node-relations"):
         for start, end, kind in (
             *graph.relations.in_edges(name, keys=True),
             *graph.relations.out_edges(name, keys=True),
@@ -137,3 +139,22 @@ def editions(page: Page) -> None:
             else:
                 restore = partial(page.change, "graph", graphs.restore, edition)
                 ui.button("Go back to this", on_click=restore).props("flat dense")
+
+
+def file_buttons(page: Page) -> None:
+    graphs = page.line.store.graphs
+
+    def load(name: str, content: bytes) -> None:
+        graphs.replace(f"Loaded {name}", parsed_toml(content, name))
+
+    async def uploaded(event: events.UploadEventArguments) -> None:
+        upload.reset()
+        await page.change("graph", load, event.file.name, await event.file.read())
+
+    upload = ui.upload(auto_upload=True, max_file_size=_LARGEST_FILE_BYTES, on_upload=uploaded).style("display: none")
+    upload.on_rejected(lambda: ui.notify(f"A file may have {_LARGEST_FILE_BYTES:,} bytes here.", type="warning"))
+    with ui.element("div").classes("controls"):
+        ui.button("Save as a file", on_click=lambda: ui.download.content(graphs.toml(), "graph.toml")).props("outline")
+        ui.button("Load a file").props("outline").on(
+            "click", js_handler=f"() => runMethod({upload.id}, 'pickFiles', [])"
+        )

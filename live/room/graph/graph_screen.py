@@ -55,10 +55,8 @@ class _Graph:
         self._form = card().classes("node-form")
         with card("Editions"):
             self._state, self._editions = ui.label().classes("soft learning"), ui.element("div")
-            save = ui.button(
-                "Save as a file", on_click=lambda: ui.download.content(self._store.graphs.toml(), "graph.toml")
-            )
-            save.props("outline")
+            editing.file_buttons(page)
+        ui.run_javascript(_INTO_VIEW)
 
     def _light(self, coil: str) -> None:
         self._coil = coil

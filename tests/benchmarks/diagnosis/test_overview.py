@@ -67,11 +67,10 @@ def test_peoples_word_goes_first_and_coils_without_a_verdict_do_not_count():
         *(({}, {"verdict": "sound"}, two), ({}, {"verdict": "no verdict"}), ({}, None), ({}, None, None, True)),
     )
     assert table["is_abnormal"].tolist() == [True, True, False, True, True, False, False, True]
+    assert trends.headline(table.iloc[:1]).endswith("Most frequent: a, on 1 coil.")
     causes = ["a", "b", "c", "F2 gap (cause not named)", "b", "c", "not named"]
     assert trends.cause_counts(table).to_dict() == Counter(causes)
-    assert (
-        trends.headline(table) == "Abnormal: 5 of 6 coils (83.3 %). Most frequent: b, on 2 coils. No verdict: 2 coils."
-    )
+    assert trends.headline(table) == "Abnormal: 5 of 6 coils (83.3 %). No verdict: 2 coils."
 
 
 def test_all_coils_are_diagnosed_and_none_against_itself(data, tmp_path, monkeypatch):

@@ -220,6 +220,12 @@ def test_the_graph_takes_a_sound_edit_refuses_a_cycle_and_goes_back(visit, expec
     assert list(load_graph(saved).causal.succ["covers_open"]) == ["table_loss"]
     button(page, "Go back to this").click()
     expect(node(other, "covers_open")).to_have_count(0)
+    for content, told in ((b"format = 2", "Upgrade"), (b"format = ", "not valid TOML"), (saved.read_bytes(), "Loaded")):
+        with page.expect_file_chooser() as chooser:
+            button(page, "Load a file").click()
+        chooser.value.set_files({"name": "own.toml", "mimeType": "text/plain", "buffer": content})
+        expect(page.get_by_text(told)).to_be_visible()
+    expect(node(other, "covers_open")).to_be_visible()
     assert fits(page) and fits(other)
 
 
