@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from millbench.benchmarks.diagnosis.part import Finding
-from millbench.benchmarks.diagnosis.words import channel_words
+from millbench.benchmarks.diagnosis.words import quantity_words
 from millbench.benchmarks.output.blocks import Block, Chart
 from millbench.benchmarks.output.charts import bars
 from millbench.benchmarks.tracks.shape.tables import balanced_segments
@@ -57,9 +57,9 @@ class Attributions:
             tuple(defective[_ORDER].iloc[0]) not in self._sound_orders
         )
         if chance > 0.5:
-            summary += f"They are attributed most to {ranked.index[0]}."
+            summary += f"They are attributed most to {quantity_words(ranked.index[0])}."
             shown = ranked[ranked >= _LEAST_SHOWN][:_MOST_SHOWN]
-            option = bars(list(map(channel_words, shown.index)), shown, "added probability of a defect")
+            option = bars(list(map(quantity_words, shown.index)), shown, "added probability of a defect")
             blocks.append(Chart(option, "What the defects are attributed to. Read it only as a ranking."))
         else:
             summary += f"The model gives them a probability of only {chance:.2f}, so it does not explain them."

@@ -57,7 +57,7 @@ class Summary(_Frozen):
     headline: str
     what: str
     where: str  # empty for a coil without trouble
-    metres: str
+    metres: str  # a line for each trouble
     actions: list[str]
     settings: list[Setting]
     doubts: list[str]  # what could not be checked
@@ -86,7 +86,7 @@ class Summary(_Frozen):
         found = {
             "What": [self.what, self.grounds],
             "Where": [self.where],
-            "Metres" if self.unit == "m" else "When": [self.metres],
+            "Metres" if self.unit == "m" else "When": self.metres.splitlines(),
             "Do": self.actions,
             "Until it is mended": [together, *(setting.sentence for setting in self.settings)],
             "Not checked": self.doubts,

@@ -22,7 +22,7 @@ def summary_of(found: Conclusion) -> Summary:
         headline=" ".join(_headline(found)),
         what=" ".join(_what(found)),
         where=" ".join(_where(found)) or "Not known." * bool(found.troubles or found.remedies),
-        metres=" ".join(_metres(found)),
+        metres="\n".join(_metres(found)),
         actions=list(_actions(found)) or ["Check the rest by other means." if found.doubts else "Nothing."],
         settings=list(settings(strip, {} if found.doubted & set(SHAPE_GAUGES) else found.advice)),
         doubts=list(found.doubts),
@@ -95,13 +95,13 @@ def _where(found: Conclusion) -> Iterator[str]:
 
 
 def _metres(found: Conclusion) -> Iterator[str]:
-    unit = found.strip.unit
+    unit, in_order = found.strip.unit, sorted(found.troubles.items(), key=lambda item: item[1][0].start)
     if not found.gauges:
         yield "No gauge has both readings and a target, so no part of the strip was judged."
     for gauge in (gauge for gauge in found.gauges if gauge.channel in found.doubted):
         yield f"The whole length is in doubt, as {channel_words(gauge.channel)} may read wrong."
         yield f"It shows {_troubles_words(by_trouble([gauge], minor=False), unit) or 'nothing out of tolerance'}."
-    yield from (sentence(_trouble_words(*each, unit)) for each in found.troubles.items())
+    yield from (sentence(_trouble_words(*each, unit)) for each in in_order)
     if found.believed and not found.troubles:
         yield f"None is bad by the readings of {listed([channel_words(gauge.channel) for gauge in found.believed])}."
     if minor := _troubles_words(by_trouble(found.believed, minor=True), unit):

@@ -20,9 +20,14 @@ def channel_words(channel: str) -> str:
     """``F7 bending`` for ``f7_bending_kn``. A plant's own channel keeps its name."""
     if channel in _NAMES or generic(channel) not in CHANNELS:
         return _NAMES.get(channel, channel)
-    words = channel.split("_")[:-1]
-    if stand := stand_of(channel):
-        words[0] = f"spray {stand}" if channel.startswith("isc") else f"F{stand}"
+    return quantity_words(channel)
+
+
+def quantity_words(name: str) -> str:
+    """For one of our names, which ends in its unit."""
+    words = name.split("_")[:-1]
+    if stand := stand_of(name):
+        words[0] = f"spray {stand}" if name.startswith("isc") else f"F{stand}"
     return " ".join(words)
 
 
