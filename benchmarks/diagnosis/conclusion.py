@@ -56,7 +56,9 @@ class Conclusion:
         dead = [remedy for each in self.relations if (remedy := remedy_for(each.name, each.channel)).dead]
         if dead and named and named[0].instrument:  # the relation names the channel, which the cause cannot
             named = named[1:]
-        return list(dict.fromkeys(filter(None, [*(named or [self._monitors]), *dead[:1]])))
+        if not named and self._monitors:
+            named = [self._monitors]
+        return list(dict.fromkeys(named + dead[:1]))
 
     @property
     def second_opinion(self) -> Remedy | None:

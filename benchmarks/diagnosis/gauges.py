@@ -125,8 +125,8 @@ def _smoothed(strip: Strip, channel: str, kind: _Kind) -> pd.Series:
     if readings.empty:
         return readings
     # An instrument steps between table and strip at either end.
-    sizes = (number_fact(strip.coil, name) for name in ("bar_mm", "thickness_mm"))
-    cut = strip.length * cut_share(*sizes, length_m=strip.length if strip.unit == "m" else np.nan)
+    bar_mm, thickness_mm = (number_fact(strip.coil, name) for name in ("bar_mm", "thickness_mm"))
+    cut = strip.length * cut_share(bar_mm, thickness_mm, strip.length if strip.unit == "m" else np.nan)
     readings = readings.where((readings > SHOWS_STRIP.get(channel, -np.inf)) & ~has_stopped(strip.line, readings))
     readings = readings[(readings.index > cut / 4) & (readings.index < strip.length - cut / 4)]
     width = max(1, round(kind.smoothed_share * len(readings)))

@@ -87,8 +87,8 @@ class ShapePart:
         return segments, [], ""
 
     def _advice(self, adviser: "ResidualAdviser", segments: pd.DataFrame) -> tuple[dict[str, float], Block]:
-        """The adviser sees no gauge but for its verdict, so the kind of defect is a check on its reasoning."""
-        found = adviser.reason(segments[self._features], segments["defective"].to_numpy())
+        """The kind of defect is a check on the adviser's reasoning."""
+        found = adviser.reason(segments[[*self._features, "flatness_iu"]], segments["defective"].to_numpy())
         if not found.defects:
             return {}, f"No set-points are advised. {found.finding}"
         if not segments[list(found.defects)].any(axis=None):

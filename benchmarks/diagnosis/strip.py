@@ -83,7 +83,7 @@ class Strip:
         return place_of(self.line, channel)
 
     def _at(self, position_m: Floats) -> Floats:
-        return np.interp(position_m, self._positions, self._along)
+        return np.asarray(np.interp(position_m, self._positions, self._along))
 
     def _seen_by_gauges(self) -> Floats:
         shown = (self.readings(name) > least for name, least in SHOWS_STRIP.items())

@@ -96,7 +96,7 @@ def _where(found: Conclusion) -> Iterator[str]:
 
 def _metres(found: Conclusion) -> Iterator[str]:
     unit, in_order = found.strip.unit, sorted(found.troubles.items(), key=lambda item: item[1][0].start)
-    if not found.gauges:
+    if not found.gauges and found.strip.line.stand_count:
         yield "No gauge has both readings and a target, so no part of the strip was judged."
     for gauge in (gauge for gauge in found.gauges if gauge.channel in found.doubted):
         yield f"The whole length is in doubt, as {channel_words(gauge.channel)} may read wrong."

@@ -108,7 +108,7 @@ class Conversion:
         facts = pd.DataFrame(
             [{"coil": "", **{name: known[own] for name, own in zip(self.facts, self._facts, strict=True)}}]
         )
-        order: dict[str, Any] = completed(facts, 1, True, ImportReport(io.StringIO())).iloc[0].to_dict()
+        order: dict[str, Any] = completed(facts, 1, "UTC", ImportReport(io.StringIO())).iloc[0].to_dict()
         return order
 
     def as_recorded(self, rows: np.ndarray, bite_s: float) -> pa.Table:
