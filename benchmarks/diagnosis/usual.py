@@ -1,7 +1,7 @@
 """How each channel runs along a healthy coil of a product, and how far a coil departs from that."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from warnings import catch_warnings
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.strip import Strip
+from millbench.records.arrays import Floats
 from millbench.records.channels import generic
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -43,9 +44,10 @@ class Departure:
 class _Curves(NamedTuple):
     """Pieces x channels."""
 
-    mean: pd.DataFrame
-    spread: pd.DataFrame
-    own_spread: pd.DataFrame  # once each coil's level is taken off: coils differ more than a coil does along itself
+    names: list[str]
+    mean: Floats
+    spread: Floats
+    own_spread: Floats  # once each coil's level is taken off: coils differ more than a coil does along itself
 
 
 class Usual:
@@ -64,61 +66,70 @@ class Usual:
 
     def curve(self, strip: Strip, channel: str) -> pd.Series | None:
         """Stretched to this coil's length."""
-        curves, along = self._of(_product(strip.coil)), (np.arange(PIECES) + 0.5) / PIECES * strip.length
-        return (
-            curves.mean[channel].set_axis(along).iloc[1:-1]
-            if curves and strip.is_whole and channel in curves.mean
-            else None
-        )
+        curves = self._like(strip)
+        if not curves or channel not in curves.names:
+            return None
+        along = (np.arange(PIECES) + 0.5) / PIECES * strip.length
+        return pd.Series(curves.mean[:, curves.names.index(channel)], along).iloc[1:-1]
 
     def departures(self, strip: Strip) -> dict[str, Departure]:
         """Of each channel that comes near its limit. Not following its command comes before being unusual."""
-        if not (curves := strip.is_whole and self._of(_product(strip.coil))):  # a part cannot be laid over whole coils
+        if not (curves := self._like(strip)):
             return {}
-        own, middle, found = self._pieces(strip), curves.mean, {}
-        errors = (own - middle).iloc[1:-1]  # the first and the last piece hold the bite and the tail-out
-        swings = errors - errors.median()
+        own, found = self._pieces(strip), {}
+        errors = _table(own, curves.names) - curves.mean
+        errors[[0, -1]] = np.nan  # these hold the bite and the tail-out
         # Only a swing away from the usual counts, or the sound half of a coil would be taken for the odd one.
-        sizes = np.fmax(errors.abs() / curves.spread, swings.abs().clip(upper=errors.abs()) / curves.own_spread)
-        sizes = sizes / LIMIT_SD
-        for name in own.columns.intersection(sizes.columns[sizes.max() > _NEAR], sort=False):
-            channel, error = name.removesuffix(_LESS_COMMAND), errors[name].where(sizes[name] > _NEAR)
-            peak = error.abs().idxmax()
-            run = errors.index[errors[name] / error[peak] >= 0.5]
+        swings = np.minimum(np.abs(errors - pd.DataFrame(errors).median().to_numpy()), np.abs(errors))
+        sizes = np.nan_to_num(np.fmax(np.abs(errors) / curves.spread, swings / curves.own_spread)) / LIMIT_SD
+        for column in np.flatnonzero(sizes.max(axis=0) > _NEAR):
+            name, error = curves.names[column], errors[:, column]
+            channel = name.removesuffix(_LESS_COMMAND)
+            peak = int(np.where(sizes[:, column] > _NEAR, np.abs(error), 0).argmax())
+            run = np.flatnonzero(error / error[peak] >= 0.5)
             if is_peak := len(run) < _LASTING_SHARE * PIECES:
-                run = run[run - np.arange(len(run)) == peak - run.get_loc(peak)]  # the pieces next to the peak
-            told = [peak] if is_peak else run
-            command = command_of(channel) if name != channel else None
-            value, expected = own.loc[told, channel].mean(), (own[command] if command else middle[name])[told].mean()
+                run = run[run - np.arange(len(run)) == peak - run.searchsorted(peak)]  # the pieces next to the peak
+            told = np.array([peak]) if is_peak else run
+            value, command = own[channel][told].mean(), command_of(channel) if name != channel else None
             start, end = np.array([run[0], run[-1] + 1]) / PIECES * strip.length
-            found[channel] = Departure(channel, command, sizes[name].max(), start, end, value, expected, is_peak)
+            expected, size = value - error[told].mean(), sizes[:, column].max()
+            found[channel] = Departure(channel, command, size, start, end, value, expected, is_peak)
         return found
+
+    def _like(self, strip: Strip) -> _Curves | None:
+        """A part of a coil cannot be laid over whole ones."""
+        return self._of(_product(strip.coil)) if strip.is_whole else None
 
     def _of(self, product: str) -> _Curves | None:
         if len(coils := self._unlearned.pop(product, [])[-MOST_COILS:]) >= LEAST_COILS:
             self._curves[product] = self._learn([self._pieces(Strip(self._line, coil)) for coil in coils])
         return self._curves.get(product)
 
-    def _pieces(self, strip: Strip) -> pd.DataFrame:
+    def _pieces(self, strip: Strip) -> dict[str, Floats]:
         own = strip.in_pieces(self._line.channels, PIECES)
         for name in [name for name in own if generic(name) == "fn_shift_mm"]:
             own[command_of(name)] = np.full(PIECES, number_fact(strip.coil, set_up_of(name)))
-        own |= {name + _LESS_COMMAND: own[name] - own[command_of(name)] for name in own if command_of(name) in own}
-        return pd.DataFrame(np.reshape(list(own.values()), (len(own), PIECES)).T, columns=list(own))
+        return own | {
+            name + _LESS_COMMAND: own[name] - own[command_of(name)] for name in own if command_of(name) in own
+        }
 
-    def _learn(self, coils: Sequence[pd.DataFrame]) -> _Curves:
-        names = coils[0].columns
+    def _learn(self, coils: Sequence[Mapping[str, Floats]]) -> _Curves:
+        names = list(dict.fromkeys(name for each in coils for name in each))
         channels = [name.removesuffix(_LESS_COMMAND) for name in names]
         ranges = [np.ptp(self._line.limits.get(_actuator(name), (0, 0))) for name in channels]
-        values = np.array([each.reindex(columns=names).to_numpy() for each in coils])  # coils x pieces x channels
+        values = np.array([_table(each, names) for each in coils])  # coils x pieces x channels
         with catch_warnings(action="ignore", category=RuntimeWarning):  # a piece that no coil has a reading of
-            means = np.where(names.str.endswith(_LESS_COMMAND), 0.0, np.nanmean(values, axis=0))
-            levels = np.nanmedian(np.abs(means), axis=0)[names.get_indexer(channels)]
+            means = np.where(np.array(names) != channels, 0.0, np.nanmean(values, axis=0))
+            levels = np.nanmedian(np.abs(means), axis=0)[list(map(names.index, channels))]
             errors, least = values - means, _LEAST_SPREAD * np.fmax(levels, ranges) + 1e-9
             swings = errors - np.nanmean(errors, axis=1, keepdims=True)
             spreads = (np.sqrt(np.nanmean(each**2, axis=0)) for each in (errors, swings))
-            floored = [np.maximum(each, np.fmax(np.nanmedian(each, axis=0), least)) for each in spreads]
-        return _Curves(*(pd.DataFrame(each, columns=names) for each in (means, *floored)))
+            spread, own_spread = (np.maximum(each, np.fmax(np.nanmedian(each, axis=0), least)) for each in spreads)
+        return _Curves(names, means, spread, own_spread)
+
+
+def _table(pieces: Mapping[str, Floats], names: Sequence[str]) -> Floats:
+    return np.array([pieces.get(name, np.full(PIECES, np.nan)) for name in names]).reshape(len(names), PIECES).T
 
 
 def command_of(channel: str) -> str:

@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -91,6 +92,7 @@ class Folded:
 Block = str | Heading | Marked | Table | Plot | Drawing | Chart | Folded  # a text is a paragraph, and stays text
 
 
+@cache
 def template(path: Path) -> Template:
     """It escapes what it is given, and can include the page's own files."""
     loader = FileSystemLoader([path.parent, Path(__file__).parent])
