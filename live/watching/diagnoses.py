@@ -11,6 +11,8 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
 
+from dateutil.tz import gettz
+
 from millbench.benchmarks.diagnosis.overview.rows import summary_of
 from millbench.benchmarks.runner.method_host import MethodError, MethodHost
 from millbench.benchmarks.runner.method_process import MethodProcess
@@ -68,7 +70,7 @@ class Diagnoses:
         with self._calling:
             if self._process is None:
                 raise InputError(f"the diagnosis is not ready: it is {self._state}. {self._error}".strip())
-            return self._held_page(self._process, coil)
+            return self._held_page(self._process, coil, self._store.database.state("time_zone"))
 
     def run(self, stop: Event) -> None:
         with self._stack:
@@ -116,8 +118,8 @@ class Diagnoses:
         if not stop.is_set():
             self._record(coil, found)
 
-    def _fresh_page(self, process: MethodProcess, coil: str) -> bytes:
-        found: tuple[Row, bytes] | MethodError = process.call(_page, self._store.folder, coil, timeout_s=ANSWER_S)
+    def _fresh_page(self, process: MethodProcess, coil: str, zone: str | None) -> bytes:
+        found: tuple[Row, bytes] | MethodError = process.call(_page, self._store.folder, coil, zone, timeout_s=ANSWER_S)
         if isinstance(found, MethodError):
             raise InputError(f"coil {coil!r} cannot be diagnosed: it {found.summary}")
         self._record(coil, found[0])
@@ -160,6 +162,7 @@ def _findings(host: MethodHost, store: Path, coil: str) -> Row:
     return _columns(_diagnosis(host, store, coil))
 
 
-def _page(host: MethodHost, store: Path, coil: str) -> tuple[Row, bytes]:
+def _page(host: MethodHost, store: Path, coil: str, zone: str | None) -> tuple[Row, bytes]:
+    """Without a zone, the plant's is this machine's."""
     diagnosis = _diagnosis(host, store, coil)
-    return _columns(diagnosis), diagnosis.html()
+    return _columns(diagnosis), diagnosis.html(gettz(zone))
