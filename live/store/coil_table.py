@@ -26,7 +26,7 @@ class CoilTable:
     def latest(self) -> pd.DataFrame:
         """In rolling order. All readers share it, so none may change it."""
         with self._lock:
-            changed = {}
+            changed: dict[int, Row] = {}
             while rows := self._database.rows(_CHANGED, *self._read_to, _BATCH):
                 changed |= {row["number"]: _overview_row(row) for row in rows}
                 self._read_to = rows[-1]["revision"], rows[-1]["number"]

@@ -8,6 +8,7 @@ from millbench.benchmarks.output.blocks import Chart
 from millbench.benchmarks.output.charts import Curve, Option, Panel, heat_map, pareto, trends
 from millbench.benchmarks.output.charts.style import COLOURS, axis, base
 from millbench.records.line import Line
+from millbench.simulator.spec import Tolerances
 
 _MOST_CAUSES, _MOST_RUNS, _MOST_BARS, _MOST_DOTS = 10, 10, 30, 1000
 _SHARE = "Abnormal coils (% of those judged)"
@@ -104,9 +105,10 @@ def by_coil(table: pd.DataFrame, line: Line, columns: list[Column]) -> Chart | s
 
 
 def _band(table: pd.DataFrame, line: Line, name: str) -> tuple[float, float] | None:
-    half = line.tolerances.get(name.replace("_error", ""))
+    tolerances = Tolerances().model_dump() | line.tolerances
+    half = tolerances.get(name.replace("_error", ""))
     if half and name == "thickness_error_um":
-        halves = np.maximum(half, 1000 * line.tolerances.get("thickness_share", 0.0) * table["ordered_mm"].dropna())
+        halves = np.maximum(half, 1000 * tolerances["thickness_share"] * table["ordered_mm"].dropna())
         half = halves.iloc[0] if halves.nunique() == 1 else None
     return (-half, half) if half else None
 
@@ -128,7 +130,7 @@ def _columns(shares: pd.DataFrame, label: str) -> Option:
         for name, bad, judged in shares.itertuples()
     ]
     is_long = len(bars) > _MOST_BARS
-    names = axis("category", label) | {"data": list(shares.index)}
+    names: Option = axis("category", label) | {"data": list(shares.index)}
     names["axisLabel"] |= {"interval": 0, "textMargin": [0, 6], "width": 110, "overflow": "truncate"}
     slider = trends([], "")["dataZoom"][0] | {"xAxisIndex": 0, "start": 100 * (1 - _MOST_BARS / len(bars))}
     series = {"type": "bar", "name": _SHARE, "data": bars, "barMaxWidth": 28, "barMinHeight": 1}

@@ -22,7 +22,7 @@ from millbench.live.room.page import Page, card, screen
 _MOST_CHOICES = 300  # the latest campaigns and products
 _LABELS = {"campaign": "Roll campaign", "shift": "Shift", "product": "Product"}
 _ROW = """
-<q-tr :props="props" :class="{abnormal: props.row.is_abnormal}" :title="props.row.tip">
+<q-tr :props="props" :class="{abnormal: props.row.is_abnormal, spoilt: props.row.verdict === 'out of tolerance'}" :title="props.row.tip">
   <q-td v-for="column in props.cols" :key="column.name" :props="props" :class="'of-' + column.name">
     <a v-if="column.name === 'coil'" :href="props.row.address">{{ column.value }}</a>
     <template v-else>{{ column.value }}</template>
@@ -95,11 +95,11 @@ class _Overview:
                 self._shifts.on("keydown.enter", self._save_shifts).on("blur", self._save_shifts)
         with card("Coil by coil"):
             self._figure = self._select("figure", "Figure", {}).props(remove="clearable").classes("figure")
-            self._figures["coil"] = _Figure(lambda coil: coil and ui.navigate.to(coil_address(coil)))
+            self._figures["coil"] = _Figure(lambda coil: ui.navigate.to(coil_address(coil)) if coil else None)
 
     def _select(self, name: str, label: str, options: list[str] | dict[str, str]) -> ui.select:
         value = getattr(self._chosen, name) or None
-        known = options or [value] * bool(value)
+        known = options or ([value] if value else [])
         return ui.select(known, label=label, value=value, clearable=True, on_change=partial(self._changed, name))
 
     def _listing(self) -> None:
@@ -132,7 +132,7 @@ class _Overview:
         await self._choose(sort=known.sort, page=known.page)
 
     async def _choose(self, **changes: Any) -> None:
-        self._chosen = replace(self._chosen, **{"page": 1} | changes)
+        self._chosen = replace(replace(self._chosen, page=1), **changes)
         self._page.remember(**self._chosen.query())
         await self.draw()
 

@@ -104,7 +104,7 @@ def _link_fields(graph: KnowledgeGraph) -> Callable[[str], edits.Link | None]:
 
     def link(name: str) -> edits.Link | None:
         kind, is_end = ways[way.value]
-        return other.value and ((other.value, kind, name) if is_end else (name, kind, other.value))  # type: ignore[no-any-return]
+        return other.value and ((other.value, kind, name) if is_end else (name, kind, other.value))
 
     return link
 

@@ -36,7 +36,7 @@ class _Graph:
                 coil = ui.select(coils, label="Coil", value=self._coil or None, clearable=True)
                 coil.on_value_change(lambda event: self._light(event.value or ""))
                 self._find = ui.select({}, label="Find a node", with_input=True)
-                self._find.on_value_change(lambda event: event.value and self._choose(event.value))
+                self._find.on_value_change(lambda event: self._choose(event.value) if event.value else None)
                 self._related = ui.checkbox("Only related nodes", value="related" in page.query)
                 self._related.on_value_change(lambda: self._choose(self._chosen))
                 ui.element("div").classes("grow")

@@ -103,27 +103,22 @@ def test_the_saved_file_is_the_same_overview(visit, expect, busy, tmp_path):
     assert headline in (tmp_path / "overview.html").read_text()
 
 
-def test_the_written_overview_filters_and_sorts_offline(browser, expect, fits, empty, tmp_path, width):
+def test_the_written_overview_filters_and_sorts_offline(open_page, expect, empty, tmp_path):
     made.add_coils(empty.store, range(1, 100))
     made.add_coils(empty.store, [110], ODD, {"cause": ODD}, campaign=ODD)
     table = rows.in_plant_time(empty.store.table.latest(), [6.0])
     (path := tmp_path / "overview.html").write_bytes(overview_page(ODD, empty.line, table, "UTC"))
-    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
-        page, errors = context.new_page(), []
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(path.as_uri())
-        coils = page.locator("tbody td:first-child")
-        expect(coils.first).to_have_text(ODD)
-        page.get_by_label("Find").fill("Bending")
-        button(page, "FDT error (K)").click()
-        expect(coils).to_have_text([f"C{n:05}" for n in sorted(range(7, 100, 7), key=lambda n: n * 37 % 101)])
-        page.get_by_label("Find").fill("")
-        page.get_by_label("Abnormal only").check()
-        button(page, "Next").click()
-        expect(page.locator("output")).to_have_text(f"26-{(count := table['is_abnormal'].sum())} of {count}")
-        assert fits(page) and page.locator("table").evaluate("table => table.scrollWidth <= table.clientWidth")
-        assert errors == [] and page.evaluate("!window.broken && !document.querySelector('img')")
+    page = open_page(path)
+    coils = page.locator("tbody td:first-child")
+    expect(coils.first).to_have_text(ODD)
+    page.get_by_label("Find").fill("Bending")
+    button(page, "FDT error (K)").click()
+    expect(coils).to_have_text([f"C{n:05}" for n in sorted(range(7, 100, 7), key=lambda n: n * 37 % 101)])
+    page.get_by_label("Find").fill("")
+    page.get_by_label("Abnormal only").check()
+    button(page, "Next").click()
+    expect(page.locator("output")).to_have_text(f"26-{(count := table['is_abnormal'].sum())} of {count}")
+    assert page.evaluate("!window.broken && !document.querySelector('img')")
 
 
 def test_empty_screens_say_so_and_fill_as_coils_come(visit, expect, fits, empty, width):

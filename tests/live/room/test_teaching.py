@@ -44,7 +44,9 @@ def test_the_next_diagnosis_learns_the_entry_the_reference_and_the_graph(
         assert (summary(bent)["cause"], summary(bent)["channel"]) == (None, "f7_bending_kn")
         assert summary(sprayed)["path"][0] == "spray_stuck_open"
 
+        line._room.set_zone("Asia/Tokyo")
         page = visit(line, f"/coil?id={bent}", 820)
+        expect(page.frame_locator("iframe").locator("body")).to_contain_text("JST")
         expect(page.frame_locator("iframe").locator("body.ready")).to_contain_text(summary(bent)["headline"])
         assert fits(page)
         page.get_by_label("Cause, or several").fill("Leaking bending cylinder")
