@@ -22,7 +22,8 @@ from millbench.live.room.page import Page, card, screen
 _MOST_CHOICES = 300  # the latest campaigns and products
 _LABELS = {"campaign": "Roll campaign", "shift": "Shift", "product": "Product"}
 _ROW = """
-<q-tr :props="props" :class="{abnormal: props.row.is_abnormal, spoilt: props.row.verdict === 'out of tolerance'}" :title="props.row.tip">
+<q-tr :props="props" :title="props.row.tip"
+  :class="{abnormal: props.row.is_abnormal, spoilt: props.row.verdict === 'out of tolerance'}">
   <q-td v-for="column in props.cols" :key="column.name" :props="props" :class="'of-' + column.name">
     <a v-if="column.name === 'coil'" :href="props.row.address">{{ column.value }}</a>
     <template v-else>{{ column.value }}</template>
