@@ -10,24 +10,24 @@ from millbench.benchmarks.output.charts import Curve, Limit, Tone, bars, trend
 from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT, MOST_FDT_OFFSET_K, force_ratios, rms
 
 _READINGS = (
-    ("force", "force error, rms over the stands", "%", FORCE_LIMIT_PCT),
-    ("fdt", "size of the FDT error", "K", FDT_LIMIT_K),
+    ("force", "Force", "force error, rms over the stands", "%", FORCE_LIMIT_PCT),
+    ("fdt", "FDT", "size of the FDT error", "K", FDT_LIMIT_K),
 )
 _MOST_LIMITS = 5  # that an axis spans, unless a tenth of the coils need more
 
 
 def error_charts(errors: pd.DataFrame, where: str) -> Iterator[Block]:
     """The limit sets the scale, so that neither the starting mill nor one wild coil can make the others look small."""
-    for kind, label, unit, limit in _READINGS:
+    for kind, reading, label, unit, limit in _READINGS:
         sizes = ((errors.filter(like=kind) ** 2).mean(axis="columns") ** 0.5).dropna()
         if sizes.empty:
             continue
         overall = rms(errors, kind)
-        top = max(2 * limit, min(sizes.max(), max(_MOST_LIMITS * limit, sizes.quantile(0.9))))
+        top = max(2 * limit, min(sizes.max(), max(_MOST_LIMITS * limit, 2 * sizes.quantile(0.9))))
         places, names = errors.index.get_indexer(sizes.index) + 1, list(map(str, sizes.index))
         caption = (
-            f"{where}: {overall:.1f} {unit} rms, which is {'OVER' if overall > limit else 'within'} the limit of "
-            f"{limit:g} {unit}. {(sizes > limit).sum()} of {len(sizes)} coils are over it."
+            f"{reading} {where}: {overall:.1f} {unit} rms, which is {'OVER' if overall > limit else 'within'} "
+            f"the limit of {limit:g} {unit}. {(sizes > limit).sum()} of {len(sizes)} coils are over it."
         )
         if wild := (sizes > top).sum():
             caption += f" Those off the scale, up to {sizes.max():.0f} {unit}, are drawn at its top ({wild})."

@@ -1,11 +1,13 @@
 """A calibration's page."""
 
 from collections.abc import Iterator
+from math import inf
 
 from millbench.benchmarks.calibration.charts import error_charts, implausible_charts
 from millbench.benchmarks.calibration.findings import Calibrated, error_sizes
 from millbench.benchmarks.output.blocks import Block, Heading, Marked, Table
 from millbench.scenarios.plant.calibration import FOLDS
+from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
 
 _UNITS = {"pct": "%", "k": "K", "um": "um"}
 
@@ -13,6 +15,11 @@ _UNITS = {"pct": "%", "k": "K", "um": "um"}
 def _title(reading: str) -> str:
     *words, unit = reading.split("_")
     return f"{' '.join([words[0].upper(), *words[1:]])}, {_UNITS[unit]}"
+
+
+def _name(reading: str, rms: float) -> str | Marked:
+    limit = FORCE_LIMIT_PCT if "force" in reading else FDT_LIMIT_K if "fdt" in reading else inf
+    return Marked(_title(reading), "bad") if rms > limit else _title(reading)
 
 
 def report_blocks(done: Calibrated) -> Iterator[Block]:
@@ -33,9 +40,9 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
     if found.held_out_errors.empty:
         yield "No coil could be predicted so: that needs two coils of one grade."
     else:
-        yield from error_charts(found.held_out_errors, "Coils that were not fitted")
+        yield from error_charts(found.held_out_errors, "of coils that were not fitted")
         if done.check_errors is not None:
-            yield from error_charts(done.check_errors, "The second data set")
+            yield from error_charts(done.check_errors, "of the second data set")
         before, checked = error_sizes(found.start_errors)["rms"], done.check_errors
         second = {} if checked is None else {"rms, second data set": error_sizes(checked)["rms"]}
         sizes = error_sizes(found.held_out_errors).rename(columns={"p95": "95 % within"})
@@ -43,7 +50,7 @@ def report_blocks(done: Calibrated) -> Iterator[Block]:
         yield Table(
             ("", *shown.drop(columns="coils"), "coils"),
             [
-                (_title(reading), *(f"{value:z.2f}" for value in row.drop("coils")), f"{row['coils']:.0f}")
+                (_name(reading, row["rms"]), *(f"{value:z.2f}" for value in row.drop("coils")), f"{row['coils']:.0f}")
                 for reading, row in shown.iterrows()
             ],
         )

@@ -87,6 +87,7 @@ class Leaderboard:
     def _blocks(self, level: int = 2) -> Iterator[Block]:
         for each in self.standings:
             yield Heading(each.title, level)
+            yield each.verdict
             yield tables.shown_table(each, self.times)
             yield " ".join(each.notes())
             for name, picture in self._pictures.items():

@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from millbench.benchmarks.leaderboard.pooling import Entry, Pool, mean_of
 from millbench.benchmarks.reports.scorecard import Row
-from millbench.benchmarks.reports.wording import conditions
+from millbench.benchmarks.reports.wording import conditions, formatted, is_informed
 from millbench.benchmarks.scoring.estimates import estimates
 from millbench.benchmarks.scoring.intervals import RANGES, TAIL
 from millbench.benchmarks.scoring.jackknife import Estimate
@@ -41,8 +41,8 @@ class Standings:
 
     @cached_property
     def ranked(self) -> list[str]:
-        """Neither the oracle, nor a method that skipped cases: it may have been spared the hard ones."""
-        others = [name for name in self.figures if self.pool.entries[name][0].method != ORACLE]
+        """No method that was told the truth, and none that skipped cases: it may have been spared the hard ones."""
+        others = [name for name in self.figures if not is_informed(self.pool.entries[name][0].method)]
         cases = {
             name: sum(max(row.n for row in each.rows.values()) for each in self.pool.entries[name]) for name in others
         }
@@ -103,6 +103,19 @@ class Standings:
         """The conditions, but for the number of training coils. Empty for the usual ones."""
         return conditions(self.pool.runs[0].scorecard.learning.model_copy(update={"training_campaigns": None})).strip()
 
+    @property
+    def verdict(self) -> str:
+        """Who is best, by how much, and whether that is beyond noise."""
+        if len(self.ranked) < 2:
+            return "There are no two methods to rank."
+        (best, following), headline = self.ranked[:2], self.metrics[0]
+        gap = Row.model_construct(value=abs(self.figures[best].value - self.figures[following].value))
+        lead = f"{best} leads {following} by {formatted(gap, headline, interval=False)} in {headline.title}."
+        if self.near_the_best is None:
+            return f"{lead} These runs allow no paired test of that."
+        near = [name for name in self.ranked if name in self.near_the_best]
+        return f"{lead} It is not clearly ahead of {', '.join(near)}." if near else f"{lead} That is beyond noise."
+
     def notes(self) -> Iterator[str]:
         entries, headline = self.pool.entries, self.metrics[0]
         if self.learning:
@@ -118,13 +131,15 @@ class Standings:
         if self.near_the_best:
             yield f"\N{DAGGER} marks those not clearly behind the best in {headline.title}, in a paired test."
         failed = {name for name in self.names for entry in entries[name] if _has_failed(entry)}
+        informed = {name for name in self.names if is_informed(entries[name][0].method)}
         retuned = {
             name for name in self.names for entry in entries[name] if entry.parameters != entries[name][0].parameters
         }
         for names, remark in (
             (retuned, "With parameters that differ from seed to seed"),
             (failed, "Failed on some cases, which count as the worst answer"),
-            (self.figures.keys() - {*self.ranked, ORACLE}, "Not ranked, as they skipped some cases"),
+            (informed - {ORACLE}, "Not ranked, as they were told some of the truth"),
+            (self.figures.keys() - {*self.ranked, *informed}, "Not ranked, as they skipped some cases"),
             (entries.keys() - self.figures.keys(), "Left out, as they lack this figure or one of the seeds"),
         ):
             if names:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from millbench.methods.plot_style import BLUE, RED, as_plain_text, open_frame
 
-_REFERENCES = {"random": ":", "zscore": "--"}  # drawn in grey in every panel
+_REFERENCES = {"random": ":", "zscore": "--"}  # drawn in grey in every panel, and named in the first
 _COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _TICKS = (0.001, 0.01, 0.1, 1)
 
@@ -33,7 +33,8 @@ def plot_curves(false_alarm_rates: NDArray[np.floating], curves: Mapping[str, ND
             axes.plot(false_alarm_rates, curves[method], linewidth=1.4)
         for method in references:
             axes.plot(false_alarm_rates, curves[method], _REFERENCES[method], color="grey", linewidth=1)
-        legend = axes.legend(axes.lines, [*methods, *references], fontsize="small", frameon=False, loc="best")
+        named = methods if place else [*methods, *references]
+        legend = axes.legend(axes.lines[: len(named)], named, fontsize="small", frameon=False, labelspacing=0.15)
         as_plain_text(legend)
         axes.set_xticks(_TICKS, [f"{100 * rate:g} %" for rate in _TICKS])
         axes.minorticks_off()

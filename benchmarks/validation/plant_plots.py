@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from millbench.benchmarks.output.charts.style import BAND
 from millbench.methods.plot_style import BLUE, titled
 from millbench.records.channels import stand_of
 from millbench.records.coil import Coil
 from millbench.scenarios.plant.replay import Replay, ShownCoil
+from millbench.scenarios.plant.verdict import FDT_LIMIT_K, FORCE_LIMIT_PCT
 from millbench.simulator.samples import channel_names
 
 _PAIRS_PER_ROW = 2
@@ -37,7 +39,7 @@ def _colour(channel: str) -> str:
 
 
 def plot_errors(found: Replay) -> Figure:
-    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
     forces, fdt, crown = figure.subplots(1, 3, width_ratios=(2, 1, 1))
     stands = [f"F{stand_of(name)}" for name in found.force_error_pct]
     opacity = max(len(found.fdt_error_k) ** -0.5, 0.1)
@@ -46,10 +48,13 @@ def plot_errors(found: Replay) -> Figure:
     for axes, errors, title in ((fdt, found.fdt_error_k, "FDT (K)"), (crown, found.crown_error_um, "crown (um)")):
         axes.plot(np.arange(1, len(errors) + 1), errors, "o", color=BLUE, markersize=4)
         axes.set_xlabel("coil, in rolling order")
-        axes.locator_params(axis="x", integer=True)
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
         titled(axes, title if errors.notna().any() else f"{title}: not compared")
     for axes in (forces, fdt, crown):
         axes.axhline(0.0, color="black", linewidth=0.7)
+    for axes, limit in ((forces, FORCE_LIMIT_PCT), (fdt, FDT_LIMIT_K)):
+        band = axes.axhspan(-limit, limit, color=BAND, zorder=0)
+    figure.legend([band], ["what calibrate allows, as rms"], loc="outside lower center", frameon=False)
     figure.suptitle(f"Errors of the mill {found.mill}: model less measured, over each coil's body", parse_math=False)
     return figure
 

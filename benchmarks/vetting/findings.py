@@ -33,7 +33,8 @@ class Vetting:
         )
         # A failure with a reason of its own, such as a crash, matters more than any count.
         defect = next((f": {each.defect}" for each in verdicts if each.defect), "")
-        counts = f"Of {len(verdicts)} checks: {passed} passed, {failed} failed, {open_} undecided."
+        checks = "1 check" if len(verdicts) == 1 else f"{len(verdicts)} checks"
+        counts = f"Of {checks}: {passed} passed, {failed} failed, {open_} undecided."
         return f"{method} {word}{defect}. {counts}"
 
     @property

@@ -147,8 +147,10 @@ def _criterion(vetting: Vetting, number: int, criterion: Criterion) -> Iterator[
         and name != ORACLE
         and (row := nominal.scorecard.row(criterion.track, name, criterion.group, criterion.metric))
     ]
-    scale = f" For scale, under nominal: {', '.join(context)}." if context else ""
-    yield f"{criterion.rule}.{scale}"
+    if criterion.name:
+        yield f"{criterion.rule}."
+    if context:
+        yield f"For scale, under nominal: {', '.join(context)}."
     yield Table(
         ("method", "condition", "figure (95 % interval)", "test coils", "verdict"),
         [

@@ -131,7 +131,7 @@ def _key(curve: Curve) -> Option:
 def _fix_ends(fixed: Option, low: float, high: float) -> None:
     """Only a round end gets a label."""
     fixed |= {"min": low, "max": high}
-    is_round = [end == float(f"{end:.2g}") for end in (low, high)]
+    is_round = [end == float(f"{end:.1g}") for end in (low, high)]
     fixed["axisLabel"] |= {"showMinLabel": is_round[0], "showMaxLabel": is_round[1]}
 
 

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import millbench
+from millbench.benchmarks.tracks import TRACKS
 
 SUITE = """
 mills = ["hsm2150"]
@@ -80,6 +81,12 @@ def test_the_page_in_a_browser_and_the_report_mark_the_same_methods_as_near_the_
     near = millbench.leaderboard(runs / "a", tmp_path).standings[0].near_the_best
     page = open_page(tmp_path / "leaderboard.html")
     assert ODD in page.inner_text("table") and page.locator("i").count() == 0
+    best, following = (page.locator("td:nth-child(2)").nth(place).inner_text() for place in (0, 1))
+    assert page.inner_text("h2 + p").startswith(f"{best} leads {following} by")
+    assert ("beyond noise" in page.inner_text("h2 + p")) == (not near)
+    every_metric = [metric.name for metric in TRACKS["detect"].metrics if metric.headline]
+    millbench.leaderboard(runs / "a", tmp_path, metrics=every_metric)
+    assert open_page(tmp_path / "leaderboard.html").locator("th").count() == len(every_metric) + 4
     marked = open_page(runs / "a/report.html").locator(".leaderboard tr", has_text="†").locator("th")
     assert set(marked.evaluate_all("cells => cells.map(each => each.firstChild.data.trim())")) == near
 
