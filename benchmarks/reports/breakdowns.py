@@ -20,7 +20,7 @@ class Breakdown:
     shade = staticmethod(shade)
 
     def __init__(self, scorecard: Scorecard, track: str) -> None:
-        self.track, self.metric, self.methods = track, TRACKS[track].headline, scorecard.ranking(track)
+        self.track, self.metric, self.methods = track, scorecard.headline(track), scorecard.ranking(track)
         self.featured = featured(scorecard, track)
         others = [method for method in self.methods if method not in (ORACLE, *self.featured)]
         self.contenders = [*self.featured, *others]

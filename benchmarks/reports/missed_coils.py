@@ -57,10 +57,8 @@ def by_method_and_fault(scorecard: Scorecard, track: str, answers: pd.DataFrame)
         method, fault = answer["method"], answer["fault"]
         if fault not in found.setdefault(method, {}):
             missed, coils = counts[method, fault].values()
-            shown = found[method][fault] = {
-                "rows": [],
-                "summary": f"{method} missed {missed} of {coils} coils with {fault}.",
-            }
+            outcome = f"missed {missed} of" if metric.is_fraction else "met"
+            shown = found[method][fault] = {"rows": [], "summary": f"{method} {outcome} {coils} coils with {fault}."}
             if panel := score_panel(answer, MOST_POINTS if method in whole else points):
                 shown["option"] = trends([panel], "time (s)")
                 shown["caption"] = f"Coil {answer['coil']} of {answer['mill']}: {what_the_score_did(answer)}"
@@ -74,7 +72,7 @@ def _listed(answer: Answer, metric: str) -> list[str]:
         answer["coil"],
         answer["mill"],
         f"{answer['severity']:g}" if pd.notna(answer["severity"]) else "-",
-        "yes" if answer["harmful"] else "no",
+        "unknown" if pd.isna(answer["harmful"]) else "yes" if answer["harmful"] else "no",
         f"{figure}, named {answer['named']}" if "named" in answer else figure,
         f"{answer['rivals_figure']:.2f}, {answer['rival']}" if pd.notna(answer["rival"]) else "none",
     ]

@@ -53,7 +53,7 @@ def _case(answer: Answer, metric: Metric, data: DataSet) -> Folded:
     stands = "".join(f" at F{stand:.0f}" for stand in sorted(set(faults["stand"].dropna())))
     severity = f", severity {answer['severity']:g}" if pd.notna(answer["severity"]) else ""
     outcome = "failed" if answer["failed"] else f"{metric.name} {answer[metric.name]:.2f}"
-    fault = f"{answer['fault']}{stands}{severity}{', harmful' * answer['harmful']}"
+    fault = f"{answer['fault']}{stands}{severity}{', harmful' * answer['harmed']}"
     best = "No method does better on it."
     if pd.notna(answer["rival"]):
         best = f"The best on it is {answer['rival']}, with {answer['rivals_figure']:.2f}."

@@ -4,7 +4,7 @@ import pandas as pd
 
 from millbench.benchmarks.scoring.metric import Metric
 
-MISSED_FROM = 0.5  # of the way from the best figure to the worst
+MISSED_FROM = 0.5  # of a fraction; a figure with a unit misses no coil
 
 
 def worst_first(cases: pd.DataFrame, metric: Metric) -> pd.DataFrame:
@@ -12,7 +12,6 @@ def worst_first(cases: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     that were harmed come first, then the worst figures, then the most severe.
     """
     loss = 1 - cases[metric.name] if metric.higher_is_better else cases[metric.name]
-    keyed = cases.assign(
-        missed=loss >= MISSED_FROM, harmful=cases["harmful"].astype("boolean").fillna(False), loss=loss
-    )
-    return keyed.sort_values(["missed", "harmful", "loss", "severity", "coil"], ascending=False, kind="stable")
+    harmed = cases["harmful"].astype("boolean").fillna(False)
+    keyed = cases.assign(missed=(loss >= MISSED_FROM) & metric.is_fraction, harmed=harmed, loss=loss)
+    return keyed.sort_values(["missed", "harmed", "loss", "severity", "coil"], ascending=False, kind="stable")
