@@ -1,77 +1,110 @@
-"""What bending each segment of a coil needed in order to be flat, as far as the record tells."""
+"""What is wrong at the last stand: faults of every kind and size are drawn, and kept as they match the record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
-from scipy.stats import norm
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import expit
 
 from millbench.methods.residual.advice.flatness_loop import FlatnessLoop
+from millbench.methods.residual.advice.response import Versions
+from millbench.methods.residual.advice.stands import Stands
 from millbench.records.arrays import Flags, Floats
 
-_EXCESS_DOUBT = 0.7  # a factor of two
-_RUN_UP_SEGMENTS = 2  # a fall may begin in the last sound segment
+_DRAWN, _KEPT = 24_000, 400
+_TAILS = 4  # degrees of freedom of Student's t
+_INDEPENDENT_SEGMENTS = 6  # that a coil's readings count as, since the model's errors last along the coil
+_MISMATCH = 0.1  # of the controller's reach, between a version's bending and the record
+_BLUR = 0.1  # of the tolerance, in the gauge's verdict
+_WRONG_VERDICTS = 0.02
 
 
-@dataclass(frozen=True)
-class LastStand:
-    """By segment, from head to tail."""
+class Cause(IntEnum):
+    CONTOUR = 0  # the rolls' crown is not what the set-up takes it for
+    WARMING = 1  # and it grows along the coil
+    SET_UP = 2  # the set-points do not fit each other
+    LOAD_CELL = 3  # bending follows a force that is not there
+    OTHER = 4  # the strip was flat, and was rejected for something else
+    JACKS = 5
 
-    bending_kn: Floats
-    trim_kn: Floats
-    rejected: Flags
 
-    @property
-    def planned_kn(self) -> Floats:
-        return self.bending_kn - self.trim_kn
+# Every coil has some error in its set-points. Another defect fits any verdicts, where the rest must fit these.
+_ODDS = np.array([{Cause.SET_UP: 20.0, Cause.OTHER: 0.05}.get(cause, 1.0) for cause in Cause])
 
 
 @dataclass(frozen=True)
 class Belief:
-    delivery: Floats  # by segment: the share of their command that the jacks gave
-    needed_kn: Floats  # draws x segments; NaN where flatness is not why the segment was rejected
+    """Equally likely versions of one coil."""
+
+    versions: Versions
+    causes: NDArray[np.intp]
+    lacking_kn: Floats  # of bending, in each version's rejected segments. Positive is edge wave.
 
 
-def weak_segments(loop: FlatnessLoop, stand: LastStand) -> Flags:
-    """Low bending is the jacks' fault if the controller cannot have asked for it.
+@dataclass(frozen=True)
+class Diagnostician:
+    stands: Stands
+    loop: FlatnessLoop
+    hidden_excess: float
+    jack_check: bool
 
-    It cannot ask for more than its limit. Nor does strip go from a free trim straight to rejection: the error of a
-    roll that warms or wears must first cross the whole tolerance, with the trim at its limit.
-    """
-    fallen = stand.trim_kn < loop.low_kn / 2.0
-    if not (suspect := fallen & stand.rejected).any():
-        return suspect
-    first = int(suspect.argmax())
-    sudden = (~fallen & ~stand.rejected)[max(first - _RUN_UP_SEGMENTS, 0) : first].any()
-    too_deep = np.median(stand.trim_kn[suspect]) < loop.low_kn - loop.margin_kn
-    return np.asarray(fallen & (sudden or too_deep))
+    def belief(self, segments: pd.DataFrame, rejected: Flags, waves: Floats | None) -> Belief:
+        """``waves`` is the measured flatness in tolerances. Without it, a trim at its limit hides the error's size."""
+        bending_kn = self.stands.read(segments, "bending_kn")[:, -1]
+        causes, drawn = self._drawn(segments, bending_kn)
+        given_kn = np.clip(drawn.needed_kn, *drawn.span_kn())
+        errors, other = (drawn.needed_kn - given_kn) / drawn.tolerance_kn, causes == Cause.OTHER
+        beyond = expit((np.abs(errors) - 1.0) / _BLUR)
+        agreement = np.where(rejected, np.maximum(beyond, other[:, None]), 1.0 - beyond)
+        misfit = _surprise((given_kn - bending_kn) / (_MISMATCH * self.loop.reach_kn + self.stands.noise_kn[-1] / 4))
+        if waves is not None:
+            misfit += _surprise((errors - waves) / (2.0 * _BLUR * np.maximum(np.abs(waves), 1.0)))
+        log_weights = np.log(agreement + _WRONG_VERDICTS).sum(axis=1) * min(1.0, 10 / len(rejected))
+        log_weights += np.log(_ODDS[causes] * np.where(other & ~rejected.all(), 0.2, 1.0)) - min(_INDEPENDENT_SEGMENTS, len(rejected)) * misfit.mean(axis=1)
+        cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
+        kept = np.searchsorted(cumulative, (np.arange(_KEPT) + 0.5) / _KEPT * cumulative[-1])
+        versions = drawn.taken(kept)
+        incurable = other[kept, None] & rejected
+        lacking_kn = (versions.needed_kn - given_kn[kept])[:, rejected].mean(axis=1)
+        needed_kn = np.where(incurable, np.nan, versions.needed_kn)
+        return Belief(replace(versions, needed_kn=needed_kn), causes[kept], lacking_kn)
+
+    def _drawn(self, segments: pd.DataFrame, bending_kn: Floats) -> tuple[NDArray[np.intp], Versions]:
+        """The seed is fixed, so that the same coil always gets the same advice."""
+        stands, rng, each = self.stands, np.random.default_rng(0), (_DRAWN, 1)
+        causes = np.arange(_DRAWN) // (_DRAWN // (len(Cause) - (not self.jack_check)))
+        cause, along = causes[:, None], np.linspace(0.0, 1.0, len(segments))
+        reach_kn = self.loop.reach_kn * rng.lognormal(0.0, 0.1, each)
+        tolerance_kn = self.loop.tolerance_kn(segments, rng.random(each)) * rng.lognormal(0.0, 0.05, each)
+        absorbed_kn = reach_kn + tolerance_kn
+
+        following_kn = stands.following_kn(segments)[:, -1]
+        followed_kn = (following_kn - following_kn.mean()) * rng.lognormal(0.0, 0.15, each)
+        expected_kn = stands.expected_kn(segments)[:, -1]
+        # A load cell that drifts misleads the expectation too, except at the head.
+        usual_kn = followed_kn + np.where(cause == Cause.LOAD_CELL, expected_kn[0] - followed_kn[:, :1], expected_kn.mean())
+        usual_kn += stands.doubt_kn(segments)[-1] * rng.standard_t(_TAILS, each)
+        planned_kn = usual_kn + np.where(cause == Cause.SET_UP, 1.0, 0.5) * stands.scatter_kn * rng.standard_t(_TAILS, each)
+
+        # The controller follows only a part of the force, and sound rolls warm and wear too.
+        unfollowed = np.where(cause == Cause.LOAD_CELL, rng.uniform(-1.5, -0.5, each), rng.uniform(0.0, 0.6, each))
+        needed_kn = usual_kn + unfollowed * (followed_kn - followed_kn[:, :1])
+        needed_kn += reach_kn * (rng.normal(0.0, 0.15, each) + rng.normal(0.0, 0.3, each) * (along - 0.5))
+        contour = rng.choice([-1.0, 1.0], each) * (1.0 + self.hidden_excess) * rng.lognormal(0.0, 0.6, each)
+        warming = rng.exponential(0.8, each) + rng.uniform(0.0, 1.0, each) * along
+        needed_kn += absorbed_kn * ((cause == Cause.CONTOUR) * contour - (cause == Cause.WARMING) * warming)
+
+        # Jacks fail before the head, or where the bending falls most steeply.
+        steepest = np.argmin(np.diff(bending_kn - following_kn, prepend=-np.inf))
+        failed = (cause == Cause.JACKS) & (np.arange(len(segments)) >= rng.choice([0, steepest], each))
+        delivery = np.where(failed, np.maximum(rng.uniform(-0.1, 0.9, each), 0.0), 1.0)
+        worth = rng.lognormal(0.0, stands.shift_doubt[-1], each)
+        low_kn, high_kn = stands.bending_limits_kn[:, -1]
+        return causes, Versions(planned_kn, needed_kn, delivery, reach_kn, tolerance_kn, worth, (low_kn, high_kn))
 
 
-def with_weak_jacks(loop: FlatnessLoop, stand: LastStand, weak: Flags, quantiles: Floats) -> Belief:
-    """The strip needed what it needed before the fall, and the controller was asking for all that it could."""
-    before_kn = stand.trim_kn[: max(int(weak.argmax()) - 1, 0)]
-    wanted_kn = norm.ppf(quantiles, np.median(before_kn) if len(before_kn) else 0.0, loop.noise_kn)
-    asked_kn = np.maximum(stand.planned_kn + loop.high_kn, loop.noise_kn)
-    delivery = np.where(weak, np.clip(stand.bending_kn / asked_kn, 0.0, 1.0), 1.0)
-    return Belief(delivery, stand.planned_kn + wanted_kn[:, None])
-
-
-def saturation(loop: FlatnessLoop, stand: LastStand) -> Floats:
-    """By segment: 1 with the trim at its upper limit, -1 at its lower, and 0 while it is free."""
-    upper = stand.trim_kn > max(loop.high_kn - loop.margin_kn, loop.high_kn / 2.0)
-    lower = stand.trim_kn < min(loop.low_kn + loop.margin_kn, loop.low_kn / 2.0)
-    return np.asarray(upper.astype(float) - lower)
-
-
-def with_sound_jacks(
-    loop: FlatnessLoop, stand: LastStand, tolerance_kn: Floats, quantiles: Floats, hidden_excess: float
-) -> Belief:
-    """A free trim leaves no error. One at its limit hides up to a tolerance on sound strip, and more on rejected.
-
-    How much more is in no record. It is taken to be small if much of the coil passed, and else of the size that the
-    controller and the tolerance absorb together.
-    """
-    side, tolerance_kn, quantiles = saturation(loop, stand), tolerance_kn[:, None], quantiles[:, None]
-    median_kn = hidden_excess * stand.rejected.mean() ** 2 * (loop.reach_kn + tolerance_kn)
-    excess_kn = median_kn * np.exp(_EXCESS_DOUBT * norm.ppf(quantiles))
-    error_kn = side * np.where(stand.rejected, tolerance_kn + excess_kn, quantiles * tolerance_kn)
-    return Belief(np.ones_like(side), np.where(stand.rejected & (side == 0.0), np.nan, stand.bending_kn + error_kn))
+def _surprise(misfits: Floats) -> Floats:
+    """Less the log-density of Student's t, so that one odd segment does not rule a version out."""
+    return (_TAILS + 1) / 2 * np.log1p(misfits**2 / _TAILS)

@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from millbench.records.arrays import Floats
 
-_ROUNDS = 20
+_ROUNDS = 10
 _CAUCHY_WIDTH = 2.385  # standard deviations: 95 % efficient on normal errors
-_RIDGE = 1e-6  # rows' worth, so that columns which say the same share the credit
+_RIDGES = (0.01, 0.1, 1.0, 10.0)  # rows' worth
 
 
 def spread(residuals: Floats) -> float:
@@ -19,27 +19,35 @@ def spread(residuals: Floats) -> float:
 
 @dataclass(frozen=True)
 class RobustFit:
-    intercept: float
-    slopes: Floats
-    standard_errors: Floats
+    centres: Floats
+    coefficients: Floats  # the value at the centres, then the slopes
+    covariance: Floats  # of the coefficients, for a noise of 1
+    noise: float  # on rows that the fit has not seen
 
     def __call__(self, inputs: Floats) -> Floats:
-        return np.asarray(self.intercept + inputs @ self.slopes)
+        return np.asarray(self.coefficients[0] + (inputs - self.centres) @ self.coefficients[1:])
+
+    def widening(self, row: Floats) -> float:
+        """The error for this row, in noises. It grows with the distance from the rows that were fitted."""
+        design = np.append(1.0, row - self.centres)
+        return float(np.sqrt(1.0 + design @ self.covariance @ design))
 
 
-def robust_fit(inputs: Floats, target: Floats) -> RobustFit:
-    """Least squares, reweighted by Cauchy's function. A column that never varies has no slope, and a huge error."""
+def robust_fit(inputs: Floats, target: Floats, ridges: tuple[float, ...] = _RIDGES) -> RobustFit:
+    """Ridge regression, reweighted by Cauchy's function, with the ridge that best predicts rows that are left out."""
+    return min((_fit(inputs, target, ridge) for ridge in ridges), key=lambda fit: fit.noise)
+
+
+def _fit(inputs: Floats, target: Floats, ridge: float) -> RobustFit:
     centres, scales = inputs.mean(axis=0), inputs.std(axis=0)
-    varies = scales > 1e-9 * np.abs(centres)
-    scales = np.where(varies, scales, 1.0)
-    design = np.column_stack([np.ones(len(target)), varies * (inputs - centres) / scales])
+    design = np.column_stack([np.ones(len(target)), inputs - centres])
+    # The floor keeps rounding errors from being scaled up in a column that never varies.
+    penalty = np.diag(np.append(0.0, ridge * np.maximum(scales, 1e-3 * (1.0 + np.abs(centres))) ** 2))
     residuals = target - np.median(target)
     for _ in range(_ROUNDS):
-        width = _CAUCHY_WIDTH * spread(residuals) or 1.0
-        weighted = design.T / (1.0 + (residuals / width) ** 2)
-        inverse = np.linalg.inv(weighted @ design + _RIDGE * np.eye(design.shape[1]))
-        coefficients = inverse @ (weighted @ target)
-        residuals = target - design @ coefficients
-    slopes, free_rows = coefficients[1:] / scales, len(target) - 1 - varies.sum()
-    noise = spread(residuals) * np.sqrt(len(target) / free_rows) if free_rows > 0 else np.inf
-    return RobustFit(coefficients[0] - centres @ slopes, slopes, noise * np.sqrt(np.diag(inverse)[1:]) / scales)
+        weighted = design.T / (1.0 + (residuals / (_CAUCHY_WIDTH * spread(residuals) or 1.0)) ** 2)
+        covariance = np.linalg.inv(weighted @ design + penalty)
+        coefficients = covariance @ (weighted @ target)
+        leverages = np.einsum("ij,ji->i", design @ covariance, weighted)
+        residuals = (target - design @ coefficients) / np.maximum(1.0 - leverages, 1e-6)
+    return RobustFit(centres, coefficients, covariance, spread(residuals))

@@ -1,182 +1,124 @@
 """What each stand's bending should read, and what its shift and force are worth in bending.
 
-The crown of a loaded gap is linear in force per width, bending, shift and the rolls' contour. Set-up and controllers
-hold that crown, so wherever one of these moves for another reason, they show the rate at which the others make up.
+The crown of a loaded gap is linear in force, bending, shift and the rolls' contour. Set-up and controllers hold that
+crown, and the rolls of all stands warm alike. So on sound strip, one stand's bending follows from the other readings.
 """
-
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import t as student
 
 from millbench.methods.prediction.labelled import LabelledSegments
-from millbench.methods.residual.advice.regression import robust_fit, spread
+from millbench.methods.residual.advice.regression import robust_fit
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 CLEAR = 3.0  # standard deviations
-_CONFOUNDING = 0.05  # of a shift's worth: the rolls' warmth is not recorded, and not quite independent of the shift
+_TRIMMED_STANDS = 3  # at most, from the last: their bending may carry the flatness trim, so it is no witness
+_CONFOUNDING = 0.07  # of a shift's worth: the rolls' warmth is not recorded, and not quite independent of the shift
 _AT_LIMIT = 0.02  # of the range
-_LEAST_NOISE_KN = 1.0
-_LEAST_REJECTED_ROWS = 30
+_LEAST_NOISE = 0.005  # of the range of bending
 _LOW_SHARE = 0.05  # of sound strip has less bending than jacks that count as working
-_SHRINKING_COILS = 2  # what a size with this many coils shows is half believed
-_NEW_SIZE_QUANTILE = 0.975
-
-
-def by_stand(quantity: str, stand_count: int) -> list[str]:
-    return [f"f{number}_{quantity}" for number in range(1, stand_count + 1)]
-
-
-@dataclass(frozen=True)
-class StandValues:
-    bending_kn: Floats  # rows x stands, as are the next two
-    shift_mm: Floats
-    force_kn_per_mm: Floats
-    order: Floats  # rows x (log width, log thickness, carbon equivalent)
-
-    @classmethod
-    def of(cls, segments: pd.DataFrame, stand_count: int) -> Self:
-        size_mm = segments[["ordered_width_mm", "ordered_thickness_mm"]].to_numpy(float)
-        bending_kn, shift_mm, force_kn = (
-            segments[by_stand(quantity, stand_count)].to_numpy(float)
-            for quantity in ("bending_kn", "shift_mm", "force_kn")
-        )
-        order = np.column_stack([np.log(size_mm), segments["carbon_equivalent_pct"]])
-        return cls(bending_kn, shift_mm, force_kn / size_mm[:, :1], order)
-
-    @cached_property
-    def sizes(self) -> pd.MultiIndex:
-        """Rounded, as a mean over a coil's rows may differ from them in the last digit."""
-        return pd.MultiIndex.from_arrays(self.order[:, :2].round(6).T)
-
-
-class _ByOrder:
-    """A smooth function of size and grade for each stand, corrected for the sizes that have been seen."""
-
-    def __init__(self, coils: StandValues, values: Floats) -> None:
-        self._fits = [robust_fit(coils.order, each) for each in values.T]
-        by_size = pd.DataFrame(values - self._smooth(coils), coils.sizes).groupby(level=[0, 1])
-        self._corrections = by_size.median().mul(by_size.size() / (by_size.size() + _SHRINKING_COILS), axis="index")
-
-    def __call__(self, readings: StandValues) -> Floats:
-        return np.asarray(self._smooth(readings) + self._corrections.reindex(readings.sizes, fill_value=0.0))
-
-    def _smooth(self, readings: StandValues) -> Floats:
-        return np.column_stack([fit(readings.order) for fit in self._fits])
+_LEAST_REJECTED_ROWS, _LEAST_COILS = 30, 8
+_SIZE = ["ordered_width_mm", "ordered_thickness_mm"]
 
 
 class Stands:
     """Every array has an entry for each stand, and limits are lowest and highest by stand.
 
-    ``kn_per_force`` is the bending that the controller adds for a kN per mm of width. ``kn_per_shift_mm`` is zero where
-    the data do not show it, and ``shift_doubt`` is its relative error.
+    ``kn_per_shift_mm`` is zero where the data do not show it, and ``shift_doubt`` is its relative error.
     """
 
     def __init__(self, line: Line, training: LabelledSegments) -> None:
         self.count = line.stand_count
         self.bending_limits_kn, self.shift_limits_mm, self.force_limits_kn = (
-            np.array([_limits(line, training.features[name]) for name in by_stand(quantity, self.count)]).T
+            np.array([_limits(line, training.features[name]) for name in self.names(quantity)]).T
             for quantity in ("bending_kn", "shift_mm", "force_kn")
         )
         self.bending_range_kn = self.bending_limits_kn[1] - self.bending_limits_kn[0]
-        sound = training.features[~training.defective]
-        self.usual_width_mm = float(sound["ordered_width_mm"].median())
-        coils = StandValues.of(sound.groupby(training.coils[~training.defective]).mean(), self.count)
+        coils = training.features[~training.defective].groupby(training.coils[~training.defective]).mean()
+        self.usual_width_mm = float(coils["ordered_width_mm"].median())
+        bending_kn = self.read(coils, "bending_kn")
+        self._fits = [robust_fit(self._witnesses(coils, stand), bending_kn[:, stand]) for stand in range(self.count)]
+        # A few coils can agree by chance.
+        least_kn = self.bending_range_kn * (_LEAST_NOISE + 0.1 / len(coils))
+        self.noise_kn = np.maximum([fit.noise for fit in self._fits], np.maximum(least_kn, 1.0))
+        # Set-points are taken to stray in the last stand as in the others, where no trim hides it.
+        self.scatter_kn = float(np.median(self.noise_kn / self.bending_range_kn) * self.bending_range_kn[-1])
         self._fit_force_following(training)
-        self._sizes, self._any_size_kn = coils.sizes.unique(), np.median(coils.bending_kn, axis=0)
-        self._fit_set_up(coils)
-        self._fit_new_sizes(coils)
         self._fit_shifts_worth(coils)
-        surplus_kn = self.surplus_kn(StandValues.of(sound, self.count))
-        self.noise_kn = np.maximum([spread(each) for each in surplus_kn.T], _LEAST_NOISE_KN)
 
-    def surplus_kn(self, readings: StandValues) -> Floats:
-        """Bending beyond what the order, the force and the other stands explain. In the last stand, it is the trim."""
-        return self._without_swing_kn(readings, self._departures_kn(readings))
+    def names(self, quantity: str) -> list[str]:
+        return [f"f{number}_{quantity}" for number in range(1, self.count + 1)]
 
-    def doubt_kn(self, readings: StandValues) -> Floats:
-        """How far one coil's surplus may be off because no sound strip of its size has been seen."""
-        return np.zeros(self.count) if readings.sizes.isin(self._sizes).all() else self._new_size_doubt_kn
+    def read(self, segments: pd.DataFrame, quantity: str) -> Floats:
+        """Rows x stands."""
+        return segments[self.names(quantity)].to_numpy(float)
 
-    def standing_in(self, readings: StandValues) -> Flags:
-        """Where the shift has run out and the bending has not, unusual bending is the set-up's own choice."""
-        bending_free = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
-        return _at_limit(readings.shift_mm, self.shift_limits_mm) & bending_free
+    def expected_kn(self, segments: pd.DataFrame) -> Floats:
+        """Rows x stands: the bending that sound strip has at such readings."""
+        return np.column_stack([fit(self._witnesses(segments, stand)) for stand, fit in enumerate(self._fits)])
+
+    def doubt_kn(self, segments: pd.DataFrame) -> Floats:
+        """The error of ``expected_kn`` on this coil. It is large for a size or a force unlike any that were seen."""
+        means = (self._witnesses(segments, stand).mean(axis=0) for stand in range(self.count))
+        return np.asarray(self.noise_kn * [fit.widening(row) for fit, row in zip(self._fits, means, strict=True)])
+
+    def following_kn(self, segments: pd.DataFrame) -> Floats:
+        """Rows x stands: the bending that the controller would add for the whole of the force."""
+        return np.asarray(self._kn_per_load * self._loads(segments))
+
+    def explained(self, segments: pd.DataFrame) -> Flags:
+        """By stand: whether unusual bending may be the set-up's own doing, as it stands in for a spent shift."""
+        bending_kn, shift_mm = (self.read(segments, name).mean(axis=0) for name in ("bending_kn", "shift_mm"))
+        return _at_limit(shift_mm, self.shift_limits_mm) & (bending_kn > self.bending_limits_kn[0])
+
+    def _loads(self, segments: pd.DataFrame) -> Floats:
+        """Force per width deflects the rolls. Bending takes that out with a gain that grows as the width squared."""
+        width_mm = segments[["ordered_width_mm"]].to_numpy(float)
+        return np.asarray(self.read(segments, "force_kn") / width_mm * (self.usual_width_mm / width_mm) ** 2)
+
+    def _witnesses(self, segments: pd.DataFrame, stand: int) -> Floats:
+        others = [each for each in range(max(self.count - _TRIMMED_STANDS, self.count // 2)) if each != stand]
+        bending_kn = self.read(segments, "bending_kn")[:, others]
+        return np.column_stack([bending_kn, self.read(segments, "shift_mm"), self._loads(segments), _order(segments)])
 
     def _fit_force_following(self, training: LabelledSegments) -> None:
         """Within a coil the set-up stands still, so only the controller ties bending to force.
 
-        The last stand's trim drifts as the rolls warm, while the force drifts as the bar cools. So that stand is judged
-        on coils that were rejected throughout, in most of which the trim rests at its limit.
+        The trim drifts as the rolls warm, while the force drifts as the bar cools. So the last stand is judged on coils
+        that were rejected throughout, in most of which the trim rests at its limit.
         """
-        readings = StandValues.of(training.features, self.count)
-        usable = ~_at_limit(readings.bending_kn, self.bending_limits_kn)
+        bending_kn = self.read(training.features, "bending_kn")
+        usable = ~_at_limit(bending_kn, self.bending_limits_kn)
         resting = usable[:, -1] & ~np.isin(training.coils, training.coils[~training.defective])
         # Weak jacks follow the force weakly.
-        resting &= readings.bending_kn[:, -1] >= np.quantile(readings.bending_kn[~training.defective, -1], _LOW_SHARE)
+        resting &= bending_kn[:, -1] >= np.quantile(bending_kn[~training.defective, -1], _LOW_SHARE)
         if resting.sum() >= _LEAST_REJECTED_ROWS:
             usable[:, -1] = resting
-        pairs = np.stack([readings.force_kn_per_mm, readings.bending_kn], axis=-1)
-        self.kn_per_force = np.array(
-            [_slope_within_coils(pairs[rows, stand], training.coils[rows]) for stand, rows in enumerate(usable.T)]
-        )
+        pairs = np.stack([self._loads(training.features), bending_kn], axis=-1)
+        slopes = [_slope_within_coils(pairs[rows, stand], training.coils[rows]) for stand, rows in enumerate(usable.T)]
+        self._kn_per_load = np.maximum(slopes, 0.0)
 
-    def _fit_set_up(self, coils: StandValues) -> None:
-        """The rest of the bending is the order's, and a swing that all stands share, as when shifts spread the wear."""
-        self._usual = _ByOrder(coils, self._set_kn(coils))
-        departures_kn = self._departures_kn(coils)
-        self._swing_kn = np.array([spread(each) for each in departures_kn.T])
-        swing = self._swing(coils, departures_kn)
-        self._swing_kn = np.array([robust_fit(swing, each).slopes[0] for each in departures_kn.T])
-        # With the swing out of the way, the order's part can be told far more exactly.
-        self._usual = _ByOrder(coils, self._set_kn(coils) - swing * self._swing_kn)
+    def _fit_shifts_worth(self, coils: pd.DataFrame) -> None:
+        """Shift is the response, as it also carries the rolls' warmth. The other way round, that would dilute it.
 
-    def _fit_new_sizes(self, coils: StandValues) -> None:
-        """Each size is judged as if it were new. One size alone says nothing of how the set-up treats another."""
-        errors_kn = self._without_swing_kn(coils, self._as_new_size_kn(coils))
-        by_size = pd.DataFrame(errors_kn, coils.sizes).groupby(level=[0, 1]).median()
-        self._any_size_kn += by_size.mean().to_numpy()
-        width = student.ppf(_NEW_SIZE_QUANTILE, len(by_size) - 1) * np.sqrt(1.0 + 1.0 / len(by_size))
-        self._new_size_doubt_kn: Floats = (width * by_size.std()).fillna(np.inf).to_numpy()
-
-    def _fit_shifts_worth(self, coils: StandValues) -> None:
-        """Shift is the response, as it also carries the rolls' warmth. The other way round, that would dilute it."""
+        So would trims, which the expected bending leaves out. Each size is compared with itself alone.
+        """
         self.kn_per_shift_mm, self.shift_doubt = np.zeros((2, self.count))
-        planned_kn = coils.bending_kn - self.surplus_kn(coils)
-        for stand in range(self.count):
-            inputs = np.column_stack([planned_kn[:, stand], coils.force_kn_per_mm[:, stand], coils.order])
-            fit = robust_fit(inputs, coils.shift_mm[:, stand])
-            if abs(fit.slopes[0]) > CLEAR * fit.standard_errors[0] > 0.0:
-                self.kn_per_shift_mm[stand] = -1.0 / fit.slopes[0]
-                self.shift_doubt[stand] = np.hypot(fit.standard_errors[0] / fit.slopes[0], _CONFOUNDING)
+        readings = np.stack([self.expected_kn(coils), self._loads(coils), self.read(coils, "shift_mm")], axis=-1)
+        free, sizes = ~_at_limit(readings[..., -1], self.shift_limits_mm), coils.groupby(_SIZE).ngroup().to_numpy()
+        for stand in np.flatnonzero(free.sum(axis=0) >= _LEAST_COILS):
+            rows = _within(readings[free[:, stand], stand], sizes[free[:, stand]])
+            fit = robust_fit(rows[:, :-1], rows[:, -1], ridges=(0.01,))
+            slope, error = fit.coefficients[1], fit.noise * np.sqrt(fit.covariance[1, 1])
+            if abs(slope) > CLEAR * error > 0.0:
+                self.kn_per_shift_mm[stand] = -1.0 / slope
+                self.shift_doubt[stand] = np.hypot(error / slope, _CONFOUNDING)
 
-    def _set_kn(self, readings: StandValues) -> Floats:
-        return np.asarray(readings.bending_kn - self.kn_per_force * readings.force_kn_per_mm)
 
-    def _departures_kn(self, readings: StandValues) -> Floats:
-        seen = readings.sizes.isin(self._sizes)[:, None]
-        return np.where(seen, self._set_kn(readings) - self._usual(readings), self._as_new_size_kn(readings))
-
-    def _as_new_size_kn(self, readings: StandValues) -> Floats:
-        """The set-up has answered a size's own force, mostly with the shift. Only what departs from it is followed."""
-        force = pd.DataFrame(readings.force_kn_per_mm, readings.sizes).groupby(level=[0, 1]).transform("mean")
-        return np.asarray(self._set_kn(readings) + self.kn_per_force * force.to_numpy() - self._any_size_kn)
-
-    def _without_swing_kn(self, readings: StandValues, departures_kn: Floats) -> Floats:
-        return np.asarray(departures_kn - self._swing(readings, departures_kn) * self._swing_kn)
-
-    def _swing(self, readings: StandValues, departures_kn: Floats) -> Floats:
-        """Rows x 1: the median of the stands before the last, so that one faulty stand does not carry it."""
-        silent = _at_limit(readings.bending_kn, self.bending_limits_kn) | (np.abs(self._swing_kn) < _LEAST_NOISE_KN)
-        silent[:, -1] = True
-        votes = departures_kn / np.where(silent, np.nan, self._swing_kn)
-        votes[silent.all(axis=1)] = 0.0
-        return np.asarray(np.nanmedian(votes, axis=1, keepdims=True))
+def _order(segments: pd.DataFrame) -> Floats:
+    return np.column_stack([np.log(segments[_SIZE]), segments["carbon_equivalent_pct"]])
 
 
 def _at_limit(values: Floats, limits: Floats) -> Flags:
@@ -184,9 +126,13 @@ def _at_limit(values: Floats, limits: Floats) -> Flags:
     return np.asarray(np.minimum(values - low, high - values) < _AT_LIMIT * (high - low))
 
 
+def _within(rows: Floats, groups: NDArray[np.intp]) -> Floats:
+    return np.asarray(rows - pd.DataFrame(rows).groupby(groups).transform("mean").to_numpy())
+
+
 def _slope_within_coils(pairs: Floats, coils: NDArray[np.intp]) -> float:
     """The median of the coils' own slopes, each weighed by how far the force varied in it."""
-    force, bending = (pairs - pd.DataFrame(pairs).groupby(coils).transform("mean").to_numpy()).T
+    force, bending = _within(pairs, coils).T
     squares, products = np.bincount(coils, force**2), np.bincount(coils, force * bending)
     if not (varied := squares > 1e-12).any():
         return 0.0
