@@ -20,7 +20,8 @@ from millbench.records.views.shape import feature_stages
 
 _BENDING_STEPS, _RELIEF_STEPS = 80, 300
 _GROSS = 0.15  # of a stand's range of bending
-_SURE = 0.6  # the share of the versions that must agree on which way to go
+# The share of the versions that must agree on which way to go; and that share if the trim is lost in the doubt.
+_SURE, _SURE_IF_UNFAMILIAR = 0.6, 0.9
 # Costs, in shares of the coil.
 _RANGE_COST = 0.04  # of a move as large as the bending's whole range
 _SET_POINT_COST = 0.01  # of touching the bending, or the rest, at all
@@ -34,25 +35,25 @@ class Reasoning:
     changes: dict[str, float]
     finding: str
     defects: tuple[str, ...]  # those of the segment table that the finding would explain
-    expected_defect_rate: float | None = None  # with the changes made, where the adviser can reckon it
+    expected_defect_rate: float | None = None  # of waves at the edge or centre, once the changes are made
 
 
 @dataclass(eq=False, repr=False)
 class ResidualAdviser:
     """Reads from the stands' bending what is wrong with a coil's shape, and which way.
 
-    hidden_excess: the median of the error that a controller at its limit hides, in what it and the tolerance absorb.
+    hidden_excess: the median excess of a wrong roll contour over what controller and tolerance absorb, in that.
     jack_check, upstream_check: whether to look for weak jacks in the last stand, and for a wrong gap before it.
     load_relief: the share of the last stand's load that may be moved once its shift has run out.
-    crown_lift: the most that the incoming crown may then take over, as a share of what that stand's force is worth.
+    crown_lift: the most that the incoming crown may then take over, as a share of half the range of bending.
     front_load: the share of load that goes to the first stands when no bending shows anything.
     """
 
-    hidden_excess: float = 1.0
+    hidden_excess: float = 0.7
     jack_check: bool = True
     upstream_check: bool = True
     load_relief: float = 0.2
-    crown_lift: float = 0.4
+    crown_lift: float = 0.2
     front_load: float = 0.1
 
     def __post_init__(self) -> None:
@@ -89,7 +90,8 @@ class ResidualAdviser:
         if not (found := self._upstream(segments[rejected], set_points)):
             diagnostician = Diagnostician(self.stands_, self.loop_, self.hidden_excess, self.jack_check)
             belief = diagnostician.belief(segments, rejected, waves if np.isfinite(waves).all() else None)
-            found = self._last_stand(belief, set_points)
+            unfamiliar = self.stands_.doubt_kn(segments)[-1] > self.loop_.reach_kn
+            found = self._last_stand(belief, set_points, _SURE_IF_UNFAMILIAR if unfamiliar else _SURE)
         whole_units = {name: float(round(size)) for name, size in found.changes.items() if round(size)}
         return replace(found, changes=whole_units)
 
@@ -113,12 +115,12 @@ class ResidualAdviser:
         changes = set_points.for_gaps(lacking_kn * (np.arange(stands.count) == worst))
         return Reasoning(changes, finding, ("crown_deviation",))
 
-    def _last_stand(self, belief: Belief, set_points: SetPoints) -> Reasoning:
-        if np.mean(belief.causes == Cause.OTHER) > _SURE:
+    def _last_stand(self, belief: Belief, set_points: SetPoints, sure: float) -> Reasoning:
+        if np.mean(belief.causes == Cause.OTHER) > sure:
             finding = "No stand's bending shows a fault, so the defect is one that bending does not reach."
             return Reasoning(set_points.front_loaded(self.front_load), finding, ("quarter_wave", "coupled_wave"))
         edge, centre = np.sum(belief.lacking_kn > 0.0), np.sum(belief.lacking_kn < 0.0)
-        if max(edge, centre) <= _SURE * (edge + centre):
+        if max(edge, centre) <= sure * (edge + centre):
             return Reasoning({}, "The sound coils do not tell whether this one had too much bending or too little.", ())
         bending_kn, relief_kn, flat = _best_move(belief.versions, set_points)
         finding = _finding(belief, f"F{self.stands_.count}", edge > centre)
@@ -143,7 +145,7 @@ def _rows(segments: LabelledSegments, kept: Flags) -> LabelledSegments:
 
 
 def _best_move(versions: Versions, set_points: SetPoints) -> tuple[float, float, float]:
-    """The change of bending, and the relief by other set-points, with the best flat share less costs; and that share."""
+    """The change of bending, and the relief by other set-points, that pay best; and the share left flat."""
     low_kn, high_kn = versions.limits_kn
     bendings_kn = np.append(0.0, np.linspace(low_kn, high_kn, _BENDING_STEPS) - versions.planned_kn.mean())
     reliefs_kn = set_points.reliefs_kn(_RELIEF_STEPS)

@@ -15,7 +15,7 @@ from millbench.records.arrays import Flags, Floats
 
 _DRAWN, _KEPT = 24_000, 400
 _TAILS = 4  # degrees of freedom of Student's t
-_INDEPENDENT_SEGMENTS = 6  # that a coil's readings count as, since the model's errors last along the coil
+_INDEPENDENT_READINGS, _INDEPENDENT_VERDICTS = 6, 10  # that a coil counts as, since the model's errors last along it
 _MISMATCH = 0.1  # of the controller's reach, between a version's bending and the record
 _BLUR = 0.1  # of the tolerance, in the gauge's verdict
 _WRONG_VERDICTS = 0.02
@@ -30,8 +30,9 @@ class Cause(IntEnum):
     JACKS = 5
 
 
-# Every coil has some error in its set-points. Another defect fits any verdicts, where the rest must fit these.
-_ODDS = np.array([{Cause.SET_UP: 20.0, Cause.OTHER: 0.05}.get(cause, 1.0) for cause in Cause])
+# Against any one fault. Every coil has some error in its set-points. Another defect fits any verdicts, so it is given
+# their chance: most such defects last the whole coil.
+_SET_UP_ODDS, _OTHER_ODDS, _OTHER_ODDS_IN_PART = 20.0, 0.05, 0.01
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,10 @@ class Diagnostician:
         misfit = _surprise((given_kn - bending_kn) / (_MISMATCH * self.loop.reach_kn + self.stands.noise_kn[-1] / 4))
         if waves is not None:
             misfit += _surprise((errors - waves) / (2.0 * _BLUR * np.maximum(np.abs(waves), 1.0)))
-        log_weights = np.log(agreement + _WRONG_VERDICTS).sum(axis=1) * min(1.0, 10 / len(rejected))
-        log_weights += np.log(_ODDS[causes] * np.where(other & ~rejected.all(), 0.2, 1.0)) - min(_INDEPENDENT_SEGMENTS, len(rejected)) * misfit.mean(axis=1)
+        odds = np.ones(len(Cause))
+        odds[[Cause.SET_UP, Cause.OTHER]] = _SET_UP_ODDS, _OTHER_ODDS if rejected.all() else _OTHER_ODDS_IN_PART
+        log_weights = np.log(odds[causes]) + _along_coil(np.log(agreement + _WRONG_VERDICTS), _INDEPENDENT_VERDICTS)
+        log_weights -= _along_coil(misfit, _INDEPENDENT_READINGS)
         cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
         kept = np.searchsorted(cumulative, (np.arange(_KEPT) + 0.5) / _KEPT * cumulative[-1])
         versions = drawn.taken(kept)
@@ -82,18 +85,18 @@ class Diagnostician:
 
         following_kn = stands.following_kn(segments)[:, -1]
         followed_kn = (following_kn - following_kn.mean()) * rng.lognormal(0.0, 0.15, each)
-        expected_kn = stands.expected_kn(segments)[:, -1]
-        # A load cell that drifts misleads the expectation too, except at the head.
-        usual_kn = followed_kn + np.where(cause == Cause.LOAD_CELL, expected_kn[0] - followed_kn[:, :1], expected_kn.mean())
+        # A load cell that drifts misleads the expectation too, so that cause starts from the head.
+        expected_kn, from_head_kn = stands.expected_kn(segments)[:, -1].mean(), bending_kn[0] - followed_kn[:, :1]
+        usual_kn = followed_kn + np.where(cause == Cause.LOAD_CELL, from_head_kn, expected_kn)
         usual_kn += stands.doubt_kn(segments)[-1] * rng.standard_t(_TAILS, each)
-        planned_kn = usual_kn + np.where(cause == Cause.SET_UP, 1.0, 0.5) * stands.scatter_kn * rng.standard_t(_TAILS, each)
+        stray_kn = np.where(cause == Cause.SET_UP, 1.0, 0.5) * stands.scatter_kn * rng.standard_t(_TAILS, each)
 
         # The controller follows only a part of the force, and sound rolls warm and wear too.
         unfollowed = np.where(cause == Cause.LOAD_CELL, rng.uniform(-1.5, -0.5, each), rng.uniform(0.0, 0.6, each))
         needed_kn = usual_kn + unfollowed * (followed_kn - followed_kn[:, :1])
         needed_kn += reach_kn * (rng.normal(0.0, 0.15, each) + rng.normal(0.0, 0.3, each) * (along - 0.5))
         contour = rng.choice([-1.0, 1.0], each) * (1.0 + self.hidden_excess) * rng.lognormal(0.0, 0.6, each)
-        warming = rng.exponential(0.8, each) + rng.uniform(0.0, 1.0, each) * along
+        warming = rng.exponential(0.8, each) + rng.exponential(0.7, each) * along
         needed_kn += absorbed_kn * ((cause == Cause.CONTOUR) * contour - (cause == Cause.WARMING) * warming)
 
         # Jacks fail before the head, or where the bending falls most steeply.
@@ -101,8 +104,12 @@ class Diagnostician:
         failed = (cause == Cause.JACKS) & (np.arange(len(segments)) >= rng.choice([0, steepest], each))
         delivery = np.where(failed, np.maximum(rng.uniform(-0.1, 0.9, each), 0.0), 1.0)
         worth = rng.lognormal(0.0, stands.shift_doubt[-1], each)
-        low_kn, high_kn = stands.bending_limits_kn[:, -1]
-        return causes, Versions(planned_kn, needed_kn, delivery, reach_kn, tolerance_kn, worth, (low_kn, high_kn))
+        limits_kn = tuple(stands.bending_limits_kn[:, -1])
+        return causes, Versions(usual_kn + stray_kn, needed_kn, delivery, reach_kn, tolerance_kn, worth, limits_kn)
+
+
+def _along_coil(terms: Floats, independent: int) -> Floats:
+    return np.asarray(terms.mean(axis=1) * min(independent, terms.shape[1]))
 
 
 def _surprise(misfits: Floats) -> Floats:

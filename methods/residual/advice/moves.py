@@ -22,7 +22,10 @@ class SetPoints:
         # The set-up answers a change of load with the shift, so without one there is nothing to gain.
         self._force_kn = float(stands.following_kn(segments)[:, -1].mean()) * bool(self._kn_per_mm)
         self._load_room_kn = load_relief * self._force_kn
-        self.lift_room_kn = crown_lift * self._force_kn * (stands.count > 1)
+        # The exit crown has a tolerance too, and a lift raises it with the width squared.
+        narrowness = (stands.usual_width_mm / self._means["ordered_width_mm"]) ** 2
+        self.lift_room_kn = crown_lift * stands.bending_range_kn[-1] / 2.0 * narrowness
+        self.lift_room_kn *= stands.count > 1 and self._kn_per_mm != 0.0
 
     def reliefs_kn(self, count: int) -> Floats:
         """None, then evenly over all that the set-points can take over from the last stand's jacks."""

@@ -27,6 +27,11 @@ class RobustFit:
     def __call__(self, inputs: Floats) -> Floats:
         return np.asarray(self.coefficients[0] + (inputs - self.centres) @ self.coefficients[1:])
 
+    def relative_error(self, column: int) -> float:
+        """Of this input's slope."""
+        slope = abs(self.coefficients[column + 1])
+        return float(self.noise * np.sqrt(self.covariance[column + 1, column + 1]) / slope) if slope else np.inf
+
     def widening(self, row: Floats) -> float:
         """The error for this row, in noises. It grows with the distance from the rows that were fitted."""
         design = np.append(1.0, row - self.centres)
@@ -35,7 +40,8 @@ class RobustFit:
 
 def robust_fit(inputs: Floats, target: Floats, ridges: tuple[float, ...] = _RIDGES) -> RobustFit:
     """Ridge regression, reweighted by Cauchy's function, with the ridge that best predicts rows that are left out."""
-    return min((_fit(inputs, target, ridge) for ridge in ridges), key=lambda fit: fit.noise)
+    least = (3.0 * inputs.shape[1] / len(inputs)) ** 2  # or half of a few rows are fitted exactly, and outvote the rest
+    return min((_fit(inputs, target, max(ridge, least)) for ridge in ridges), key=lambda fit: fit.noise)
 
 
 def _fit(inputs: Floats, target: Floats, ridge: float) -> RobustFit:

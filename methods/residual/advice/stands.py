@@ -44,7 +44,8 @@ class Stands:
         least_kn = self.bending_range_kn * (_LEAST_NOISE + 0.1 / len(coils))
         self.noise_kn = np.maximum([fit.noise for fit in self._fits], np.maximum(least_kn, 1.0))
         # Set-points are taken to stray in the last stand as in the others, where no trim hides it.
-        self.scatter_kn = float(np.median(self.noise_kn / self.bending_range_kn) * self.bending_range_kn[-1])
+        shares = self.bending_range_kn[-1] / np.maximum(self.bending_range_kn, 1.0)
+        self.scatter_kn = float(np.median(self.noise_kn * shares))
         self._fit_force_following(training)
         self._fit_shifts_worth(coils)
 
@@ -106,15 +107,16 @@ class Stands:
         So would trims, which the expected bending leaves out. Each size is compared with itself alone.
         """
         self.kn_per_shift_mm, self.shift_doubt = np.zeros((2, self.count))
-        readings = np.stack([self.expected_kn(coils), self._loads(coils), self.read(coils, "shift_mm")], axis=-1)
-        free, sizes = ~_at_limit(readings[..., -1], self.shift_limits_mm), coils.groupby(_SIZE).ngroup().to_numpy()
+        bending_kn, shift_mm = self.read(coils, "bending_kn"), self.read(coils, "shift_mm")
+        readings = np.stack([bending_kn, self.expected_kn(coils), self._loads(coils), shift_mm], axis=-1)
+        free, sizes = ~_at_limit(shift_mm, self.shift_limits_mm), coils.groupby(_SIZE).ngroup().to_numpy()
         for stand in np.flatnonzero(free.sum(axis=0) >= _LEAST_COILS):
             rows = _within(readings[free[:, stand], stand], sizes[free[:, stand]])
-            fit = robust_fit(rows[:, :-1], rows[:, -1], ridges=(0.01,))
-            slope, error = fit.coefficients[1], fit.noise * np.sqrt(fit.covariance[1, 1])
-            if abs(slope) > CLEAR * error > 0.0:
-                self.kn_per_shift_mm[stand] = -1.0 / slope
-                self.shift_doubt[stand] = np.hypot(error / slope, _CONFOUNDING)
+            measured, expected = (robust_fit(rows[:, [column, 2]], rows[:, 3], (0.01,)) for column in (0, 1))
+            # Only the measured bending proves that there is a trade, as the expected one was fitted to the shift.
+            if (error := measured.relative_error(0)) < 1.0 / CLEAR:
+                self.kn_per_shift_mm[stand] = -1.0 / expected.coefficients[1]
+                self.shift_doubt[stand] = np.hypot(error, _CONFOUNDING)
 
 
 def _order(segments: pd.DataFrame) -> Floats:

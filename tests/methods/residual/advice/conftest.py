@@ -18,7 +18,6 @@ ORDERS = [(1000.0, 2.0), (1100.0, 3.0), (1400.0, 4.0), (1500.0, 7.0)]
 class ToyMill:
     stands: int = 5
     kn_per_shift_mm: float = -12.0
-    kn_per_force: float = 60.0
     reach_kn: float = 200.0
     cycle_mm: float = 15.0
     bending_kn: tuple = (50.0, 2400.0)
@@ -40,10 +39,13 @@ class ToyMill:
             limits={f"f{n}_{name}": ends for n in range(1, self.stands + 1) for name, ends in limits.items()},
         )
 
+    def kn_per_force(self, width_mm):
+        return 60.0 * (1200.0 / width_mm) ** 2
+
     def tolerance_kn(self, width_mm, thickness_mm):
         return 8e7 * thickness_mm / width_mm**2
 
-    def roll(self, seed, error_kn=0.0, delivery=1.0, weak_stand=-1, changes=None, order=None):
+    def roll(self, seed, error_kn=0.0, delivery=1.0, weak_stand=-1, changes=None, order=None, gauge=False):
         """The features, and the rejected segments. ``error_kn`` is bending that the last stand needs on top."""
         rng, changes = np.random.default_rng(seed), changes or {}
         width_mm, thickness_mm = order or ORDERS[seed % len(ORDERS)]
@@ -54,7 +56,7 @@ class ToyMill:
         cycle_mm = self.cycle_mm * np.cos(rng.uniform(0.0, 2.0 * np.pi))
         shift_mm = cycle_mm + rng.normal(0.0, 5.0)
         moved_mm = np.clip(shift_mm + np.array(more_mm), *self.shift_mm) - shift_mm
-        usual_kn = 1000.0 - self.kn_per_shift_mm * cycle_mm + self.kn_per_force * harder
+        usual_kn = 1000.0 - self.kn_per_shift_mm * cycle_mm + self.kn_per_force(width_mm) * harder
         needed_kn = usual_kn[:, -1] + rng.normal(0.0, 20.0) + error_kn - self.kn_per_shift_mm * moved_mm[-1]
         delivered = np.ones_like(force)
         delivered[:, weak_stand] = delivery
@@ -68,7 +70,8 @@ class ToyMill:
         features[[f"{name}_force_kn" for name in names]] = force * width_mm
         features[[f"{name}_shift_mm" for name in names]] = shift_mm + moved_mm
         features[[f"{name}_bending_kn" for name in names]] = bending_kn + rng.normal(0.0, 2.0, force.shape)
-        return features, np.abs(needed_kn - bending_kn[:, -1]) > self.tolerance_kn(width_mm, thickness_mm)
+        waves = (needed_kn - bending_kn[:, -1]) / self.tolerance_kn(width_mm, thickness_mm)
+        return features.assign(flatness_iu=10.0 * waves) if gauge else features, np.abs(waves) > 1.0
 
     def training(self, coils=240):
         """A sixth have a wrong contour, and a sixth weak jacks."""

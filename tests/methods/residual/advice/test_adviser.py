@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from millbench.benchmarks.tracks.shape.defective_coils import defective_coils
@@ -70,6 +71,33 @@ def test_a_shift_makes_up_for_dead_jacks_upstream(toy, adviser):
     assert adviser.prescribe(dead, np.ones(12, bool)).changes == pytest.approx({"f2_shift_mm": lost_mm}, rel=0.12)
 
 
+@pytest.mark.parametrize(
+    "fault", [{"error_kn": 450.0}, {"error_kn": -1000.0}, {"error_kn": 1400.0}, {"delivery": 0.6}], ids=str
+)
+def test_the_gauges_reading_tells_the_size_and_the_way(toy, adviser, fault):
+    assert left(toy, adviser, gauge=True, **fault) < 0.1
+
+
+def test_it_undoes_set_points_that_were_moved_by_lot(toy):
+    rng, names = np.random.default_rng(0), [f"f{number}_bending_kn" for number in range(1, toy.stands + 1)]
+    moves = [dict(zip(names, rng.uniform(-600.0, 600.0, toy.stands), strict=True)) for _ in range(260)]
+    features, rejected = zip(*(toy.roll(seed, changes=move) for seed, move in enumerate(moves)), strict=True)
+    coils = np.repeat(np.arange(240), 12)
+    training = LabelledSegments(pd.concat(features[:240]), np.concatenate(rejected[:240]), coils, coils // 8)
+    adviser, after = fitted(toy.line, training), 0
+    for seed in range(240, 260):
+        advice = adviser.prescribe(features[seed], rejected[seed]).changes
+        after += toy.roll(seed, changes=dict(pd.Series(advice, dtype=float).add(pd.Series(moves[seed]), fill_value=0)))[
+            1
+        ].sum()
+    assert after < 0.2 * np.sum(rejected[240:])
+
+
+def test_it_claims_less_where_it_has_to_guess(toy, adviser):
+    guessed, measured = (adviser.reason(*toy.roll(1000, error_kn=700.0, gauge=gauge)) for gauge in (False, True))
+    assert measured.expected_defect_rate < 0.15 < guessed.expected_defect_rate < 0.7
+
+
 def of_sizes(training, widths_mm):
     kept = training.features["ordered_width_mm"].isin(widths_mm).to_numpy()
     features = training.features[kept].reset_index(drop=True)
@@ -90,13 +118,16 @@ def test_a_new_sizes_ordinary_bending_is_no_fault(toy, training, widths_mm):
 
 
 def test_a_new_size_that_takes_more_force_is_advised_like_the_known_ones(toy, adviser):
-    features, rejected = toy.roll(1000, error_kn=650.0, order=(1250.0, 3.5))
+    features, rejected = toy.roll(1000, error_kn=650.0, order=(1250.0, 3.5), gauge=True)
     features[["f2_force_kn", "f5_force_kn"]] *= 1.5
+    assert adviser.reason(features.drop(columns="flatness_iu"), rejected).defects in [(), ("edge_wave",)]
     assert adviser.reason(features, rejected).defects == ("edge_wave",)
 
 
 def test_bending_that_stands_in_for_a_spent_shift_is_no_fault(toy, adviser):
-    features, rejected = toy.roll(1000, error_kn=700.0, changes={"f2_shift_mm": -300.0, "f2_bending_kn": 500.0})
+    spent = {"f2_shift_mm": -300.0, "f2_bending_kn": 500.0}
+    features, rejected = toy.roll(1000, error_kn=700.0, changes=spent, gauge=True)
+    assert adviser.reason(features.drop(columns="flatness_iu"), rejected).defects in [(), ("edge_wave",)]
     assert adviser.reason(features, rejected).defects == ("edge_wave",)
 
 
@@ -166,7 +197,7 @@ def test_it_halves_the_defects_of_simulated_coils_without_side_effects(tmp_path)
         last_stand_share=1.0,
         products=2,
     )
-    data = simulate_shape_study(study, load_mill("hsm2150"), tmp_path / "data", seed=100)
+    data = simulate_shape_study(study, load_mill("hsm2250"), tmp_path / "data", seed=100)
     tables = shape_tables(data, seed=100)
     adviser, before, after = fitted(tables.line, tables.training), 0, 0
     for _, rows, trial in defective_coils(data.folder, tables, study.segments):

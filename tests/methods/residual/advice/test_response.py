@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from millbench.methods.residual.advice.belief import Belief
-from millbench.methods.residual.advice.response import Response
+from millbench.methods.residual.advice.response import Versions
 
 
 @pytest.mark.parametrize("change_kn", [-900.0, -100.0, 0.0, 500.0])
@@ -16,12 +15,12 @@ def test_flat_shares_agree_with_trying_every_trim(change_kn):
     )
     needed_kn[:, 1] = np.nan
     reliefs_kn = np.linspace(-600, 900, 7)
-    response = Response(planned_kn, Belief(delivery, needed_kn), tolerance_kn, worth, (-90.0, 140.0), (100.0, 1300.0))
+    versions = Versions(planned_kn, needed_kn, delivery, 115.0, tolerance_kn[:, None], worth[:, None], (100.0, 1300.0))
 
-    asked_kn = np.clip(planned_kn + change_kn, 100, 1300) + np.linspace(-90, 140, 24)[:, None, None]
+    asked_kn = planned_kn + change_kn + np.linspace(-115, 115, 24)[:, None, None]
     given_kn = delivery * np.clip(asked_kn, 100, 1300)
     expected = [
         (np.abs(needed_kn - relief_kn * worth[:, None] - given_kn).min(axis=0) < tolerance_kn[:, None]).mean()
         for relief_kn in reliefs_kn
     ]
-    assert response.flat_shares(change_kn, reliefs_kn) == pytest.approx(expected) and max(expected) > 0.1
+    assert versions.flat_shares(change_kn, reliefs_kn) == pytest.approx(expected) and max(expected) > 0.1
