@@ -42,7 +42,7 @@ class Reasoning:
 class ResidualAdviser:
     """Reads from the stands' bending what is wrong with a coil's shape, and which way.
 
-    hidden_excess: the median excess of a wrong roll contour over what controller and tolerance absorb, in that.
+    hidden_excess: by what share a wrong contour typically exceeds what controller and tolerance absorb.
     jack_check, upstream_check: whether to look for weak jacks in the last stand, and for a wrong gap before it.
     load_relief: the share of the last stand's load that may be moved once its shift has run out.
     crown_lift: the most that the incoming crown may then take over, as a share of half the range of bending.
@@ -106,14 +106,14 @@ class ResidualAdviser:
         """A gap before the last that is far from its usual crown passes that on to the strip."""
         stands = self.stands_
         lacking_kn = (stands.expected_kn(segments) - stands.read(segments, "bending_kn")).mean(axis=0)
-        lacking_kn[stands.explained(segments)] = lacking_kn[-1] = 0.0
+        lacking_kn[-1] = 0.0
         grossness = np.abs(lacking_kn) / (2 * CLEAR * stands.doubt_kn(segments) + _GROSS * stands.bending_range_kn)
         worst = grossness.argmax()  # the others are judged by it, and so look wrong too
         if not self.upstream_check or grossness[worst] < 1.0:
             return None
         finding = f"Bending is not what the force calls for in F{worst + 1} ({-lacking_kn[worst]:+,.0f} kN)."
         changes = set_points.for_gaps(lacking_kn * (np.arange(stands.count) == worst))
-        return Reasoning(changes, finding, ("crown_deviation",))
+        return Reasoning(changes, finding, ("crown_deviation", "centre_wave" if lacking_kn[worst] > 0 else "edge_wave"))
 
     def _last_stand(self, belief: Belief, set_points: SetPoints, sure: float) -> Reasoning:
         if np.mean(belief.causes == Cause.OTHER) > sure:
@@ -153,9 +153,7 @@ def _best_move(versions: Versions, set_points: SetPoints) -> tuple[float, float,
     lifted = np.abs(set_points.shares_kn(reliefs_kn)[2]) / (set_points.lift_room_kn or 1.0)
 
     def cost(sizes_kn: Floats) -> Floats:
-        return np.asarray(
-            _RANGE_COST * np.abs(sizes_kn) / (high_kn - low_kn or 1.0) + _SET_POINT_COST * (sizes_kn != 0)
-        )
+        return np.where(sizes_kn, _RANGE_COST * np.abs(sizes_kn) / (high_kn - low_kn or 1.0) + _SET_POINT_COST, 0.0)
 
     merit = shares * (1.0 - _LIFT_RISK * lifted) - cost(bendings_kn)[:, None] - cost(reliefs_kn)
     row, column = np.unravel_index(merit.argmax(), merit.shape)

@@ -27,7 +27,7 @@ class FlatnessLoop:
         rejected = parts.index.get_level_values(1).to_numpy(bool)
         surplus_kn, leniency = parts.to_numpy().T
         self._noise_kn = float(stands.noise_kn[-1])
-        self._fit_reach(np.abs(surplus_kn[rejected]), max(_GUESSED_REACH * stands.bending_range_kn[-1], 1.0))
+        self._fit_reach(np.abs(surplus_kn[rejected]), _GUESSED_REACH * stands.bending_range_kn[-1])
 
         # Where the bending is further off than the controller can take it, the error is known. The verdict bounds it.
         known = np.abs(surplus_kn) > self.reach_kn + CLEAR * self._noise_kn

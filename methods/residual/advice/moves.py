@@ -11,8 +11,6 @@ _FORCE_HEADROOM = 0.5  # of the way to a stand's force limit
 
 
 class SetPoints:
-    """Of the coil with these segments."""
-
     def __init__(self, stands: Stands, segments: pd.DataFrame, load_relief: float, crown_lift: float) -> None:
         self._stands, self._means, self._load_relief = stands, segments.mean(), load_relief
         room_mm = stands.shift_limits_mm - self._of("shift_mm")

@@ -9,7 +9,6 @@ from millbench.records.arrays import Floats
 
 _ROUNDS = 10
 _CAUCHY_WIDTH = 2.385  # standard deviations: 95 % efficient on normal errors
-_RIDGES = (0.01, 0.1, 1.0, 10.0)  # rows' worth
 
 
 def spread(residuals: Floats) -> float:
@@ -38,8 +37,8 @@ class RobustFit:
         return float(np.sqrt(1.0 + design @ self.covariance @ design))
 
 
-def robust_fit(inputs: Floats, target: Floats, ridges: tuple[float, ...] = _RIDGES) -> RobustFit:
-    """Ridge regression, reweighted by Cauchy's function, with the ridge that best predicts rows that are left out."""
+def robust_fit(inputs: Floats, target: Floats, ridges: tuple[float, ...] = (0.01, 0.1, 1.0, 10.0)) -> RobustFit:
+    """Reweighted by Cauchy's function, with the ridge, in rows' worth, that best predicts rows that are left out."""
     least = (3.0 * inputs.shape[1] / len(inputs)) ** 2  # or half of a few rows are fitted exactly, and outvote the rest
     return min((_fit(inputs, target, max(ridge, least)) for ridge in ridges), key=lambda fit: fit.noise)
 

@@ -11,7 +11,7 @@ from millbench.records.arrays import Floats
 
 @dataclass(frozen=True)
 class Versions:
-    """Each array is versions x segments, or versions x 1 for what holds along the coil. All forces are of bending."""
+    """Arrays are versions x segments, or versions x 1. All forces are of bending."""
 
     planned_kn: Floats  # by the set-up and the force
     needed_kn: Floats  # for flat strip

@@ -18,16 +18,12 @@ _TRIMMED_STANDS = 3  # at most, from the last: their bending may carry the flatn
 _CONFOUNDING = 0.07  # of a shift's worth: the rolls' warmth is not recorded, and not quite independent of the shift
 _AT_LIMIT = 0.02  # of the range
 _LEAST_NOISE = 0.005  # of the range of bending
-_LOW_SHARE = 0.05  # of sound strip has less bending than jacks that count as working
-_LEAST_REJECTED_ROWS, _LEAST_COILS = 30, 8
+_LEAST_COILS = 8
 _SIZE = ["ordered_width_mm", "ordered_thickness_mm"]
 
 
 class Stands:
-    """Every array has an entry for each stand, and limits are lowest and highest by stand.
-
-    ``kn_per_shift_mm`` is zero where the data do not show it, and ``shift_doubt`` is its relative error.
-    """
+    """Arrays go by stand. ``kn_per_shift_mm`` is zero where the data do not show it; ``shift_doubt`` is relative."""
 
     def __init__(self, line: Line, training: LabelledSegments) -> None:
         self.count = line.stand_count
@@ -35,17 +31,16 @@ class Stands:
             np.array([_limits(line, training.features[name]) for name in self.names(quantity)]).T
             for quantity in ("bending_kn", "shift_mm", "force_kn")
         )
-        self.bending_range_kn = self.bending_limits_kn[1] - self.bending_limits_kn[0]
+        self.bending_range_kn = np.maximum(np.ptp(self.bending_limits_kn, axis=0), 1.0)
         coils = training.features[~training.defective].groupby(training.coils[~training.defective]).mean()
         self.usual_width_mm = float(coils["ordered_width_mm"].median())
         bending_kn = self.read(coils, "bending_kn")
         self._fits = [robust_fit(self._witnesses(coils, stand), bending_kn[:, stand]) for stand in range(self.count)]
         # A few coils can agree by chance.
         least_kn = self.bending_range_kn * (_LEAST_NOISE + 0.1 / len(coils))
-        self.noise_kn = np.maximum([fit.noise for fit in self._fits], np.maximum(least_kn, 1.0))
+        self.noise_kn = np.maximum([fit.noise for fit in self._fits], least_kn)
         # Set-points are taken to stray in the last stand as in the others, where no trim hides it.
-        shares = self.bending_range_kn[-1] / np.maximum(self.bending_range_kn, 1.0)
-        self.scatter_kn = float(np.median(self.noise_kn * shares))
+        self.scatter_kn = np.median(self.noise_kn / self.bending_range_kn) * self.bending_range_kn[-1]
         self._fit_force_following(training)
         self._fit_shifts_worth(coils)
 
@@ -69,11 +64,6 @@ class Stands:
         """Rows x stands: the bending that the controller would add for the whole of the force."""
         return np.asarray(self._kn_per_load * self._loads(segments))
 
-    def explained(self, segments: pd.DataFrame) -> Flags:
-        """By stand: whether unusual bending may be the set-up's own doing, as it stands in for a spent shift."""
-        bending_kn, shift_mm = (self.read(segments, name).mean(axis=0) for name in ("bending_kn", "shift_mm"))
-        return _at_limit(shift_mm, self.shift_limits_mm) & (bending_kn > self.bending_limits_kn[0])
-
     def _loads(self, segments: pd.DataFrame) -> Floats:
         """Force per width deflects the rolls. Bending takes that out with a gain that grows as the width squared."""
         width_mm = segments[["ordered_width_mm"]].to_numpy(float)
@@ -82,24 +72,17 @@ class Stands:
     def _witnesses(self, segments: pd.DataFrame, stand: int) -> Floats:
         others = [each for each in range(max(self.count - _TRIMMED_STANDS, self.count // 2)) if each != stand]
         bending_kn = self.read(segments, "bending_kn")[:, others]
-        return np.column_stack([bending_kn, self.read(segments, "shift_mm"), self._loads(segments), _order(segments)])
+        order = np.log(segments[_SIZE]), segments["carbon_equivalent_pct"]
+        return np.column_stack([bending_kn, self.read(segments, "shift_mm"), self._loads(segments), *order])
 
     def _fit_force_following(self, training: LabelledSegments) -> None:
-        """Within a coil the set-up stands still, so only the controller ties bending to force.
-
-        The trim drifts as the rolls warm, while the force drifts as the bar cools. So the last stand is judged on coils
-        that were rejected throughout, in most of which the trim rests at its limit.
-        """
+        """Within a coil the set-up stands still, so only the controllers tie bending to force."""
         bending_kn = self.read(training.features, "bending_kn")
         usable = ~_at_limit(bending_kn, self.bending_limits_kn)
-        resting = usable[:, -1] & ~np.isin(training.coils, training.coils[~training.defective])
-        # Weak jacks follow the force weakly.
-        resting &= bending_kn[:, -1] >= np.quantile(bending_kn[~training.defective, -1], _LOW_SHARE)
-        if resting.sum() >= _LEAST_REJECTED_ROWS:
-            usable[:, -1] = resting
         pairs = np.stack([self._loads(training.features), bending_kn], axis=-1)
         slopes = [_slope_within_coils(pairs[rows, stand], training.coils[rows]) for stand, rows in enumerate(usable.T)]
         self._kn_per_load = np.maximum(slopes, 0.0)
+        self._kn_per_load[-1] = np.median(self._kn_per_load[-_TRIMMED_STANDS:])  # its own is blurred by the trim
 
     def _fit_shifts_worth(self, coils: pd.DataFrame) -> None:
         """Shift is the response, as it also carries the rolls' warmth. The other way round, that would dilute it.
@@ -117,10 +100,6 @@ class Stands:
             if (error := measured.relative_error(0)) < 1.0 / CLEAR:
                 self.kn_per_shift_mm[stand] = -1.0 / expected.coefficients[1]
                 self.shift_doubt[stand] = np.hypot(error, _CONFOUNDING)
-
-
-def _order(segments: pd.DataFrame) -> Floats:
-    return np.column_stack([np.log(segments[_SIZE]), segments["carbon_equivalent_pct"]])
 
 
 def _at_limit(values: Floats, limits: Floats) -> Flags:
