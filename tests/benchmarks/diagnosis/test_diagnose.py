@@ -127,11 +127,11 @@ def test_advice_that_the_gauges_contradict_is_withheld(plant, diagnoser):
     assert list(shape.answer["defects"]) == ["centre_wave"] and not shape.answer["advice"]
 
 
-def test_a_size_with_no_sound_strip_gets_no_advice_from_one_other_size(plant, diagnoser):
+def test_a_size_with_no_sound_strip_is_advised_by_its_gauge(plant, diagnoser):
     coil = plant.coil(BENT)
     shape = diagnoser.diagnose(replace(coil, facts={**coil.facts, "width_mm": 1200.0})).findings["shape"]
-    assert shape.answer["defects"] and not shape.answer["advice"] and "no sound strip of this size" in shape.summary
-    assert "the other sizes do not tell its usual bending" in shape.blocks[1]
+    assert shape.answer["defects"] and shape.answer["advice"] and "no sound strip of this size" in shape.summary
+    assert "kN more bending" in shape.blocks[1]
 
 
 def test_another_monitor_blames_by_contributions(plant):
