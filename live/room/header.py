@@ -1,6 +1,7 @@
 """The top of every screen: the navigation, the line's state, the plant's time and the most urgent alert."""
 
 from functools import cache
+from math import inf
 from time import time
 from typing import Any
 from zoneinfo import available_timezones
@@ -30,7 +31,7 @@ def header(page: Page, current: Screen) -> None:
 
     def draw() -> None:
         status = page.line.status()
-        pace = "" if status["speed"] == 1 else f", {status['speed']:g}\N{MULTIPLICATION SIGN}"
+        pace = {1: "", inf: ", full speed"}.get(status["speed"], f", {status['speed']:g}\N{MULTIPLICATION SIGN}")
         kind = status["source"]["kind"]
         state.set_text(f"{status['state'].capitalize()} ({_SOURCES.get(kind, kind)}{pace})")
         clock.set_text(page.room.plant_time(status["stamp_s"] or time(), "%H:%M:%S %Z"))
@@ -48,7 +49,9 @@ def _trouble(status: dict[str, Any]) -> str:
         return f"The line is not watched yet. The detector learns once {detector['needs_coils']} coils are stored."
     if detector["state"] == "learning" and not detector["reference_coils"]:
         return "The detector is learning from healthy coils. Until it is done, the line is not watched."
-    return f"The line is not watched. {detector['error']}" if detector["state"] == "failed" else ""
+    if detector["state"] == "failed":
+        return f"The line is not watched. {detector['error']}"
+    return f"The detector has trouble, so an alert may be missed: {detector['error']}" if detector["error"] else ""
 
 
 def _ask_zone(page: Page) -> None:

@@ -15,7 +15,7 @@ from millbench.live.serving.rate import Rate
 if TYPE_CHECKING:
     from millbench.live.line import LiveLine
 
-Listener = Callable[[str], None]
+Listener = Callable[[str], object]
 
 
 class RoomState:
@@ -33,6 +33,7 @@ class RoomState:
                 yield
         finally:
             self.is_open = False
+            self.tell("closed")
 
     async def _follow(self, event: Event) -> None:
         self.recent.add(event)

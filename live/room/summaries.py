@@ -14,4 +14,4 @@ _LOOKED_AT = 20  # a fast line outruns its diagnosis
 
 def latest_summary(line: "LiveLine") -> Summary | None:
     rows = line.store.database.rows(f"{_LATEST} ORDER BY number DESC LIMIT 1", line.store.finished_count() - _LOOKED_AT)
-    return Summary.model_validate(rows[0]["summary"]) if rows else None
+    return Summary.model_validate(rows[0]["summary"], extra="ignore") if rows else None

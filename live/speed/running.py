@@ -21,10 +21,13 @@ from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Budget, Comparison, Row
 from millbench.live.access import LOOPBACK
 from millbench.live.speed.broker import mosquitto
+from millbench.live.speed.chromium import chromium
+from millbench.live.speed.screen import Screen
 from millbench.simulator.samples import SCAN_S
 
 _TIMED_COILS, _SETTLED_COILS, _MANY_COILS = 5, 200, 1000
-_MOST_GROWTH, _MOST_SCANS, _FAULT_S = 1.1, 5, 40.0
+_MOST_GROWTH, _MOST_S, _FAULT_S = 1.1, 5 * SCAN_S, 40.0
+_SHELVINGS, _SHELVING_PAUSE_S = 100, 0.13
 _MONITORED = [f"ns=2;s=f{stand}_force_kn" for stand in range(1, 8)]
 
 
@@ -37,10 +40,13 @@ class _Ignoring:
 class _Running:
     addresses: dict[str, str]
     process: psutil.Process
+    screen: Screen | None
 
     @property
-    def protocols(self) -> str:
-        return "every protocol" if "mqtt" in self.addresses else "no MQTT, as Mosquitto is not installed"
+    def clients(self) -> str:
+        protocols = "every protocol" if "mqtt" in self.addresses else "no MQTT, as Mosquitto is not installed"
+        browser = f"a browser on the {self.screen.view} line" if self.screen else "no browser, for lack of Chromium"
+        return f"{protocols}, {browser}"
 
     def ask(self, path: str, body: object = None) -> Any:
         with closing(HTTPConnection(urlsplit(self.addresses["http"]).netloc)) as connection:
@@ -76,7 +82,8 @@ def _running(scratch: Path, *options: str) -> Iterator[_Running]:
             raise CommandFailedError("millbench live did not start.")
         client = stack.enter_context(Client(addresses["opcua"], timeout=600, watchdog_intervall=600))
         client.create_subscription(100, _Ignoring()).subscribe_data_change(list(map(client.get_node, _MONITORED)))
-        yield _Running(addresses, psutil.Process(process.pid))
+        browser = stack.enter_context(chromium())
+        yield _Running(addresses, psutil.Process(process.pid), browser and Screen(browser, addresses["http"]))
 
 
 def throughput(scratch: Path) -> list[Row]:
@@ -89,7 +96,7 @@ def throughput(scratch: Path) -> list[Row]:
                 marks.append((perf_counter(), processor_s(line.family())))
         took_s, used_s = np.subtract(marks[-1], marks[0]).tolist()
         dropped = (line.ask("status")["mqtt"] or {}).get("dropped_messages", 0)
-    work = f"live --speed 40 at {1000 * SCAN_S:g} ms, {line.protocols}"
+    work = f"live --speed 40 at {1000 * SCAN_S:g} ms, {line.clients}"
     accuracy = f"{dropped} messages dropped; its processor time is 1/{rolled_s / used_s:.0f} of real time"
     return [Comparison(work, "real time", rolled_s, took_s, 10.0, accuracy, not dropped)]
 
@@ -105,10 +112,28 @@ def latency(scratch: Path) -> list[Row]:
                 [time() - bite_s - time_s for time_s in message["time_s"]] if message["type"] == "scores" else []
             )
         alert_s = time() - message["stamp_s"]
-    p99_s, most_s = float(np.quantile(delays_s, 0.99)), _MOST_SCANS * SCAN_S
+        stream.close()
+        on_screen = _on_screen(line, line.screen, message) if line.screen else []
+    p99_s = float(np.quantile(delays_s, 0.99))
     return [
-        Budget(f"From a scan to its score at a client, 99th percentile of {len(delays_s):,}", p99_s, most_s=most_s),
-        Budget("From a scan to its alert at a client, debounce aside", alert_s, most_s=most_s),
+        Budget(f"From a scan to its score at a client, 99th percentile of {len(delays_s):,}", p99_s, most_s=_MOST_S),
+        Budget("From a scan to its alert at a client, debounce aside", alert_s, most_s=_MOST_S),
+        *on_screen,
+    ]
+
+
+def _on_screen(line: _Running, screen: Screen, alert: dict[str, Any]) -> list[Row]:
+    """A coil raises one alert. Shelving it and taking it back go the same way to the screen, and can be repeated."""
+    first_s, delays_s = screen.banner_painted_s(1) - alert["stamp_s"], []
+    for turn in range(_SHELVINGS):
+        sleep(_SHELVING_PAUSE_S)
+        start_s = time()
+        line.ask(f"alerts/{alert['id']}/shelve", {"minutes": 1 - turn % 2})
+        delays_s.append(screen.banner_painted_s(turn + 2) - start_s)
+    changed = f"From a change of an alert to the screen, 99th percentile of {len(delays_s)}"
+    return [
+        Budget(f"From a scan to its alert on screen, beside the {screen.view} line", first_s, most_s=_MOST_S),
+        Budget(changed, float(np.quantile(delays_s, 0.99)), most_s=_MOST_S),
     ]
 
 

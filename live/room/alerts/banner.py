@@ -44,4 +44,4 @@ def alert_banner(page: Page, title: str) -> None:
             if state[-1]:
                 ui.link(f"{state[-1]:,} shelved", "/alerts?state=shelved")
 
-    page.keep(draw, on=["alert"], every_s=5.0)
+    page.keep(draw, on=["alert"], every_s=5.0, rest_s=0.0)

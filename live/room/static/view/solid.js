@@ -81,8 +81,8 @@ export class SolidView {
       JSON.parse(sessionStorage.camera).forEach((point, index) => [camera.position, controls.target][index].copy(point));
     } else {
       const lengthM = stations.at(-1).x_m - stations[0].x_m;
-      controls.target.set(stations[0].x_m + 0.585 * lengthM, 0.6, 0);
-      const halfM = Math.max((0.42 * lengthM + 1) / camera.aspect, 0.21 * lengthM);
+      controls.target.set(stations[0].x_m + 0.62 * lengthM, 0.6, 0);
+      const halfM = Math.max((0.43 * lengthM + 1) / camera.aspect, 0.21 * lengthM);
       camera.position.copy(controls.target).addScaledVector(FROM, halfM / Math.tan(THREE.MathUtils.degToRad(camera.fov / 2)));
     }
     controls.update();
