@@ -9,7 +9,7 @@ def coils(page: Page) -> None:
 import asyncio
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Collection, Coroutine
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -36,18 +36,8 @@ class Page:
         self._path, self._choices = request.url.path, dict(request.query_params)
         self._has_failed = False
         self.user = unquote(request.cookies.get(USER_COOKIE, ""))[:LONGEST_NAME]  # as typed; it is no proof
-        self._run(self._end_with_line())
-
-    def _run(self, work: Coroutine[Any, Any, None]) -> None:
-        task = background_tasks.create(work, name=self._path)
-        self._client.on_delete(lambda: task.cancel())
-
-    async def _end_with_line(self) -> None:
-        """The browser then loads the page anew from whichever line answers next, even in this process."""
-        loop, closed = asyncio.get_running_loop(), asyncio.Event()
-        with self.room.listened_to(lambda topic: topic == "closed" and loop.call_soon_threadsafe(closed.set)):
-            await closed.wait()
-        self._client.delete()
+        # A page outlives its line if the process does. It must then come anew from the line that answers now.
+        self._client.on_connect(lambda: self.room.is_open or ui.navigate.reload())
 
     def keep(
         self, draw: Callable[[], object], on: Collection[str] = (), every_s: float | None = None, rest_s: float = 0.2
@@ -78,7 +68,8 @@ class Page:
 
         if not (is_async := inspect.iscoroutinefunction(draw)):
             draw()
-        self._run(redraw())
+        task = background_tasks.create(redraw(), name="redraw")
+        self._client.on_delete(lambda: task.cancel())
 
     async def _drawn(self, draw: Callable[[], object]) -> None:
         """A part that fails is tried again. Until then it is old, and the user must know."""

@@ -15,7 +15,7 @@ from millbench.live.serving.rate import Rate
 if TYPE_CHECKING:
     from millbench.live.line import LiveLine
 
-Listener = Callable[[str], object]
+Listener = Callable[[str], None]
 
 
 class RoomState:
@@ -33,7 +33,6 @@ class RoomState:
                 yield
         finally:
             self.is_open = False
-            self.tell("closed")
 
     async def _follow(self, event: Event) -> None:
         self.recent.add(event)

@@ -16,6 +16,7 @@ from millbench.records.errors import InputError
 from millbench.records.truth import Truth
 
 _BLOCK_S = 0.6  # medians over this hide a bite that comes a moment later
+_FIRST_BLOCKS = 3  # after these, what moves most may be a controller's answer
 _SPREADS, _LEAST_SHARE = 2.0, 0.005  # a difference counts above both: of the twin's own spread, and of its level
 
 
@@ -41,10 +42,10 @@ def _stored_twin(room: RoomState, coil: str) -> pd.DataFrame | None:
 
 @dataclass(frozen=True)
 class Difference:
-    """Of the station's channel that has moved most, against its own spread."""
+    """Of the station's channel that moved most, against its own spread, as the fault arrived."""
 
     channel: str
-    since_s: float  # when any of the station's channels first differed
+    since_s: float
     largest: float
     now: float | None  # None once it has passed
 
@@ -67,8 +68,8 @@ def differences(layout: Layout, strip: Strip, twin: Strip) -> dict[Station, Diff
         counts_from = np.maximum(_SPREADS * healthy.std(axis=1), _LEAST_SHARE * np.abs(healthy).mean(axis=1)) + 1e-6
         ratios = (np.abs(change) / counts_from[:, None]).filled(0.0)
         if (is_over := ratios > 1).any():
-            row, block = np.unravel_index(ratios.argmax(), ratios.shape)
-            since_s = float(strip.time_s[size * is_over.any(axis=0).argmax()])
+            row = int(ratios[:, : is_over.any(axis=0).argmax() + _FIRST_BLOCKS].max(axis=1).argmax())
+            block, since_s = ratios[row].argmax(), float(strip.time_s[size * is_over[row].argmax()])
             now = float(change[row, -1]) if is_over[row, -1] and strip.is_rolling else None
             found[station] = Difference(channels[row], since_s, float(change[row, block]), now)
     return found
