@@ -48,7 +48,10 @@ class Strip:
         if channel in PYROMETERS:
             return np.where(values > SEES_STRIP_C, values, np.nan)
         seen = self.occupied(place_of(self.line, channel))
-        return np.where(seen & (values != 0) if channel in EXIT_GAUGES else seen, values, np.nan)
+        if channel in EXIT_GAUGES:  # they read zero until they have found the head, and after the tail
+            reads = np.nan_to_num(values) != 0
+            seen = seen & np.logical_or.accumulate(reads) & np.logical_or.accumulate(reads[::-1])[::-1]
+        return np.where(seen, values, np.nan)
 
     def now(self, channel: str) -> float | None:
         """None without strip, or without such a channel."""

@@ -20,7 +20,7 @@ def quality_channels(line: Line) -> list[str]:
 class Gauges:
     def __init__(self, line: Line) -> None:
         with ui.element("div").classes("tiles"):
-            with card().classes("tile coil"):
+            with card().classes("tile rolled"):
                 self._state, self._coil = ui.label().classes("soft"), ui.label().classes("value")
                 self._order, self._progress = ui.label().classes("order"), ui.label().classes("soft")
             self._tiles = [_Tile(channel) for channel in quality_channels(line)]

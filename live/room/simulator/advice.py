@@ -66,6 +66,7 @@ def advice_card(page: Page) -> None:
 
     with card("3. Apply the advice"):
         content = ui.element("div").classes("steps")
+        _own_change(page)
     page.keep(draw, on=["diagnosis", "set-points"], every_s=3.0)
 
 
@@ -81,3 +82,20 @@ def _advice(page: Page, summary: Summary) -> None:
             ui.label("Bending moves at once.").classes("soft small")
     elif summary.verdict != "sound":
         ui.label("No set-point is advised for this coil.").classes("soft small")
+
+
+def _own_change(page: Page) -> None:
+    mill, count = page.line.mill, page.line.line.stand_count
+
+    async def add() -> None:
+        more = SetPoints({stand.value: bending.value or 0}, {stand.value: shift.value or 0})
+        await page.change("set-points", lambda: mill.change_set_points(vars(mill.set_points.then(more))))
+
+    with ui.element("details").classes("own-change"):
+        with ui.element("summary"):
+            ui.label("Change a set-point yourself")
+        with ui.element("div").classes("controls"):
+            stand = ui.select({number: f"F{number}" for number in range(1, count + 1)}, value=count, label="At")
+            bending = ui.number("Bending (kN)", value=0, step=50).classes("grow")
+            shift = ui.number("Shift (mm)", value=0, step=10).classes("grow")
+            ui.button("Add", on_click=add).props("outline")

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from millbench import DataSet, LiveLine, Truth, load_mill
@@ -219,6 +220,10 @@ def test_advice_reaches_the_next_coil_once_however_often_it_is_applied(held_line
         cells, truth = page.locator(".outcomes > div"), Truth(line.store.folder).coils["flatness_in_tolerance"]
         expect(cells.nth(13)).to_contain_text(f"{100 * truth['L000003']:.0f} %twin")
         assert truth["L000003"] > truth["L000001"] + 0.5
+        page.get_by_text("Change a set-point yourself").click()
+        page.get_by_label("Shift (mm)").fill("-20")
+        page.get_by_role("button", name="Add", exact=True).click()
+        expect(page.locator(".set-points")).to_contain_text("F7 bending +300 kN, F7 shift -20 mm.")
         page.get_by_role("button", name="Undo").click()
         expect(page.locator(".set-points")).to_have_text("No set-point is changed.")
         page.close()
@@ -261,7 +266,7 @@ def test_two_browsers_share_the_alerts_and_a_restart_keeps_them(held_line, visit
         one.get_by_role("button", name="Unshelve").click()
         expect(one.locator(".alert-banner")).to_contain_text("F7 bending")
         one.locator("nav").get_by_text("Line").click()
-        expect(one.locator(".tile.coil")).to_contain_text("Last coilL000002")
+        expect(one.locator(".tile.rolled")).to_contain_text("Last coilL000002")
         assert one.evaluate("window.ran") is None
         one.close()
 
@@ -276,7 +281,7 @@ def test_a_browser_that_paints_nothing_gets_nothing_and_holds_nothing_up(held_li
         assert line.store.finished_count() == 3
         assert page.evaluate("updates") <= page.evaluate("waiting")
         page.evaluate("show()")
-        expect(page.locator(".tile.coil")).to_contain_text("L000004")
+        expect(page.locator(".tile.rolled")).to_contain_text("L000004")
         page.close()
 
 
@@ -296,7 +301,7 @@ def test_a_recording_without_a_mill_file_is_shown_and_its_text_stays_text(start,
     replay.wait()
     page = visit(replay, "/?at=entry")
     expect(page.locator(".line-name")).to_have_text(MARKUP)
-    expect(page.locator(".tile.coil .value")).to_have_text(MARKUP)
+    expect(page.locator(".tile.rolled .value")).to_have_text(MARKUP)
     expect(page.locator(".trouble")).to_contain_text("an alert may be missed: BendingWatch raised KeyError")
     expect(page.locator(".tag")).to_have_text(["Entry", "F1", "F2", "F3", "Exit"])
     expect(page.locator(".station room-chart").first).to_contain_text("onerror")
@@ -308,4 +313,20 @@ def test_a_recording_without_a_mill_file_is_shown_and_its_text_stays_text(start,
     page.locator("nav").get_by_text("Faults").click()
     expect(page.get_by_text("Only the simulated mill takes faults")).to_be_visible()
     assert page.evaluate("window.ran") is None
+    page.close()
+
+
+def test_a_process_without_stands_is_a_row_of_stages(start, visit, expect, fits, tmp_path):
+    stages = [{"name": "reactor", "channels": ["level"]}, {"name": "stripper", "channels": ["purity"]}]
+    line = {"format": 1, "name": "plant", "origin": "imported", "sample_period_s": 1, "units": {"level": "%"}}
+    (folder := tmp_path / "plant").mkdir()
+    (folder / "line.json").write_text(json.dumps(line | {"stages": stages, "quality_channel": "purity", "gauges": []}))
+    signals = pd.DataFrame({"coil": "run", "time_s": np.arange(9.0), "level": 50.0, "purity": np.arange(9.0)})
+    signals.to_parquet(folder / "signals.parquet", index=False)
+    signals[["coil"]][:1].to_parquet(folder / "coils.parquet", index=False)
+    page = visit(start(data=folder, reference=None), width=820)
+    expect(page.locator(".tag")).to_have_text(["reactor", "stripper"])
+    page.locator(".tag").first.click()
+    expect(page.locator(".station room-chart").first).to_contain_text("Level (%)")
+    assert fits(page)
     page.close()
