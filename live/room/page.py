@@ -37,7 +37,7 @@ class Page:
         self._has_failed = False
         self.user = unquote(request.cookies.get(USER_COOKIE, ""))[:LONGEST_NAME]  # as typed; it is no proof
         # A page outlives its line if the process does. It must then come anew from the line that answers now.
-        self._client.on_connect(lambda: self.room.is_open or ui.navigate.reload())
+        self._client.on_connect(lambda: None if self.room.is_open else ui.navigate.reload())
 
     def keep(
         self, draw: Callable[[], object], on: Collection[str] = (), every_s: float | None = None, rest_s: float = 0.2

@@ -83,7 +83,7 @@ def _running(scratch: Path, *options: str) -> Iterator[_Running]:
         client = stack.enter_context(Client(addresses["opcua"], timeout=600, watchdog_intervall=600))
         client.create_subscription(100, _Ignoring()).subscribe_data_change(list(map(client.get_node, _MONITORED)))
         browser = stack.enter_context(chromium())
-        yield _Running(addresses, psutil.Process(process.pid), browser and Screen(browser, addresses["http"]))
+        yield _Running(addresses, psutil.Process(process.pid), Screen(browser, addresses["http"]) if browser else None)
 
 
 def throughput(scratch: Path) -> list[Row]:

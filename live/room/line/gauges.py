@@ -13,7 +13,7 @@ _SHOWN_TOLERANCES = 2.5  # either side of the target
 
 
 def quality_channels(line: Line) -> list[str]:
-    found = [name for name in ("thickness_mm", "fdt_c", "crown_um", "flatness_iu") if name in line.channels]
+    found: list[str] = [name for name in ("thickness_mm", "fdt_c", "crown_um", "flatness_iu") if name in line.channels]
     return found or ([line.quality_channel] if line.quality_channel in line.channels else line.channels[:1])
 
 

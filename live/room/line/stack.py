@@ -29,7 +29,7 @@ class StackPanel:
 
     async def draw(self, strip: Strip | None, station: Station) -> None:
         loads = {name: _latest(strip, f"{station.id}_{name}") for name in _LOADS}
-        width_mm, loaded = strip and strip.fact("width_mm"), None
+        width_mm, loaded = strip.fact("width_mm") if strip else None, None
         if self._mill is None:
             note = "This line has no mill file, so the rolls have usual sizes, and their bending is not worked out."
         elif not width_mm or loads["force_kn"] is None:

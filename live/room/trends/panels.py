@@ -54,7 +54,7 @@ def _body(strip: Strip, channel: str) -> Floats:
     if not len(time_s := strip.time_s[known]):
         return values[known]
     end_s = np.inf if known[-1] and strip.is_rolling else time_s[-1] - _BITE_S
-    return values[known][(time_s > time_s[0] + _BITE_S) & (time_s <= end_s)]
+    return np.compress((time_s > time_s[0] + _BITE_S) & (time_s <= end_s), values[known])
 
 
 def _scores(strip: Strip, by_metres: bool) -> Panel:

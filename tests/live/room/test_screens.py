@@ -188,7 +188,7 @@ def test_a_fault_is_injected_seen_to_travel_and_removed(held_line, visit, expect
         expect(page.locator(".travel-state")).to_contain_text("F7")
         steps = page.locator(".travel-state").inner_text().split("→")
         stands = [word for step in steps for word in step.split() if word in ("F1", "F4", "F7")]
-        assert stands == ["F1", "F4", "F7"] and "entry temperature \N{MINUS SIGN}" in steps[0]
+        assert stands == ["F1", "F4", "F7"] and "rougher exit temperature \N{MINUS SIGN}" in steps[0]
         page.get_by_role("button", name="Remove").click()
         expect(page.get_by_text("The mill has no fault.")).to_be_visible()
         assert line.mill.faults() == []

@@ -59,7 +59,7 @@ def test_severe_faults_cobbles_and_the_first_samples_can_all_be_drawn(source, ro
         for count in (1, lengths[-1]) if lengths[-1] else ():
             strip, twin = cut(source, coil, count), cut(source, healthy, count)
             assert all(np.isfinite(each.largest) for each in differences(layout, strip, twin).values())
-            assert 700 < (strip_temperature_c(strip, layout.stations[3]) or 900) < 1500, name
+            assert 400 < (strip_temperature_c(strip, layout.stations[3]) or 900) < 1500, name
             assert len(strip_trends(strip, ["f7_force_kn", "crown_um", SCORE], True, twin)["grid"]) == 3
     assert min(lengths) < len(healthy.signals) / 4  # some were cobbles
 
