@@ -19,5 +19,5 @@ def broken_relations(line: "LiveLine", station: Station, alerts: Sequence[Row]) 
     if summary := latest_summary(line):
         own = [each for each in summary.relations if each.channel in station.channels]
         for each in own[:_MOST_SHOWN]:
-            found[each.name] = f"{each.times_limit:,.1f} \N{MULTIPLICATION SIGN} its limit in {summary.coil}"
+            found[each.name] = f"{each.times_limit:,.1f} \N{MULTIPLICATION SIGN} limit, {summary.coil}"
     return found

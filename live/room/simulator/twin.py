@@ -17,6 +17,7 @@ from millbench.records.truth import Truth
 
 _BLOCK_S = 0.6  # medians over this hide a bite that comes a moment later
 _FIRST_BLOCKS = 3  # after these, what moves most may be a controller's answer
+_LEAST_SHIFT_MM = 5.0  # shift stands still within a coil, so it has no spread to go by
 _SPREADS, _LEAST_SHARE = 2.0, 0.005  # a difference counts above both: of the twin's own spread, and of its level
 
 
@@ -65,7 +66,8 @@ def differences(layout: Layout, strip: Strip, twin: Strip) -> dict[Station, Diff
         channels = [name for name in station.channels if "_command_" not in name]
         healthy = np.ma.masked_invalid(blocks(twin, channels))
         change = np.ma.masked_invalid(blocks(strip, channels)) - healthy
-        counts_from = np.maximum(_SPREADS * healthy.std(axis=1), _LEAST_SHARE * np.abs(healthy).mean(axis=1)) + 1e-6
+        counts_from = np.maximum(_SPREADS * healthy.std(axis=1), _LEAST_SHARE * np.abs(healthy).mean(axis=1))
+        counts_from += [_LEAST_SHIFT_MM if name.endswith("_shift_mm") else 1e-6 for name in channels]
         ratios = (np.abs(change) / counts_from[:, None]).filled(0.0)
         if (is_over := ratios > 1).any():
             row = int(ratios[:, : is_over.any(axis=0).argmax() + _FIRST_BLOCKS].max(axis=1).argmax())

@@ -208,7 +208,7 @@ def test_advice_reaches_the_next_coil_once_however_often_it_is_applied(held_line
         line.store.database.update("coils", "coil", "L000001", {"summary": summary.model_dump() | {"path": []}})
 
         page = visit(line, "/?at=f7")
-        expect(page.locator(".relations")).to_contain_text("F7: a law4.0 \N{MULTIPLICATION SIGN} its limit in L000001")
+        expect(page.locator(".relations")).to_contain_text("F7: a law4.0 \N{MULTIPLICATION SIGN} limit, L000001")
         page.locator("nav").get_by_text("Faults").click()
         page.wait_for_function("location.pathname == '/faults' && window.did_handshake")
         for _ in range(2):
