@@ -28,10 +28,15 @@ def test_another_site_reaches_neither_a_screen_nor_the_socket(start, call):
     assert call(f"{address}/api/nothing") == (404, {"detail": "Not Found"})
 
 
-def test_with_credentials_the_room_needs_them(start, call, secrets):
-    address = start(gated=True, credentials=secrets.file).addresses["http"]
+def test_with_credentials_the_room_needs_them(start, call, secrets, visit, expect):
+    address = (line := start(gated=True, credentials=secrets.file)).addresses["http"]
     tls = ssl.create_default_context(cafile=secrets.certificate)
     known = {"Authorization": f"Basic {base64.b64encode(f'{secrets.user}:{secrets.password}'.encode()).decode()}"}
     assert call(address, context=tls)[0] == 401 and not opens(address, ssl=tls)
     assert call(address, headers=known, context=tls)[0] == 200
     assert opens(address, ssl=tls, additional_headers=known)
+    page = visit(
+        line, http_credentials={"username": secrets.user, "password": secrets.password}, ignore_https_errors=True
+    )
+    expect(page.locator(".line-name")).to_have_text("hsm1580")
+    page.close()

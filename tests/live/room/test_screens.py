@@ -15,6 +15,8 @@ MILL = {"products": ["q345b-3.00x866"], "period_s": 0.5, "speed": float("inf")}
 FAULT = {"name": "bending_error", "stand": 7, "start_s": 20.0}
 NO_WEBGL = """const canvas = HTMLCanvasElement.prototype, own = canvas.getContext;
 canvas.getContext = function (kind) { return kind.startsWith("webgl") ? null : own.call(this, kind); };"""
+WITH_CARD = """const gl = WebGL2RenderingContext.prototype, own = gl.getParameter, RENDERER = 0x9246;
+gl.getParameter = function (name) { return name === RENDERER ? "a graphics card" : own.call(this, name); };"""
 STOP_PAINTING = """() => {
   const own = painted, shown = new Promise((show) => (window.show = show));
   window.waiting = 0;
@@ -128,6 +130,16 @@ def test_the_3d_line_comes_from_the_mill_file_and_can_be_orbited_and_clicked(bus
     page.mouse.up()
     expect(tag).not_to_have_attribute("style", place)
     expect(page.locator(".tag.chosen")).to_have_text("F4")
+
+
+def test_a_graphics_card_gets_3d_until_its_context_is_lost(busy, visit, expect):
+    page = visit(busy, width=820, script=WITH_CARD)
+    expect(page.locator("mill-view")).to_have_attribute("data-view", "solid")
+    expect(page.locator(".tag.medium")).to_have_text("F7")
+    page.evaluate(
+        "document.querySelector('canvas').getContext('webgl2').getExtension('WEBGL_lose_context').loseContext()"
+    )
+    expect(page.locator("mill-view")).to_have_attribute("data-view", "flat")
 
 
 def test_trends_go_by_time_or_metres_beside_the_twin(busy, visit, expect):
