@@ -12,7 +12,7 @@ _BAR_PX = 26
 
 def bars(names: Sequence[str], values: ArrayLike, label: str, tones: Mapping[str, Tone] | None = None) -> Option:
     """From the top down, in the order given. ``label`` names the values and their unit, and ``tones`` go by name."""
-    names_axis = axis("category") | {"data": list(names), "inverse": True, "axisTick": {"show": False}}
+    names_axis: Option = axis("category") | {"data": list(names), "inverse": True, "axisTick": {"show": False}}
     names_axis["axisLabel"] |= {"color": INK, "interval": 0, "width": 240, "overflow": "truncate"}
     data = [
         {"name": name, "value": value, "itemStyle": {"color": COLOURS[(tones or {}).get(name, "reference")]}}

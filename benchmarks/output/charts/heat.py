@@ -37,7 +37,7 @@ def heat_map(
         for column, value in enumerate(numbers(table[row]))
         if value is not None
     ]
-    upright = axis("category") | {"data": list(rows), "inverse": True}
+    upright: Option = axis("category") | {"data": list(rows), "inverse": True}
     upright["axisLabel"] |= {"interval": 0, "color": INK, "width": 240, "overflow": "truncate"}
     return base("item") | {
         "heightPx": 80 + _ROW_PX * len(rows),

@@ -83,7 +83,7 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True, panel_px
     shared = {each.name: _key(each) for panel in panels if len(panel.curves) > 1 for each in panel.curves if each.name}
     top, bottom, pitch = _LEGEND_PX * bool(shared), _AXIS_PX + _SLIDER_PX * zoom, panel_px + _TITLE_PX
     only_dots = all(curve.style == "dots" for curve in curves)
-    option = base("item" if only_dots else "axis") | {
+    option: Option = base("item" if only_dots else "axis") | {
         "heightPx": top + len(panels) * pitch + bottom + 50 * (len(panels) == 1),
         "useUTC": True,
         "axisPointer": {"link": [{"xAxisIndex": "all"}]},
@@ -94,7 +94,10 @@ def trends(panels: Sequence[Panel], x_label: str, *, zoom: bool = True, panel_px
         last = place == len(panels) - 1
         grid = {"left": 58, "right": 20, "top": top + place * pitch + _TITLE_PX - 10, "outerBoundsMode": "none"}
         option["grid"].append(grid | ({"bottom": bottom} if last else {"height": panel_px}))
-        across = axis("time" if dated else "value", x_label if last else "") | {"gridIndex": place, "scale": True}
+        across: Option = axis("time" if dated else "value", x_label if last else "") | {
+            "gridIndex": place,
+            "scale": True,
+        }
         across["axisLabel"]["show"], across["splitLine"]["show"] = last, False
         if dated:
             across["axisLabel"]["formatter"] = dict.fromkeys(("year", "month", "day"), "{d} {MMM} {yyyy}")
@@ -164,7 +167,7 @@ def _series(curve: Curve, log: bool) -> Option:
     kept = np.arange(len(y)) if curve.style == "dots" else peaks(y)
     kept = kept[np.isfinite(x[kept])]
     points = [list(point) for point in zip(x[kept].round(4).tolist(), numbers(y[kept]), strict=True)]
-    series = {"name": curve.name, "color": COLOURS[curve.tone], "emphasis": {"disabled": True}, "data": points}
+    series: Option = {"name": curve.name, "color": COLOURS[curve.tone], "emphasis": {"disabled": True}, "data": points}
     if curve.style == "dots":
         if len(curve.labels):
             series["data"] = [{"name": curve.labels[at], "value": xy} for at, xy in zip(kept, points, strict=True)]

@@ -51,6 +51,8 @@ class ShownAnswers:
         samples = stored.samples(place)
         starts = np.arange(0, len(samples), 1 + len(samples) // MOST_POINTS)
         is_parted = -inf < self._highest_quiet < self._lowest_alarm < inf
-        trace = {name: np.maximum.reduceat(samples[name], starts) for name in ("score", "alarm", "active")}
+        trace: dict[str, Any] = {
+            name: np.maximum.reduceat(samples[name], starts) for name in ("score", "alarm", "active")
+        }
         trace |= {"time_s": samples["time_s"][starts], "limit": self._highest_quiet if is_parted else np.nan}
         return {prefix + name: values for name, values in trace.items()}
