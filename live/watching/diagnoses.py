@@ -10,8 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from threading import Event, Lock
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
-from dateutil.tz import gettz
+import pandas as pd
 
 from millbench.benchmarks.diagnosis.overview.rows import summary_of
 from millbench.benchmarks.runner.method_host import MethodError, MethodHost
@@ -165,4 +166,6 @@ def _findings(host: MethodHost, store: Path, coil: str) -> Row:
 def _page(host: MethodHost, store: Path, coil: str, zone: str | None) -> tuple[Row, bytes]:
     """Without a zone, the plant's is this machine's."""
     diagnosis = _diagnosis(host, store, coil)
-    return _columns(diagnosis), diagnosis.html(gettz(zone))
+    start = diagnosis.coil.facts["start"]
+    local = None if pd.isna(start) else start.to_pydatetime().astimezone().tzinfo
+    return _columns(diagnosis), diagnosis.html(ZoneInfo(zone) if zone else local)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -138,9 +138,15 @@ def shift_starts_h(text: str) -> list[float]:
 
 
 def in_plant_time(table: pd.DataFrame, starts_h: Sequence[float], zone: tzinfo | None = None) -> pd.DataFrame:
-    """With ``start``, ``shift`` and ``shift_start`` by the plant's clock. ``zone`` is for starts in UTC."""
-    start = pd.to_datetime(table["clock_s"].round(), unit="s")
-    start = start.mask(table["is_utc"], start.dt.tz_localize(UTC).dt.tz_convert(zone or UTC).dt.tz_localize(None))
+    """With ``start``, ``shift`` and ``shift_start`` by the plant's clock.
+
+    Starts in UTC are brought to ``zone``, or without one to this machine's.
+    """
+    clock_s = table["clock_s"].round()
+    clock_s[table["is_utc"]] = [
+        datetime.fromtimestamp(each, zone).replace(tzinfo=UTC).timestamp() for each in clock_s[table["is_utc"]]
+    ]
+    start = pd.to_datetime(clock_s, unit="s")
     day = start.dt.normalize()
     turn = np.searchsorted(starts_h, (start - day) / pd.Timedelta(hours=1), side="right") - 1
     hours = np.array(starts_h)[turn] - 24 * (turn < 0)  # before the first start, it is the last shift of the day before

@@ -8,7 +8,6 @@ from time import time
 from typing import Any
 
 import pandas as pd
-from dateutil.tz import gettz
 from nicegui import events, ui
 
 from millbench.benchmarks.diagnosis.overview import rows, trends
@@ -150,7 +149,7 @@ class _Overview:
 
     def _coils(self) -> pd.DataFrame:
         starts_h = rows.shift_starts_h(self._shift_words())
-        return rows.in_plant_time(self._store.table.latest(), starts_h, self._page.room.zone or gettz())
+        return rows.in_plant_time(self._store.table.latest(), starts_h, self._page.room.zone)
 
     async def _save(self) -> None:
         line, zone = self._store.line, self._page.room.zone or self._page.room.plant_time(time(), "%Z")

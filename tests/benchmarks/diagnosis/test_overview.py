@@ -1,3 +1,4 @@
+import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -51,6 +52,16 @@ def test_a_start_with_the_plants_zone_or_with_none_stays_as_it_reads(data, zone)
     figures = coil_figures(data.line, Coil("a", {"start": pd.Timestamp("2026-03-01 23:10", tz=zone)}, coil.signals))
     row = rows.in_plant_time(table_of((figures, None)), [6.0], ZoneInfo("America/Chicago")).iloc[0]
     assert row["start"] == pd.Timestamp("2026-03-01 23:10")
+
+
+def test_without_a_zone_the_clock_is_the_machines(monkeypatch):
+    table = table_of(({"clock_s": datetime(2026, 7, 1, tzinfo=UTC).timestamp(), "is_utc": True}, None))
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        start = rows.in_plant_time(table, [6.0])["start"].iloc[0]
+    time.tzset()
+    assert start == pd.Timestamp("2026-07-01 09:00")
 
 
 def test_figures_are_the_bodys_means_less_their_targets(data):

@@ -38,6 +38,7 @@ def busy(usual, recorded, tmp_path_factory):
 
 @pytest.fixture
 def empty(usual, recorded, tmp_path):
+    """Ask for it before ``visit``, so that it outlives the browsers."""
     with standing(usual, recorded, tmp_path) as line:
         yield line
 
@@ -121,7 +122,7 @@ def test_the_written_overview_filters_and_sorts_offline(open_page, expect, empty
     assert page.evaluate("!window.broken && !document.querySelector('img')")
 
 
-def test_empty_screens_say_so_and_fill_as_coils_come(visit, expect, fits, empty, width):
+def test_empty_screens_say_so_and_fill_as_coils_come(empty, visit, expect, fits, width):
     table, coil, graph = (visit(empty, path, width) for path in ("/coils", "/coil?id=C00011", "/graph?coil=C00011"))
     expect(table.locator(".headline")).to_have_text("No coil has finished yet.")
     expect(coil.locator(".empty")).to_contain_text("does not have this coil")
@@ -185,7 +186,7 @@ def test_what_one_browser_does_another_sees_and_a_restart_keeps(visit, expect, u
             page.close()
 
 
-def test_the_graph_takes_a_sound_edit_refuses_a_cycle_and_goes_back(visit, expect, fits, empty, width, tmp_path):
+def test_the_graph_takes_a_sound_edit_refuses_a_cycle_and_goes_back(empty, visit, expect, fits, width, tmp_path):
     page, other = visit(empty, "/graph", width), visit(empty, "/graph?node=fet_low", width)
     other.get_by_label("What happened").fill("half typed")
     button(page, "New cause").click()
@@ -224,7 +225,7 @@ def test_the_graph_takes_a_sound_edit_refuses_a_cycle_and_goes_back(visit, expec
     assert fits(page) and fits(other)
 
 
-def test_users_text_stays_text(visit, expect, empty):
+def test_users_text_stays_text(empty, visit, expect):
     made.add_coils(empty.store, [11], ODD, {"cause": ODD, "headline": ODD}, campaign=ODD, product=ODD)
     table = visit(empty, "/coils")
     for column in ("coil", "cause", "campaign", "product"):

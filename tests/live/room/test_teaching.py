@@ -52,6 +52,7 @@ def test_the_next_diagnosis_learns_the_entry_the_reference_and_the_graph(
         page.get_by_label("Cause, or several").fill("Leaking bending cylinder")
         page.get_by_role("button", name="Enter this cause").click()
         expect(page.locator(".standing")).to_contain_text("Entered: leaking bending cylinder")
+        page.close()
         line.store.keep(sound)
 
         def with_a_jammed_valve(content):
@@ -72,6 +73,7 @@ def test_the_next_diagnosis_learns_the_entry_the_reference_and_the_graph(
             "(f => f.offsetHeight >= f.contentDocument.body.scrollHeight)(document.querySelector('iframe'))"
         )
         assert fits(page)
+        page.close()
 
 
 def test_stored_coils_bring_their_entries_and_never_the_simulators_truth(reference, twice_faulty, tmp_path):
