@@ -5,134 +5,124 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.methods.residual.memory import Memory, weight
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel
 
 Singles: TypeAlias = NDArray[np.float32]
-Ages: TypeAlias = NDArray[np.int8]
-Charts: TypeAlias = tuple[Singles, Ages]
 
-LAGS_S = (0.0, 0.4, 1.5, 5.0, 15.0, np.inf)  # of the averages; the last is the mean of the coil so far
-_LEVELS = len(LAGS_S)
-_STEPS = np.array([(1, 3), (1, 5), (2, 4), (2, 5), (3, 5)])  # a quick average less a slow one
-# The square of such a difference, averaged with a third lag.
-_POWERS = np.array([(0, 1, 2), (0, 1, 3), (1, 3, 4), (0, 2, 3)])
-# The last chart is the logarithm of the first power, on which a signal that has stopped moving is far out.
-KINDS = ("spike", *["level"] * (len(LAGS_S) - 1), *["step"] * len(_STEPS), *["noise"] * len(_POWERS), "stillness")
-_LONG_LEVELS = (4, 5)  # they mean little without the head
-_PARTIAL_MARGIN = 1.5  # the other averages of a partial record are not quite those of a whole one either
-_SETTLED_AGE = 3  # younger averages have the spreads of a head, which are not those of the body
-_STILL = 1e-4  # of a residual's usual variance
-AGES_S = np.array([0.5, 1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 24.0, 36.0])  # averages calm down as they see more
+# Of the averages; the last is the mean of the coil so far.
+LAGS_S = np.array([1e-9, 0.4, 1.5, 5.0, 15.0, np.inf])
+_LEVELS, _QUICK = len(LAGS_S), 3
+_STEPS = np.array([(0, 1), (1, 2), (1, 3), (1, 5), (2, 4), (2, 5), (3, 5)])  # a quick average less a slow one
+_NOISES = np.array([(0, 1, 2), (0, 1, 3), (0, 1, 5), (1, 3, 4)])  # the size of such a difference, and a lag for that
+_FIRST_NOISE = _LEVELS + len(_STEPS)
+# After those: the first two noises less the coil's so far, and the coil's over the first.
+KINDS = ("spike", *["level"] * (_LEVELS - 1), *["step"] * len(_STEPS), *["noise"] * (len(_NOISES) + 2), "stillness")
+_CHARTS = len(KINDS)
+SLOWEST = np.array([*range(_LEVELS), *_STEPS[:, 0], *_NOISES[:, 2], *_NOISES[:2, 2], _NOISES[0, 2]])  # lag, by chart
+_CLEARLY = 3.0  # times the limit
+_STILL = 0.02  # of a residual's noise so far
+
+# A chart is held against healthy coils' at the same stage: the age of its averages, which calm down, or the tail.
+AGES_S = np.array([0.5, 1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 24.0, 36.0])
+TAIL, SPOILT = len(AGES_S) + 1, len(AGES_S) + 2  # the last stage is for a record with a missed head or a long gap
+SETTLED = 3  # younger averages are not judged in such a record
+_COUNT, _AGE, _BREAKS, _BROKEN = -1, -2, -3, -4  # in a residual's state, after its averages
 
 
-def chart(residuals: Floats, memory: Memory, breaks: Floats | None = None) -> Charts:
-    """Samples x residuals x charts, and for each sample of a residual its class of age, or -1 where it is NaN.
+class Charts:
+    """Rows have the residuals, then whether the tail is in the mill, and how often the record was spoilt."""
 
-    The averages start anew wherever the count of `breaks` in the record rises.
+    def __init__(self, residuals: int, period_s: float) -> None:
+        self._timing = -np.expm1(-period_s / LAGS_S), AGES_S / period_s
+        self._state = np.zeros((residuals, _LEVELS + len(_NOISES) + 4))
+
+    def summary(self, rows: Floats) -> Singles:
+        """Each chart's mean, mean square, most and least, x residuals x stages x charts. NaN if it was not reached."""
+        rows[:, len(self._state) + 1] = 0  # a plant whose records all start late can only be learned from those
+        return _summary(rows, *self._timing, self._state)
+
+    def ratios(self, rows: Floats, bounds: Singles) -> Floats:
+        """Samples x residuals: the worst of each one's charts, as a multiple of its limit on that side.
+
+        `bounds` is residuals x stages x (the centre, and one over the way up and down to the limits) x charts.
+        """
+        return _ratios(rows, *self._timing, self._state, bounds)
+
+
+@cached_kernel()
+def lingering(evidence: Floats, kept: float, most: float, last: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    """Each sample's worst evidence and its column, or else the share `kept` of the last, from no more than `most`."""
+    scores, behind = np.empty(len(evidence)), np.empty(len(evidence), np.intp)
+    for at in range(len(evidence)):
+        column, last[0] = evidence[at].argmax(), kept * min(last[0], most)
+        if evidence[at, column] > last[0]:
+            last[0], last[1] = evidence[at, column], column
+        scores[at], behind[at] = last[0], int(last[1])
+    return scores, behind
+
+
+@cached_kernel(error_model="numpy", inline="always")
+def _advance(rows: Floats, at: int, row: int, weights: Floats, ages: Floats, state: Floats, charts: Floats) -> int:
+    """Fills `charts`, and gives the stage.
+
+    While a quick chart is clearly over its limit, the slow averages wait. So a lasting fault does not become the new
+    usual, and one that ends leaves nothing behind that would keep the alarm on.
     """
-    anew = np.zeros(len(residuals), bool) if breaks is None else memory.change(breaks[:, None])[:, 0] > 0
-    weights = weight(memory.period_s, np.array(LAGS_S))
-    state = memory.state(lambda: np.zeros((residuals.shape[1], 2 + len(LAGS_S) + len(_POWERS))))
-    charts: Charts = _chart(residuals, anew, weights, AGES_S / memory.period_s, state)
-    return charts
+    in_tail, breaks = rows[at, len(state)], rows[at, len(state) + 1]
+    if breaks > state[row, _BREAKS]:
+        state[row] = 0.0
+        state[row, _BREAKS] = breaks
+    state[row, _COUNT] += not state[row, _BROKEN]
+    age, plain, moving = int(state[row, _AGE]), 1 / state[row, _COUNT], _QUICK if state[row, _BROKEN] else _LEVELS
+    if age < len(ages) and state[row, _COUNT] > ages[age]:
+        state[row, _AGE] = age = age + 1
+    for lag in range(_LEVELS):
+        state[row, lag] += (lag < moving) * max(weights[lag], plain) * (rows[at, row] - state[row, lag])
+        charts[lag] = state[row, lag]
+    for place in range(len(_STEPS)):
+        charts[_LEVELS + place] = charts[_STEPS[place, 0]] - charts[_STEPS[place, 1]]
+    for place in range(len(_NOISES)):
+        size, lag = abs(charts[_NOISES[place, 0]] - charts[_NOISES[place, 1]]), _NOISES[place, 2]
+        state[row, _LEVELS + place] += (lag < moving) * max(weights[lag], plain) * (size - state[row, _LEVELS + place])
+        charts[_FIRST_NOISE + place] = state[row, _LEVELS + place]
+    quick, slow, so_far = charts[_FIRST_NOISE], charts[_FIRST_NOISE + 1], charts[_FIRST_NOISE + 2]
+    charts[-3], charts[-2], charts[-1] = quick - so_far, slow - so_far, so_far / (quick + _STILL * so_far + 1e-30)
+    return (SPOILT if age >= SETTLED else 0) if breaks else TAIL if in_tail else age
 
 
 @cached_kernel(error_model="numpy")
-def _chart(residuals: Floats, anew: Flags, weights: Floats, ages: Floats, state: Floats) -> Charts:
-    charts = np.zeros((*residuals.shape, _LEVELS + len(_STEPS) + len(_POWERS) + 1), np.float32)
-    classes = np.full(residuals.shape, -1, np.int8)
-    for sample in range(len(residuals)):
-        if anew[sample]:
-            state[:] = 0.0
-        for row in range(residuals.shape[1]):
-            value = residuals[sample, row]
-            if not np.isfinite(value):
-                continue
-            state[row, -1] += 1
-            age, plain = int(state[row, -2]), 1 / state[row, -1]
-            if age < len(ages) and state[row, -1] > ages[age]:
-                age += 1
-            state[row, -2] = classes[sample, row] = age
-            for lag in range(_LEVELS):
-                state[row, lag] += max(weights[lag], plain) * (value - state[row, lag])
-                charts[sample, row, lag] = state[row, lag]
-            for place in range(len(_STEPS)):
-                charts[sample, row, _LEVELS + place] = state[row, _STEPS[place, 0]] - state[row, _STEPS[place, 1]]
-            for place in range(len(_POWERS)):
-                square = (state[row, _POWERS[place, 0]] - state[row, _POWERS[place, 1]]) ** 2
-                power = state[row, _LEVELS + place]
-                power += max(weights[_POWERS[place, 2]], plain) * (square - power)
-                state[row, _LEVELS + place] = power
-                charts[sample, row, _LEVELS + len(_STEPS) + place] = np.sqrt(np.float32(power))
-            charts[sample, row, -1] = np.log(np.float32(state[row, _LEVELS] + _STILL))
-    return charts, classes
+def _summary(rows: Floats, weights: Floats, ages: Floats, state: Floats) -> Singles:
+    summary, charts = np.full((4, len(state), SPOILT, _CHARTS), np.nan, np.float32), np.empty(_CHARTS)
+    for row in range(len(state)):
+        sums, counts = np.zeros((SPOILT, 4, _CHARTS)), np.zeros(SPOILT)
+        sums[:, 2], sums[:, 3] = -np.inf, np.inf
+        for at in range(len(rows)):
+            if np.isfinite(rows[at, row]):
+                stage = _advance(rows, at, row, weights, ages, state, charts)
+                counts[stage] += 1
+                for place in range(_CHARTS):
+                    sums[stage, 0, place] += charts[place]
+                    sums[stage, 1, place] += charts[place] ** 2
+                    sums[stage, 2, place] = max(sums[stage, 2, place], charts[place])
+                    sums[stage, 3, place] = min(sums[stage, 3, place], charts[place])
+        for stage in np.flatnonzero(counts):
+            sums[stage, :2] /= counts[stage]
+            summary[:, row, stage] = sums[stage]
+    return summary
 
 
-@cached_kernel()
-def add_moments(charts: Singles, classes: Ages, sums: Floats) -> None:
-    """``sums`` is 3 x residuals x ages x charts. Each coil counts once in every class of age that it reaches."""
-    for row in range(charts.shape[1]):
-        counts = np.bincount(classes[:, row] + 1)
-        for sample in range(len(charts)):
-            age = classes[sample, row]
-            if age >= 0:
-                share = 1 / counts[age + 1]
-                for place in range(charts.shape[2]):
-                    value = np.float64(charts[sample, row, place])
-                    sums[0, row, age, place] += share
-                    sums[1, row, age, place] += share * value
-                    sums[2, row, age, place] += share * value * value
-
-
-@cached_kernel()
-def extremes(charts: Singles, classes: Ages, mean: Floats, per_spread: Floats) -> Floats:
-    """How far up and down each chart went, in spreads: 2 x residuals x charts."""
-    furthest = np.zeros((2, charts.shape[1], charts.shape[2]))
-    for sample in range(len(charts)):
-        for row in range(charts.shape[1]):
-            age = classes[sample, row]
-            if age >= 0:
-                for place in range(charts.shape[2]):
-                    z = (charts[sample, row, place] - mean[row, age, place]) * per_spread[row, age, place]
-                    furthest[0, row, place] = max(furthest[0, row, place], z)
-                    furthest[1, row, place] = max(furthest[1, row, place], -z)
-    return furthest
-
-
-@cached_kernel()
-def over_limits(
-    charts: Singles, classes: Ages, mean: Floats, per_spread: Floats, per_limit: Floats, partial: Flags
-) -> Floats:
-    """Samples x residuals: the worst of each one's charts, as a multiple of its limit on that side.
-
-    Where the record is `partial`, a residual may be older than it seems, so it is held against the age that suits it.
-    """
-    ratios = np.zeros(classes.shape)
-    for sample in range(len(charts)):
-        for row in range(charts.shape[1]):
-            age, worst = classes[sample, row], 0.0
-            if age >= 0 and not partial[sample]:
-                for place in range(charts.shape[2]):
-                    z = (charts[sample, row, place] - mean[row, age, place]) * per_spread[row, age, place]
-                    worst = max(worst, z * per_limit[0, row, place], -z * per_limit[1, row, place])
-            elif age >= _SETTLED_AGE:
-                for place in range(charts.shape[2]):
-                    if place not in _LONG_LEVELS:
-                        z = _least_z(charts[sample, row, place], mean[row, age:, place], per_spread[row, age:, place])
-                        worst = max(worst, z * per_limit[0, row, place], -z * per_limit[1, row, place])
-                worst /= _PARTIAL_MARGIN
-            ratios[sample, row] = worst
+@cached_kernel(error_model="numpy")
+def _ratios(rows: Floats, weights: Floats, ages: Floats, state: Floats, bounds: Singles) -> Floats:
+    ratios, charts = np.zeros((len(rows), len(state))), np.empty(_CHARTS)
+    for at in range(len(rows)):
+        for row in range(len(state)):
+            if np.isfinite(rows[at, row]):
+                stage, worst, quick = _advance(rows, at, row, weights, ages, state, charts), 0.0, 0.0
+                if stage == SPOILT or not rows[at, len(state) + 1]:
+                    for place in range(_CHARTS):
+                        off = charts[place] - bounds[row, stage, 0, place]
+                        ratio = max(off * bounds[row, stage, 1, place], -off * bounds[row, stage, 2, place])
+                        worst, quick = max(worst, ratio), max(quick, ratio * (SLOWEST[place] < _QUICK))
+                ratios[at, row], state[row, _BROKEN] = worst, quick > _CLEARLY
     return ratios
-
-
-@cached_kernel()
-def _least_z(value: float, means: Floats, per_spreads: Floats) -> float:
-    """Over these ages. An average is no calmer than at the first, whatever its true age."""
-    least: float = (value - means[0]) * per_spreads[0]
-    for age in range(1, len(means)):
-        z = (value - means[age]) * min(per_spreads[0], per_spreads[age])
-        if per_spreads[age] and abs(z) < abs(least):
-            least = z
-    return least

@@ -1,34 +1,36 @@
 """What is learned from a mill's healthy coils: laws, the spread of their residuals, and limits."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.methods.residual.charts import KINDS
-from millbench.methods.residual.laws import Laws, evenly
-from millbench.methods.residual.memory import Memory
-from millbench.methods.residual.norms import Norms, Residuals, chart_limits
+from millbench.methods.residual.charts import KINDS, Charts, Singles, lingering
+from millbench.methods.residual.laws import SENSORS, Laws, evenly
+from millbench.methods.residual.norms import IS_LEVEL, Norms, odd_coils
 from millbench.methods.residual.probe import Probe
 from millbench.methods.residual.products import Products, common_products
-from millbench.methods.residual.quality import HARMFUL, UsualQuality, quality_errors
-from millbench.methods.residual.readings import Readings, scans_of
+from millbench.methods.residual.program import Program
+from millbench.methods.residual.quality import Quality
+from millbench.methods.residual.readings import Readings, by_scan, scans_of
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.report import Judgement
-from millbench.methods.residual.stalls import Repeats, Stalls
+from millbench.methods.residual.sample import settings_of
+from millbench.methods.residual.signals import only
+from millbench.methods.residual.strip import Strip
+from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Flags, Floats
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, LONGEST_LEAD_IN_S, no_strip_error
 
-_LEAST_THRESHOLD = 1.2  # about one healthy coil in fifty gets this far, which a handful of limit coils may not show
-_TELLING_COILS = 3  # with so many beyond the threshold, the limit coils alone set it
-_ROUNDING_HARM = 0.3  # of a limit; less may be the probe's own luck
+_MOST_FOR_LAWS, _MOST_COILS, _STRANGER_COILS = 64, 200, 40  # the first two are of each product
+_PROBED_COILS = 30
+_LEAST_THRESHOLD = 1.1  # which a handful of limit coils may not show
 _SETTLING_S = 8.0  # until then, filters that missed the head go by a past that they did not see
-_STRANGER_COILS = 40
-_STRANGER_MARGIN = 1.5  # a new product may lie further off than the known ones lie apart
+_STRANGER_MARGIN = 1.3  # a new product may lie further off than the known ones lie apart
+_NOTICE, _NOTICE_S = 1.2, 2.0  # the score with which a dead sensor is announced, and for how long
+_FADING_S, _FADES_FROM = 20.0, 1.5  # so an alarm outlasts its evidence by 8 s, and does not flicker
 
 
 class MillModel:
@@ -48,133 +50,132 @@ class MillModel:
         hold: bool,
         confidence: float,
     ) -> None:
-        by_product = common_products(training)
-        self._line, self._products, self._kinds, self.hold = line, Products(by_product), kinds, hold
-        self._laws = Laws(line, by_product, families)
-        self._relations = self._laws.watched
-        if not self._relations:
+        by_product = {name: coils[-_MOST_COILS:] for name, coils in common_products(training).items()}
+        self.line, self._products, self._names = line, Products(by_product), list(by_product)
+        self.fading = (1.0, np.inf) if hold else (np.exp(-line.sample_period_s / _FADING_S), _FADES_FROM)
+        self._laws = Laws(line, {name: evenly(coils, _MOST_FOR_LAWS) for name, coils in by_product.items()}, families)
+        self._sample, self.relations = sample, relations = self._laws.sample, self._laws.watched
+        stalls, self._quality = sample.stalls, Quality(sample)
+        self.watched = [*relations, *(Watched(f"{n} keeps moving", (n,), link=Link.STALL) for n in stalls.channels)]
+        if not relations and SENSORS not in families:
             raise DoesNotApplyError(f"line {line.name!r} records none of the channels that these relations need")
+        settled = ~sample.headless | (sample.headless.seconds() > _SETTLING_S)
+        charted = only(settled, self._laws.signal).joined(sample.in_tail, sample.breaks)
+        notice = (stalls.lengths > 1) & (stalls.repeats - stalls.limits < _NOTICE_S / line.sample_period_s)
+        judged = charted.joined(self._quality.harmed, only(notice, _NOTICE, 0.0), stalls.lengths)
+        self.program = Program(sample.trace, judged.cells)
+        self._learning = Program(sample.trace, charted.joined(self._quality.errors, stalls.repeats).cells)
+
         known = [coil for group in by_product.values() for coil in group]
-        self._probe = Probe(line, known[len(known) // 2])
-        repeats = Repeats(line, self._probe.channels if "sensors" in families else [])
-        healthy, longest, errors = [], [], defaultdict(list)
-        for coil in known:
-            readings, product = self._read(coil), self._products.product_of(coil)
-            healthy.append(self._residuals(readings, product))
-            longest.append(repeats.of(readings).max(axis=0))
-            errors[product].append(quality_errors(readings))
-        self._quality = UsualQuality(errors)
-        self._stalls = Stalls(line, repeats, np.array(longest), self._relations)
-        self.watched = [*self._relations, *self._stalls.watched]
-        # Each known product, under the laws of the one nearest to it, shows what to expect of a new one.
-        stand_ins = evenly(known, _STRANGER_COILS) if len(by_product) > 1 else []
-        strangers = [self._residuals(self._read(coil), self._products.nearest_other(coil)) for coil in stand_ins]
-        self._learn(healthy, strangers)
-        tested = [(coil, self._residuals(self._read(coil), self._product_for(coil))) for coil in limits]
-        self._thresholds = self._calibrated(tested, confidence)
-        self._learn(healthy + [residuals for coil, residuals in tested if self.knows(coil)], strangers)
+        tested = [coil for coil in limits if self.knows(coil)][-_MOST_COILS * len(by_product) :]
+        self._probe, self._settings = Probe(line, evenly(known, _PROBED_COILS)), self._laws.settings
+        own = np.array([self._place_of(coil) for coil in (*known, *tested)])
+        summaries, errors, repeats = zip(*map(self._studied, (*known, *tested), own), strict=True)
+        dead_after = settings_of(stalls.limits, stalls.limits_from(np.array(repeats))) if SENSORS in families else {}
+        for place, settings in enumerate(self._settings.values()):
+            settings |= {**dead_after, **self._quality.usual([errors[coil] for coil in np.flatnonzero(own == place)])}
+        self.knows_quality = any(np.isfinite(each).any() for each in errors)
+
+        products = own == np.arange(len(by_product))[:, None]
+        products &= ~odd_coils(relations, summaries, products)
+        learned = np.arange(len(own)) < len(known)
+        self.thresholds = self._calibrated(summaries, products & learned, products & ~learned, kinds, confidence)
+        norms = Norms(relations, summaries, products)
+        usual = norms.limits(norms.extremes_of(summaries, products), kinds)
+        sound = [coil for coil, is_sound in zip((*known, *tested), products.any(axis=0), strict=True) if is_sound]
+        strange = self._stranger_limits(norms, usual, sound, [c for c in (*training, *limits) if not self.knows(c)])
+        self._bounds = [[norms.bounds(place, each) for each in (strange, usual)] for place in range(len(by_product))]
 
     def knows(self, coil: Coil) -> bool:
         return self._products.covers(coil)
 
     def judge(self, coil: Coil) -> Judgement:
-        self._check_rounding(coil)
-        return self.judge_block(self._read(coil)).at(scans_of(coil, self._line))
+        self._probe.check_rounding(coil, self.watched, lambda probe: self._judged(probe).ratios)
+        return self._judged(coil).at(scans_of(coil, self.line))
 
-    def judge_block(self, readings: Readings) -> Judgement:
-        """A stalled channel adds one to the score. What reads it counts no more, so that the rest still shows."""
-        ratios = self._ratios(readings)
-        excess = self._quality.excess(self._product_for(readings.coil), quality_errors(readings))
-        held, harm = readings.memory.highest(ratios), readings.memory.highest(excess)
-        lengths, stalls = self._stalls.of(readings, held)
-        evidence, dead = held if self.hold else ratios.copy(), lengths > 0
-        for stall, (relations, estimates) in zip(stalls, self._readers([each.channel for each in stalls]), strict=True):
-            ratios[stall.began :, relations] = evidence[stall.known :, relations] = harm[stall.known :, estimates] = 0.0
-            dead[stall.known :, stall.column] = True
-        worst, any_dead = evidence.max(axis=1), dead.any(axis=1)
-        score = np.where(any_dead, 1 + worst.clip(np.finfo(float).eps), worst)  # an alarm even if nothing else stirs
-        behind = np.column_stack([evidence, dead]).argmax(axis=1)
-        related = (score > 1) & (harm.max(axis=1) > HARMFUL) if self._quality.knows_any else None
-        return Judgement(np.column_stack([ratios, lengths]), score, behind, related)
+    def start(self, coil: Coil) -> tuple[Floats, Singles]:
+        """The program's memory, and the charts' bounds."""
+        place = self._place_of(coil)
+        settings = {**self._settings[self._names[place]], **self._quality.gains(coil)}
+        return self._sample.start(self.program, coil, settings), self._bounds[place][self.knows(coil)]
 
-    def warm_up(self) -> None:
-        """Does now what would hold up a sample: finds each channel's readers, and loads the compiled filters."""
-        self._readers([each.suspects[0] for each in self._stalls.watched])
-        readings = Readings(self._line, self._probe.coil, self._probe.channels)
-        readings.advance(np.zeros((1, len(readings.columns))))
-        self.judge_block(readings)
+    def _judged(self, coil: Coil) -> Judgement:
+        """What a dead sensor broke before it was known to be dead is left out of the ratios, but not of the score."""
+        values, gauged = by_scan(self._checked(coil), self.line), any(name in coil.signals for name in self.line.gauges)
+        judged, count = Watch(self, coil, gauged).judge(values), len(self.relations)
+        if len(dead := np.flatnonzero(judged.ratios[:, count:].any(axis=0))):
+            for column in dead:
+                channel = values[:, self.line.channels.index(self._sample.stalls.channels[column])]
+                channel[channel == channel[np.argmax(judged.ratios[:, count + column] > 0)]] = np.nan
+            judged.ratios[:, :count] = Watch(self, coil, gauged).judge(values).ratios[:, :count]
+        return judged
 
-    def _readers(self, channels: Sequence[str]) -> list[tuple[Flags, Flags]]:
-        """For each channel, the relations and the estimates of quality that are worthless while it is stuck."""
-        count, blamed = len(self._relations), np.array(["".join(each.suspects[:1]) for each in self._relations])
-        found = zip(channels, self._probe.readers(channels, self._probed), strict=True)
-        return [(readers[:count] | (blamed == name), readers[count:]) for name, readers in found]
-
-    def _ratios(self, readings: Readings) -> Floats:
-        residuals = self._laws.residuals(readings, self._product_for(readings.coil))
-        memory, headless = readings.memory, readings.strip.headless
-        residuals[headless & (memory.seconds(headless[:, None])[:, 0] < _SETTLING_S)] = np.nan
-        gauged = any(name in readings.columns for name in self._line.gauges)
-        return self._uncalibrated(readings.coil, residuals, memory, readings.strip.breaks) / self._thresholds[gauged]
-
-    def _probed(self, coil: Coil) -> Floats:
-        readings = self._read(coil)
-        return np.column_stack([self._laws.residuals(readings, self._product_for(coil)), quality_errors(readings)])
-
-    def _check_rounding(self, coil: Coil) -> None:
-        """One coarse channel is a fault of its own, to be judged. Several are the export's doing."""
-        if len(coarser := self._probe.coarser(coil)) > 1:
-            probes = self._probe.coil, self._probe.rounded(coarser)
-            fine, coarse = (self.judge_block(self._read(each)).ratios.max(axis=0) for each in probes)
-            if (added := np.where(coarse > 1, coarse - fine, 0)).max() > _ROUNDING_HARM:
-                raise InputError(
-                    f"Coil {coil.id!r}: has fewer decimals than the healthy coils, in {next(iter(coarser))} for one. "
-                    f'That alone breaks "{self.watched[added.argmax()]}". '
-                    "Export it as they were, or learn from coils that are exported like it."
-                )
-
-    def _product_for(self, coil: Coil) -> Hashable:
+    def _place_of(self, coil: Coil) -> int:
         product = self._products.product_of(coil)
-        return self._products.nearest_other(coil) if product is None else product
+        return self._names.index(self._products.nearest_other(coil) if product is None else product)
 
-    def _read(self, coil: Coil) -> Readings:
-        readings = Readings.of(self._line, coil)
-        if (
-            not (readings.channel("f{}_force_kn") > LOADED_KN).any()
-            and len(coil.signals) * self._line.sample_period_s > LONGEST_LEAD_IN_S
-        ):
+    def _checked(self, coil: Coil) -> Coil:
+        forces = (coil.signals[name].to_numpy() for name in self._sample.names("f{}_force_kn") if name in coil.signals)
+        is_long = len(coil.signals) * self.line.sample_period_s > LONGEST_LEAD_IN_S
+        if is_long and not any((each > LOADED_KN).any() for each in forces):
             raise no_strip_error(coil)
-        return readings
+        return coil
 
-    def _residuals(self, readings: Readings, product: Hashable) -> Residuals:
-        return product, self._laws.residuals(readings, product).astype(np.float32)
+    def _studied(self, coil: Coil, place: int) -> tuple[Singles, Floats, Floats]:
+        """A healthy coil under one product's laws: its charts, its errors of quality, and its longest repeats."""
+        settings = {**self._settings[self._names[place]], **self._quality.gains(coil)}
+        rows = self._sample.run(self._learning, Readings.of(self.line, self._checked(coil)), settings)
+        _, errors, repeats = np.split(rows, len(self.relations) + 2 + np.array([0, len(self._quality.errors)]), axis=1)
+        return (
+            Charts(len(self.relations), self.line.sample_period_s).summary(rows),
+            errors.copy(),
+            np.fmax.reduce(repeats),
+        )
 
-    def _learn(self, healthy: Sequence[Residuals], strangers: Sequence[Residuals]) -> None:
-        self._norms = Norms(self._relations, self._line.sample_period_s, healthy)
-        self._limits = chart_limits(self._relations, self._norms, healthy)
-        self._limits[..., ~np.isin(KINDS, self._kinds)] = np.inf
-        # A new product's levels are unknown, so only what changes within its coil can be judged.
-        wider = np.full_like(self._limits, np.inf)
-        if strangers:
-            within = np.isin(KINDS, ("step", "noise"))
-            wider[..., within] = chart_limits(self._relations, self._norms, strangers)[..., within]
-        any_product = np.array([each.any_product for each in self._relations])[:, None]
-        self._stranger_limits = _STRANGER_MARGIN * np.maximum(self._limits, np.where(any_product, 0, wider))
-
-    def _uncalibrated(self, coil: Coil, residuals: Floats, memory: Memory, breaks: Floats) -> Floats:
-        limits = self._limits if self.knows(coil) else self._stranger_limits
-        return self._norms.ratios(self._product_for(coil), residuals, memory, limits, breaks)
-
-    def _calibrated(self, tested: Sequence[tuple[Coil, Residuals]], confidence: float) -> list[float]:
+    def _calibrated(
+        self, summaries: Sequence[Singles], learned: Flags, tested: Flags, kinds: Sequence[str], confidence: float
+    ) -> list[float]:
         """The threshold for coils without the exit gauges, and with them."""
-        gauges = [each.link is Link.LEFTOVER and each.suspects[0] in self._line.gauges for each in self._relations]
-        scores = []
-        for coil, (_, residuals) in tested:
-            ratios = self._uncalibrated(
-                coil, residuals, Memory(self._line.sample_period_s), breaks=np.zeros(len(residuals))
-            )
-            worst = np.column_stack([np.where(gauges, 0, ratios).max(axis=1), ratios.max(axis=1)])
-            scores.append(np.maximum.accumulate(worst) if self.hold else worst)
-        least = _LEAST_THRESHOLD if len(tested) * (1 - confidence) < _TELLING_COILS else np.finfo(float).eps
-        thresholds: list[float] = np.quantile(np.concatenate(scores), confidence, axis=0).clip(least).tolist()
+        if not tested.any() or not learned.any():
+            return [_LEAST_THRESHOLD] * 2
+        norms = Norms(self.relations, summaries, learned)
+        limits = norms.limits(norms.extremes_of(summaries, learned), kinds) * norms.doubt
+        worst = (norms.extremes_of(summaries, tested) / limits).max(axis=(1, 3, 4))
+        gauges = [each.link is Link.LEFTOVER and each.suspects[0] in self.line.gauges for each in self.relations]
+        peaks = [np.where(hidden, 0, worst).max(axis=1, initial=0) for hidden in (gauges, False)]
+        thresholds: list[float] = np.quantile(peaks, confidence, axis=1).clip(_LEAST_THRESHOLD).tolist()
         return thresholds
+
+    def _stranger_limits(self, norms: Norms, usual: Floats, known: Sequence[Coil], rare: Sequence[Coil]) -> Floats:
+        """A new product's levels are unknown, so only what changes within its coil can be judged.
+
+        Each known product, under the laws of the one nearest to it, shows what to expect of that. So do the rare ones.
+        """
+        hosts: list[tuple[Coil, Hashable]] = [(c, self._products.nearest_other(c)) for c in (*known, *rare)]
+        places = [(coil, self._names.index(host)) for coil, host in hosts if host is not None]
+        wider = np.full_like(usual, np.inf)
+        if places:
+            seen = [norms.extremes(self._studied(*each)[0], each[1]) for each in evenly(places, _STRANGER_COILS)]
+            wider = np.where(IS_LEVEL, np.inf, norms.limits(np.array(seen), KINDS))
+        any_product = np.array([each.any_product for each in self.relations], bool)[:, None, None]
+        limits: Floats = _STRANGER_MARGIN * np.maximum(usual, np.where(any_product, 0, wider))
+        return limits
+
+
+class Watch:
+    """One coil, from its first sample on. Blocks of any length give the same answers."""
+
+    def __init__(self, model: MillModel, coil: Coil, gauged: bool) -> None:
+        self._model, self._threshold, self._last = model, model.thresholds[gauged], np.zeros(2)
+        self._strip, self._charts = Strip(model.line, coil), Charts(len(model.relations), model.line.sample_period_s)
+        self._memory, self._bounds = model.start(coil)
+
+    def judge(self, values: Floats) -> Judgement:
+        """The next samples x the line's channels."""
+        model, count = self._model, len(self._model.relations)
+        rows = model.program.run(self._strip.followed(values), self._memory)
+        ratios, end = self._charts.ratios(rows, self._bounds) / self._threshold, len(model.watched) + 3
+        score, behind = lingering(np.concatenate([ratios, rows[:, count + 3 : end]], axis=1), *model.fading, self._last)
+        related = (score > 1) & (rows[:, count + 2] > 0) if model.knows_quality else None
+        lengths = rows[:, end:]
+        return Judgement(np.concatenate([ratios, np.where(lengths > 1, lengths, 0.0)], axis=1), score, behind, related)

@@ -13,9 +13,8 @@ from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
 from millbench.methods.residual.blame import by_origin, by_size
 from millbench.methods.residual.charts import KINDS
 from millbench.methods.residual.laws import EVERY_FAMILY
-from millbench.methods.residual.model import MillModel
+from millbench.methods.residual.model import MillModel, Watch
 from millbench.methods.residual.norms import LEAST_COILS
-from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
 from millbench.methods.residual.unknown_process import UnknownProcess, UnknownProcessStream
@@ -32,15 +31,15 @@ EVERY_KIND = tuple(dict.fromkeys(KINDS))
 class RelationMonitor:
     """Fits a mill's textbook relations to its healthy coils, and watches what each leaves unexplained.
 
-    `confidence` is the share of healthy samples without an alarm; with few limit coils it errs towards more. With
-    `hold`, an alarm stays on to the coil's end.
+    `confidence` is the share of healthy coils without an alarm; with few limit coils it errs towards more. An alarm
+    clears some seconds after its fault has ended. With `hold`, it stays on to the coil's end.
 
     The other parameters switch parts off, to show what each is worth: `relations` and `charts` list the kinds in use,
     and `blame="size"` names the largest residual.
     """
 
     confidence: float = 0.99
-    hold: bool = True
+    hold: bool = False
     relations: Sequence[str] = EVERY_FAMILY
     charts: Sequence[str] = EVERY_KIND
     blame: Blame = "origin"
@@ -103,7 +102,7 @@ class RelationMonitor:
         return self.examine(coil).breaks()
 
     def stream(self, facts: Mapping[str, Any], coil_id: str = "in the mill") -> Stream:
-        """The first after a fit takes seconds to open, so that no sample has to wait. Open it before the mill runs."""
+        """The first in a process may take a second to open, so that no sample has to wait."""
         if isinstance(self.model_, UnknownProcess):
             return UnknownProcessStream(self.model_)
         return RelationStream(self.model_, self.line_, Coil(coil_id, dict(facts), pd.DataFrame()), self.channels_)
@@ -127,20 +126,19 @@ class RelationStream:
     """Takes one sample every `line.sample_period_s`. The first sample decides whether the exit gauges are watched."""
 
     def __init__(self, model: MillModel, line: Line, coil: Coil, needed: Sequence[str]) -> None:
-        model.warm_up()
-        self._model, self._line, self._coil, self._needed = model, line, coil, needed
-        self._readings: Readings | None = None
+        Watch(model, coil, gauged=False).judge(np.full((1, len(line.channels)), np.nan))  # loads the compiled loops
+        self._model, self._line, self._coil, self._names = model, line, coil, list(map(str, model.watched))
+        self._absent = dict.fromkeys(set(line.channels) - set(needed), np.nan)
+        self._channels = line.channels
+        self._watch: Watch | None = None
 
     def update(self, sample: Mapping[str, float]) -> Scan:
         """Readings by channel, with NaN for one that is missing. A refused sample changes nothing."""
-        channels = [name for name in self._line.channels if name in self._needed or name in sample]
-        readings = self._readings or Readings(self._line, self._coil, channels)
-        values = as_row(sample, readings.columns)
-        self._readings = readings
-        readings.advance(values)
-        judged = self._model.judge_block(readings)
+        values = as_row({**self._absent, **sample}, self._channels)
+        self._watch = self._watch or Watch(self._model, self._coil, any(name in sample for name in self._line.gauges))
+        judged = self._watch.judge(values)
         score, related = float(judged.score[0]), judged.quality_related
-        relation = str(self._model.watched[judged.behind[0]]) if score else ""
+        relation = self._names[judged.behind[0]] if score else ""
         return Scan(score, score > 1, None if related is None else bool(related[0]), relation)
 
 

@@ -1,98 +1,128 @@
 """Where each chart lies on healthy coils, and how far it may stray."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from millbench.methods.residual.charts import AGES_S, KINDS, Charts, add_moments, chart, extremes, over_limits
-from millbench.methods.residual.memory import Memory
+from millbench.methods.residual.charts import KINDS, SETTLED, SLOWEST, TAIL, Singles
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Floats
-from millbench.records.gaps import SHORT_GAP_S
+from millbench.records.arrays import Flags, Floats
 
-Residuals: TypeAlias = tuple[Hashable, Floats]  # the product whose laws were used, and samples x relations
-
-BORROWED_COILS = 15  # a product's spreads lean on the mill's by up to this many coils' worth
 LEAST_COILS = 3
+_BORROWED_FOR_MEAN, _BORROWED_FOR_SPREAD = 2.0, 12.0  # a product leans on the mill by this many coils' worth
 _LEAST_SCALE = 0.3  # of the median product's, for a residual that happened to lie still in one product
 _LEAST_SPREAD = 0.01  # of a residual's own scale
-_TAIL_SHARE = 0.2
-_TAIL_LENGTHS = 6.0
-_LEAST_TAIL_START, _LEAST_TAIL_LENGTH = 0.35, 0.5  # a Gaussian's are 0.35 and 0.8
+_TAIL_SHARES = (0.2, 0.015)  # of the coils, from whose extremes a tail is extended; the longer counts
+_LEAST_TAIL_START, _LEAST_TAIL_LENGTH = 0.35, 0.6  # a Gaussian's are 0.35 and 0.8
+# How seldom a healthy coil may pass a limit, as minus the logarithm: in the head, the body and the tail.
+_RARITY, _RARITY_OF_THE_BAR = np.array([16.0, 12.0, 18.0]), np.array([8.5, 8.5, 15.0])
+_LEAST_IN_TAIL, _LEAST_TO_COMPARE = 5, 10  # coils
+_DRAWS_PER_COIL = 3  # of what changes within it; of a level it is one
+_ODD_MEDIANS, _ODD_SPREADS = 2.5, 8.0
+_RECURRING_SHARE = 0.08  # of the coils; what one chart shows so often is the mill's habit
 _FAR_OUT = 4.0  # spreads
-_COILS_PER_LEVEL = 3  # coils that follow one another share rolls, gap zeros and drift, and so tell less about levels
+_SPOILT_MARGIN = 1.5
+_PHASES = np.array([0, 4, TAIL])  # the first stages of the head, the body and the tail
+_PHASE_OF = np.searchsorted(_PHASES, np.arange(TAIL + 1), "right") - 1
+_SIDES = ((1, 2), (-1, 3))  # a sign, and its extreme's place in a summary
+IS_LEVEL = np.isin(KINDS, ("level", "spike"))
 
 
 class Norms:
-    """The mean and spread of every chart, by product and by the age of its averages."""
+    """The centre and spread of every chart: products x residuals x stages x charts.
 
-    def __init__(self, watched: Sequence[Watched], period_s: float, healthy: Sequence[Residuals]) -> None:
-        self._period_s = period_s
-        resolution = np.array([each.resolution for each in watched])
-        self._scales = _scales(healthy, resolution)
-        sums = {product: np.zeros((3, len(watched), len(AGES_S) + 1, len(KINDS))) for product in self._scales}
-        for product, residuals in healthy:
-            add_moments(*self._charts(product, residuals, Memory(period_s)), sums[product])
-        total = np.sum(list(sums.values()), axis=0)
-        # Of such a channel nothing is known. It may rest between scans, and a gap brings its first move forward.
-        leftover = np.array([each.link is Link.LEFTOVER for each in watched])[:, None, None]
-        too_young = leftover & (np.append(AGES_S, np.inf) <= SHORT_GAP_S)[:, None] & np.isin(KINDS, ("step", "noise"))
-        self._tables = {}
-        for product, of_product in sums.items():
-            count, first, second = of_product + total * np.minimum(BORROWED_COILS / np.maximum(total[0], 1), 1)
-            mean = first / np.maximum(count, 1)
-            floor = _LEAST_SPREAD**2 + (resolution / self._scales[product])[:, None, None] ** 2
-            spread = np.sqrt(np.maximum(second / np.maximum(count, 1) - mean**2, 0) + floor)
-            coils = np.rint(np.minimum(count, total[0])).astype(int)
-            doubt = _students(_FAR_OUT, np.arange(coils.max() + 1))  # a class of age that few coils reach
-            self._tables[product] = mean, ((coils >= LEAST_COILS) & ~too_young) * doubt[-1] / (spread * doubt[coils])
-
-    def extremes(self, product: Hashable, residuals: Floats) -> Floats:
-        furthest: Floats = extremes(*self._charts(product, residuals, Memory(self._period_s)), *self._tables[product])
-        return furthest
-
-    def ratios(self, product: Hashable, residuals: Floats, memory: Memory, limits: Floats, breaks: Floats) -> Floats:
-        charts = self._charts(product, residuals, memory, breaks)
-        ratios: Floats = over_limits(*charts, *self._tables[product], 1 / limits, breaks > 0)
-        return ratios
-
-    def _charts(self, product: Hashable, residuals: Floats, memory: Memory, breaks: Floats | None = None) -> Charts:
-        return chart(np.ascontiguousarray(residuals / self._scales[product]), memory, breaks)
-
-
-def chart_limits(watched: Sequence[Watched], norms: Norms, healthy: Sequence[Residuals]) -> Floats:
-    """Up and down x relations x charts, in spreads. They lie beyond what the coils show, so their tail is extended.
-
-    Half the square of a Gaussian's extreme has an exponential tail, and a chart with a heavier one gets a longer.
-    Limits are wider for a relation that is watched at many stands, which leaves the false alarms
-    to the few relations that alone can show a fault of the whole bar.
+    `summaries` are by coil, as `Charts.summary` gives them, and `products` marks each product's coils.
     """
-    halved_squares = np.array([norms.extremes(*each) for each in healthy]) ** 2 / 2
-    start = np.quantile(halved_squares, 1 - _TAIL_SHARE, axis=0)
-    length = np.maximum(halved_squares - start, 0).mean(axis=0) / _TAIL_SHARE
-    kinds = [each.link if each.link is Link.LEFTOVER else each.name for each in watched]
-    lengths = _TAIL_LENGTHS + 2 * np.log([kinds.count(kind) for kind in kinds])[:, None]
-    limits: Floats = np.sqrt(2 * (start.clip(_LEAST_TAIL_START) + length.clip(_LEAST_TAIL_LENGTH) * lengths))
-    own_level = np.array([each.any_product for each in watched])[:, None] | ~np.isin(KINDS, ("level", "spike"))
-    limits *= _students(_FAR_OUT, np.where(own_level, len(healthy), len(healthy) / _COILS_PER_LEVEL)) / _FAR_OUT
-    return np.where([[kind in each.charts for kind in KINDS] for each in watched], limits, np.inf)
+
+    def __init__(self, watched: Sequence[Watched], summaries: Sequence[Singles], products: Flags) -> None:
+        sums = np.zeros((3, len(products), *summaries[0].shape[1:]))
+        for product, coil in zip(*np.nonzero(products), strict=True):
+            sums[0, product] += (reached := np.isfinite(summaries[coil][0]))
+            sums[1:, product] += np.where(reached, summaries[coil][:2], 0)
+        count, first, second = sums
+        resolution = np.array([each.resolution for each in watched])[:, None, None] + 1e-9
+        scale = np.sqrt(second[..., :1].sum(axis=2, keepdims=True) / count[..., :1].sum(axis=2, keepdims=True).clip(1))
+        scale = np.maximum(scale, np.maximum(_LEAST_SCALE * np.median(scale, axis=0), resolution))
+        floor = _LEAST_SPREAD**2 + (resolution / scale) ** 2
+        scale = np.where(np.array(KINDS) == "stillness", 1.0, scale)
+        first, second, coils = first / scale, second / scale**2, count.sum(axis=0)
+        mean = (first + _BORROWED_FOR_MEAN * first.sum(axis=0) / coils.clip(1)) / (count + _BORROWED_FOR_MEAN)
+        squares = (second - 2 * mean * first + count * mean**2).clip(0)
+        pooled = squares.sum(axis=0) / (coils - (count > 0).sum(axis=0) / 2).clip(1)
+        variance = (squares + _BORROWED_FOR_SPREAD * pooled) / (count + _BORROWED_FOR_SPREAD)
+        self.centre, self.spread = mean * scale, np.sqrt(variance + floor) * scale
+        self.spread[:, coils < LEAST_COILS] = np.inf
+        doubt = _students(coils * np.where(IS_LEVEL, 1, _DRAWS_PER_COIL)) / _FAR_OUT
+        self.doubt = np.minimum.reduceat(doubt, _PHASES, axis=1)
+        self.spread *= doubt / self.doubt[:, _PHASE_OF]  # a stage that few coils reach
+        self._watched = watched
+
+    def extremes(self, summary: Singles, product: int) -> Singles:
+        """How far each chart of a coil went, in spreads: up and down x residuals x phases x charts."""
+        z = (summary[2:] - self.centre[product]) / self.spread[product]
+        z[1] *= -1
+        return np.fmax(np.fmax.reduceat(z, _PHASES, axis=2), 0).astype(np.float32)
+
+    def extremes_of(self, summaries: Sequence[Singles], products: Flags) -> Singles:
+        return np.array([self.extremes(summaries[coil], own) for own, coil in np.argwhere(products)])
+
+    def limits(self, extremes: Singles, kinds: Sequence[str]) -> Floats:
+        """From the coils' extremes. They lie beyond what the coils show, so their tail is extended.
+
+        Half the square of a Gaussian's extreme has an exponential tail, and a chart with a heavier one gets a longer.
+        Limits are wider for a relation that is watched at many stands, which leaves the false alarms
+        to the few relations that alone can show a fault of the whole bar.
+        """
+        names = [each.link if each.link is Link.LEFTOVER else each.name for each in self._watched]
+        copies = np.array([names.count(name) for name in names])[:, None, None]
+        rarity = np.where((copies == 1) & IS_LEVEL, _RARITY_OF_THE_BAR[:, None], _RARITY[:, None]) + 2 * np.log(copies)
+        ranked, limits = np.sort(extremes, axis=0) ** 2 / 2, np.zeros(extremes.shape[1:])
+        for share in _TAIL_SHARES:
+            top = ranked[-1 - max(round(share * len(ranked)), _LEAST_IN_TAIL) :]
+            length = (top - top[0]).sum(axis=0) / max(len(top) - 1, 1)
+            beyond = length.clip(_LEAST_TAIL_LENGTH) * (rarity + np.log(len(top) / len(ranked)))
+            limits = np.maximum(limits, np.sqrt(2 * (top[0].clip(_LEAST_TAIL_START) + beyond)))
+        limits[1, ..., -1] = np.inf
+        return np.where(_in_use(self._watched)[:, None] & np.isin(KINDS, kinds), limits, np.inf)
+
+    def bounds(self, product: int, limits: Floats) -> Singles:
+        """As `Charts.ratios` takes them. A spoilt record may be at any stage, and its long averages mean little."""
+        centre, reach = self.centre[product], self.spread[product] * (self.doubt * limits)[:, :, _PHASE_OF]
+        usual = centre[:, -4:-3]
+        apart = np.abs(centre - usual)[:, SETTLED:] + np.where(np.isfinite(reach), reach, -np.inf)[:, :, SETTLED:]
+        widest = _SPOILT_MARGIN * apart.max(axis=2, keepdims=True)
+        widest[(widest < 0) | (IS_LEVEL & (SLOWEST > 3))] = np.inf
+        per_reach = 1 / np.concatenate([reach, widest], axis=2)
+        return np.stack([np.concatenate([centre, usual], axis=1), *per_reach], axis=2).astype(np.float32)
 
 
-def _students(z: float, draws: np.ndarray) -> Floats:
-    """As rare as this z, where the spread is known from so many draws."""
-    widened: Floats = -stdtrit(np.maximum(draws, LEAST_COILS) - 1, ndtr(-z))
+def odd_coils(watched: Sequence[Watched], summaries: Sequence[Singles], products: Flags) -> Flags:
+    """Those on which a chart went far beyond what most of their product show. They were not healthy."""
+    if len(summaries) < _LEAST_TO_COMPARE:
+        return np.zeros(len(summaries), bool)
+    body = [each[:, :, _PHASES[1] : TAIL] for each in summaries]
+    most, least = (np.array([np.fmax.reduce(sign * each[plane], axis=1) for each in body]) for sign, plane in _SIDES)
+    middle, strays = (most - least) / 2, np.zeros_like(most)
+    finest = np.array([each.resolution for each in watched])[:, None] + 1e-9
+    for own in products:
+        centre = np.median(np.nan_to_num(middle[own]), axis=0)
+        stray = np.nan_to_num(np.maximum(most[own] - centre, least[own] + centre))
+        strays[own] = stray / (np.median(stray, axis=0) + finest)
+    wide, recurring = np.quantile(strays, (0.8, 1 - _RECURRING_SHARE), axis=0, method="lower")
+    limits = np.maximum(_ODD_MEDIANS + _ODD_SPREADS * (wide - 1).clip(0), 2 * recurring)
+    odd: Flags = ((strays > limits * (1 + _LEAST_TO_COMPARE / len(strays))) & _in_use(watched)).any(axis=(1, 2))
+    return odd if odd.mean() < 1 / 2 else np.zeros_like(odd)
+
+
+def _in_use(watched: Sequence[Watched]) -> Flags:
+    return np.array([[kind in each.charts for kind in KINDS] for each in watched], bool).reshape(-1, len(KINDS))
+
+
+def _students(draws: Floats) -> Floats:
+    """As rare as `_FAR_OUT`, where the spread is known from so many draws."""
+    widened: Floats = -stdtrit(np.arange(draws.max(initial=0) + 1).clip(LEAST_COILS) - 1, ndtr(-_FAR_OUT))[
+        draws.astype(int)
+    ]
     return widened
-
-
-def _scales(healthy: Sequence[Residuals], resolution: Floats) -> dict[Hashable, Floats]:
-    """Each product's root mean square of each residual."""
-    sums: dict[Hashable, Floats] = defaultdict(lambda: np.zeros((2, len(resolution))))
-    for product, residuals in healthy:
-        sums[product] += np.isfinite(residuals).sum(axis=0), np.nansum(np.square(residuals, dtype=float), axis=0)
-    scales = {product: np.sqrt(squares / np.maximum(count, 1)) for product, (count, squares) in sums.items()}
-    floor = np.maximum(_LEAST_SCALE * np.median(list(scales.values()), axis=0), resolution + 1e-9)
-    return {product: np.maximum(scale, floor) for product, scale in scales.items()}

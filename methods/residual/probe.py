@@ -1,15 +1,18 @@
-"""What a flaw in the recording does to the relations, found by giving a healthy coil the same flaw."""
+"""What coarser rounding does to the relations, found by rounding a healthy coil likewise."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from millbench.methods.residual.readings import values_of
-from millbench.records.arrays import Flags, Floats
+from millbench.methods.residual.watched import Watched
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 
+_HARM = 0.3  # of a limit; less may be the probe's own luck
 _DECIMALS = np.arange(6)
 _SAMPLED_ROWS, _LEAST_CHANGES = 40, 5
 # Of a last digit, that single precision may blur. A coil is held to half, lest a slightly smaller value look coarser.
@@ -17,37 +20,32 @@ _MOST_SLACK = 0.1
 
 
 class Probe:
-    def __init__(self, line: Line, coil: Coil) -> None:
-        self.channels = [name for name in line.channels if name in coil.signals]
-        self._line, self.coil = line, replace(coil, signals=coil.signals[["time_s", *self.channels]])
-        self._precision = _precision(line, coil, least_changes=0, most_slack=_MOST_SLACK)
-        self._readers: dict[str, Flags] = {}
+    def __init__(self, line: Line, healthy: Sequence[Coil]) -> None:
+        self._line, self.coil = line, healthy[len(healthy) // 2]
+        found = (_precision(line, coil, 0, _MOST_SLACK).items() for coil in healthy)
+        self._precision = dict(sorted((each for of_coil in found for each in of_coil), reverse=True))  # the coarsest
 
-    def readers(self, channels: Sequence[str], residuals: Callable[[Coil], Floats]) -> list[Flags]:
-        """For each channel, the columns of `residuals` that change, or are mostly lost, when it is stuck."""
-        if new := [name for name in channels if name not in self._readers]:
-            signals, usual = self.coil.signals, residuals(self.coil)
-            for name in new:
-                flawed = residuals(replace(self.coil, signals=signals.assign(**{name: signals[name].median()})))
-                lost = np.isfinite(flawed).sum(axis=0) < np.isfinite(usual).sum(axis=0) / 2
-                self._readers[name] = lost | (np.abs(flawed - usual) > 0).any(axis=0)
-        return [self._readers[name] for name in channels]
+    def check_rounding(self, coil: Coil, watched: Sequence[Watched], ratios: Callable[[Coil], Floats]) -> None:
+        """One coarse channel is a fault of its own, to be judged. Several are the export's doing.
 
-    def coarser(self, coil: Coil) -> dict[str, int]:
-        """The decimals of those channels that have fewer than the healthy coil's, and fewer digits too.
-
-        An export with a fixed count of digits has fewer decimals wherever the values are larger.
+        An export with a fixed count of digits has fewer decimals wherever the values are larger, so both must be fewer.
         """
         found = _precision(self._line, coil, _LEAST_CHANGES, _MOST_SLACK / 2)
-        return {name: each[0] for name, each in found.items() if np.less(each, self._precision.get(name, np.inf)).all()}
-
-    def rounded(self, decimals: Mapping[str, int]) -> Coil:
-        return replace(self.coil, signals=self.coil.signals.round(dict(decimals)))
+        fewer = {name: own[0] for name, own in found.items() if np.less(own, self._precision.get(name, np.inf)).all()}
+        if len(fewer) > 1:
+            rounded = replace(self.coil, signals=self.coil.signals.round(fewer))
+            fine, coarse = (ratios(each).max(axis=0) for each in (self.coil, rounded))
+            if (added := np.where(coarse > 1, coarse - fine, 0)).max() > _HARM:
+                raise InputError(
+                    f"Coil {coil.id!r}: has fewer decimals than the healthy coils, in {next(iter(fewer))} for one. "
+                    f'That alone breaks "{watched[added.argmax()]}". '
+                    "Export it as they were, or learn from coils that are exported like it."
+                )
 
 
 def _precision(line: Line, coil: Coil, least_changes: int, most_slack: float) -> dict[str, tuple[int, float]]:
     """Decimals and significant digits, of the channels that move so often and are coarser than single precision."""
-    names, values = values_of(coil, line)
+    names, values = line.channels, values_of(coil, line)
     values = values[:: max(1, len(values) // _SAMPLED_ROWS)]
     scaled = np.where(np.isfinite(values), values, 0.0) * 10.0 ** _DECIMALS[:, None, None]
     slack = np.finfo(np.float32).eps * np.abs(scaled)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from millbench.methods.answers import Detection, Isolation
 from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.residual.blame import Ranking, with_stalls
+from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
@@ -37,6 +39,7 @@ class Break:
     start_s: float
     ratio: float  # the most that it reached, as a multiple of its limit
     suspects: tuple[str, ...]
+    kind: Literal["mill", "sensor"] = "mill"  # a sensor or its record is wrong, and perhaps nothing else
 
 
 class RelationReport:
@@ -60,12 +63,13 @@ class RelationReport:
 
     def breaks(self) -> list[Break]:
         """The likeliest origin first."""
-        watched, time_s = self._watched, self._time_s
-        return [
-            Break(str(watched[row]), float(time_s[np.argmax(ratios > 1)]), float(ratios.max()), watched[row].suspects)
-            for row in self._ranked()
-            if (ratios := self._judged.ratios[:, row]).max() > 1
-        ]
+        found = []
+        for row in self._ranked():
+            if (ratios := self._judged.ratios[:, row]).max() > 1:
+                each, start_s = self._watched[row], float(self._time_s[np.argmax(ratios > 1)])
+                kind: Literal["mill", "sensor"] = "sensor" if each.link in (Link.STALL, Link.RECORD) else "mill"
+                found.append(Break(str(each), start_s, float(ratios.max()), each.suspects, kind))
+        return found
 
     def _ranked(self) -> list[int]:
         return with_stalls(self._rank, self._watched, self._judged.ratios, self._line.sample_period_s)

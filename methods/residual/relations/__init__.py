@@ -5,7 +5,6 @@ from millbench.methods.residual.relations.controllers import controller_relation
 from millbench.methods.residual.relations.heat import heat_relations
 from millbench.methods.residual.relations.ripple import ripple_relations
 from millbench.methods.residual.relations.rolling import rolling_relations
-from millbench.methods.residual.relations.sensors import sensor_relations
 
 FAMILIES = {
     "actuators": actuator_relations,
@@ -13,5 +12,4 @@ FAMILIES = {
     "rolling": rolling_relations,
     "ripple": ripple_relations,
     "heat": heat_relations,
-    "sensors": sensor_relations,
 }

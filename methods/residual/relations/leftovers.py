@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from millbench.methods.residual.readings import Readings, only
 from millbench.methods.residual.relations.relation import SLOW, Link, Relation
+from millbench.methods.residual.sample import Sample
+from millbench.methods.residual.signals import only
 from millbench.records.views.alignment import place_of
 
 
-def leftover_relations(readings: Readings, channels: Sequence[str]) -> Iterator[Relation]:
-    force, speed = readings.rolling("force_kn"), readings.rolling("speed_mps")
+def leftover_relations(sample: Sample, channels: Sequence[str]) -> Iterator[Relation]:
+    force, speed = sample.rolling("force_kn"), sample.rolling("speed_mps")
     for channel in channels:
-        stand = [min(int(place_of(readings.line, channel)), readings.line.stand_count) - 1]
-        target = only(readings.steady[:, stand], readings.channel(channel))
-        terms = [force[:, stand], speed[:, stand]]
-        yield Relation(f"{channel} is usual", (channel,), target, terms, (*SLOW, "noise"), Link.LEFTOVER, 1.0)
+        if "_trim_" not in channel:  # an operator may move it at any time
+            place = int(place_of(sample.line, channel)) - 1
+            target = only(sample.steady.joined(sample.at_exit)[place], sample.channel(channel))
+            terms = [each[min(place, len(each) - 1)] for each in (force, speed)]
+            yield Relation(f"{channel} is usual", (channel,), target, terms, (*SLOW, "noise"), Link.LEFTOVER, 1.0)

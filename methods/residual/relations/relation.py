@@ -1,10 +1,10 @@
 """What a relation says: this target is a straight-line function of these terms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from millbench.records.arrays import Floats
+from millbench.methods.residual.signals import Signal
 
 SLOW = ("level", "step")
 
@@ -27,11 +27,12 @@ class Relation:
     name: str
     # The channels through which a fault that breaks it enters, most likely first. {} is the stand's number.
     suspects: tuple[str, ...]
-    target: Floats  # NaN wherever the relation does not hold
-    terms: Sequence[Floats] = ()
+    target: Signal  # NaN wherever the relation does not hold
+    terms: Sequence[Signal] = ()
     charts: tuple[str, ...] = SLOW  # the kinds that a fault could move
     link: Link = Link.PHYSICAL
     fit_lag_s: float = 0.0  # noise in a term shrinks its coefficient, unless both sides are smoothed for the fit
     any_product: bool = False  # it holds as it is for a product that was never seen
     resolution: float = 0.0  # a residual this small means nothing, however exactly healthy coils obey the relation
     peers: int = 0  # this many of the first terms are like the target, and may as well be the one at fault
+    then: Callable[[Signal], Signal] | None = None  # from the residual to what is watched
