@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from nicegui import app, ui
 from starlette.requests import Request
 
+from millbench.benchmarks.diagnosis.remedies import remedy_for
 from millbench.live.room.header import header
 from millbench.live.room.page import SCREENS, Page, Screen
 
@@ -24,6 +25,7 @@ def build_room() -> FastAPI:
     """Once in a process."""
     for module in pkgutil.walk_packages([str(_FOLDER)], f"{__package__}."):
         import_module(module.name)
+    remedy_for("", None)  # its table is read now, and not while the first alert waits
     for each in SCREENS:
         _route(each)
     app.add_static_files("/static", _FOLDER / "static", max_cache_age=0)
