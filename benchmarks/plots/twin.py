@@ -30,7 +30,7 @@ def plot_twin(
     """A panel for each channel against ``time_s``, with the ``[start, end]`` pairs of ``active_s`` shaded."""
     columns = 1 if len(channels) <= 3 else 2
     rows = ceil(len(channels) / columns)
-    figure = Figure(figsize=(9, 1.1 + 1.7 * rows), layout="constrained")
+    figure = Figure(figsize=(10, 1.1 + 1.7 * rows), layout="constrained")
     intervals_s = list(active_s)
     for place, channel in enumerate(channels):
         axes = figure.add_subplot(rows, columns, place + 1, sharex=figure.axes[0] if place else None)
