@@ -86,14 +86,8 @@ class Conclusion:
 
     @cached_property
     def doubted(self) -> set[str]:
-        """The gauges that are at fault, or that read in tolerance while a relation long contradicts them.
-
-        A known cause accounts for that relation.
-        """
-        lasting = (each for each in self.relations if each.end - each.start > self.strip.length / 2)
-        contradicted = {remedy_for(each.name, each.channel).gauge for each in lasting if not self.cause}
-        calm = {gauge.channel for gauge in self.gauges if not gauge.is_out}
-        return ({remedy.gauge for remedy in self.remedies} | (contradicted & calm)) & KINDS.keys()
+        """The gauges that are at fault."""
+        return {remedy.gauge for remedy in self.remedies} & KINDS.keys()
 
     @cached_property
     def believed(self) -> list[Gauge]:

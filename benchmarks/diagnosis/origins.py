@@ -44,7 +44,7 @@ class ByRelation:
     def _origin(self, report: RelationReport) -> Origin:
         line, breaks, ratios = self.monitor.line_, report.breaks(), report.ratios()
         overruns = [Overrun(each.relation, next(iter(each.suspects), None), ratios[each.relation]) for each in breaks]
-        is_held = bool(report.detection().alarm[-1] and ratios.iloc[-1].max() <= 1)
+        is_held = bool((report.detection().alarm & (ratios.max(axis=1) <= 1)).any())
         if not breaks[0].suspects:  # such as the furnace's record, on a line without entry pyrometers
             return Origin(None, [], overruns, is_held)
         blamed = sorted((each for each in breaks if each.suspects), key=lambda each: each.start_s)

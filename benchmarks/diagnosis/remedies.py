@@ -26,7 +26,7 @@ def remedy_for(relation: str, channel: str | None) -> Remedy:
     """For a relation as the monitor names it, with its first suspect. Any other alarm gets words for the channel."""
     table, words = _tables()["relations"], channel_words(channel) if channel else "a signal"
     name = _STAND.sub("", relation).replace(f"{channel} ", "{channel} ")
-    remedy = table.get("{channel} keeps moving" if name.endswith("is fresh") else name) or table["{channel} is usual"]
+    remedy = table.get(name) or table["{channel} is usual"]
     gauge = remedy.gauge or (channel or "") * remedy.instrument
     what, action = (text.format(channel=words) for text in (remedy.what, remedy.action))
     return replace(remedy, what=what, action=action, gauge=gauge)

@@ -10,6 +10,7 @@ from millbench.benchmarks.diagnosis.settings import settings
 from millbench.benchmarks.diagnosis.summary import Stretch, Summary
 from millbench.benchmarks.diagnosis.words import channel_words, difference, listed, sentence, span_words
 from millbench.records.channels import SHAPE_GAUGES
+from millbench.records.views.shape import END_SHARE
 
 _MOST_SPANS = 3  # of one trouble, that are told one by one
 
@@ -89,9 +90,9 @@ def _where(found: Conclusion) -> Iterator[str]:
     if found.strip.is_cut and found.strip.reached < found.strip.line.stand_count:
         yield f"The head got as far as F{found.strip.reached}."
     if first := found.blamed:
-        yield f"The monitor first saw it {span_words(first.start, first.start, found.strip.unit)}."
-        if found.origin and found.origin.is_held:
-            yield "Its alarm is held to the coil's end, which does not mean that the fault lasted so long."
+        yield f"The monitor saw it {span_words(first.start, first.end, found.strip.unit)}."
+        if found.origin and found.origin.is_held and first.end < (1 - END_SHARE) * found.strip.length:
+            yield "It averages, and its alarm is held for some seconds, so the fault may have ended earlier."
 
 
 def _metres(found: Conclusion) -> Iterator[str]:

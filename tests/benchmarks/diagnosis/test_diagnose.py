@@ -72,6 +72,8 @@ def test_and_gives_the_same_diagnosis(exported, findings):
                     assert next(iter(back.answer[key])) == next(iter(value))
                 elif key == "probability":  # and are stopped at another round
                     assert back.answer[key] == pytest.approx(value, abs=0.2)
+                elif key == "alarm_starts_s":  # a rounded reading may pass its limit a sample later
+                    assert back.answer[key] == pytest.approx(value, abs=1.01 * plant.line.sample_period_s)
                 elif isinstance(value, float | dict):
                     assert back.answer[key] == pytest.approx(value, rel=0.01, abs=0.01)
                 else:

@@ -72,10 +72,8 @@ def test_a_dip_is_the_first_evidence_at_its_own_depth_and_rests_on_two_cases(pla
     assert summary.where.startswith("Before F1") and "chilled one place" in summary.actions[1]
 
 
-def test_a_held_alarm_is_told_as_held(plant, summaries):
-    coils = list(plant.read(plant.coils.index[[0, 1, 3, 4, 5, 6, 8, 9, 10, 11]]))
-    (monitor := RelationMonitor()).fit(plant.line, coils)
-    assert ("is held" in summaries[CHILLED].where) == bool(monitor.detect(plant.coil(CHILLED)).alarm[-1])
+def test_an_alarm_that_outlasts_its_fault_is_told_as_held(summaries):
+    assert "is held" in summaries[CHILLED].where and "is held" not in summaries[BENT].where
 
 
 def test_a_healthy_coil_is_calm(summaries):
