@@ -19,7 +19,7 @@ def diagnose(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the pages go.")] = Path("millbench-out"),
     mill: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="A calibrated mill, to simulate a ledger if there is none.")
+        str | None, typer.Option(metavar="NAME|FILE", help="A calibrated mill, to simulate what the reference lacks.")
     ] = None,
     monitor: Annotated[str | None, typer.Option(metavar="NAME", help="For thickness; by default residual.")] = None,
     graph: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own graph of temperature causes.")] = None,

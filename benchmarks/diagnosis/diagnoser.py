@@ -13,7 +13,7 @@ import pandas as pd
 from millbench.benchmarks.diagnosis import page
 from millbench.benchmarks.diagnosis.conclusion import Conclusion
 from millbench.benchmarks.diagnosis.coverage import qualified
-from millbench.benchmarks.diagnosis.gauges import read_gauges, standing_waves, unjudged, with_targets
+from millbench.benchmarks.diagnosis.gauges import read_gauges, standing_waves, unjudged, unmet_tolerances, with_targets
 from millbench.benchmarks.diagnosis.likeness import Likeness
 from millbench.benchmarks.diagnosis.part import (
     MOST_REFERENCE_COILS,
@@ -113,9 +113,11 @@ class Diagnoser:
         healthy = [coil for coil in self.coils if coil in unlabelled]
         self.set_aside, line, sound = _screened(reference, healthy, vouched)
         self._likeness, self._usual = Likeness(line, sound), Usual(line, sound)
-        self._standing_waves = standing_waves(line, sound)
+        self._standing_waves, self._unmet = standing_waves(line, sound), unmet_tolerances(reference.line, sound)
         self._judged = [
-            name for name in with_targets(line, known_facts(reference.coils)) if name not in self._standing_waves
+            name
+            for name in with_targets(line, known_facts(reference.coils))
+            if name not in self._standing_waves | self._unmet
         ]
         own = Reference(reference, self.coils, [coil for coil in healthy if coil not in self.set_aside])
         self.line, self._source = reference.line, reference.folder.resolve().name
@@ -127,7 +129,7 @@ class Diagnoser:
             weighted = completed_line(reference, spec)
         self._past = PastCases(own)
         self._parts = {
-            "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor)),
+            "thickness": _fitted(lambda: ThicknessPart(own, weighted, monitor, line_monitor, spec, seed)),
             "temperature": _fitted(lambda: TemperaturePart(own, self._past, spec, graph, seed)),
             "shape": _fitted(lambda: ShapePart(own, seed)),
         }
@@ -154,9 +156,9 @@ class Diagnoser:
         believed = replace(coil, signals=coil.signals.drop(columns=list(self._standing_waves), errors="ignore"))
         findings = self._findings(coil, believed, differences)
         strip, origin = Strip(self.line, believed), findings["thickness"].origin
-        gauges = read_gauges(strip)
+        gauges = [gauge for gauge in read_gauges(strip) if gauge.channel not in self._unmet]
         off = {gauge.channel for gauge in gauges if gauge.is_out}
-        doubts = [*_unlike(differences), *self._standing_waves.values()]
+        doubts = [*_unlike(differences), *self._standing_waves.values(), *self._unmet.values()]
         doubts += (doubt for finding in findings.values() for doubt in finding.doubts)
         doubts += unjudged(strip, gauges, self._judged)
         doubts += (

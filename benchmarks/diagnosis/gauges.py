@@ -1,5 +1,6 @@
 """Which metres the exit gauges read out of tolerance. It takes no reference coil."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -16,8 +17,10 @@ from millbench.records.line import Line
 from millbench.records.views.fdt_symptoms import OFF_SPEC_SHARE
 from millbench.records.views.shape import END_SHARE
 from millbench.records.views.temperature import cut_share, number_fact
+from millbench.scenarios.plant.healthy import evenly_spaced
 from millbench.simulator.spec import Tolerances
 
+_SAMPLED_COILS = 9
 _BRIDGED_SHARE = 0.03  # of the length: nobody cuts a shorter piece out from between two bad ones
 
 
@@ -112,6 +115,25 @@ def by_trouble(gauges: Sequence[Gauge], minor: bool) -> dict[str, list[Stretch]]
     for each in (each for gauge in gauges for each in gauge.stretches if each.minor == minor):
         found.setdefault(each.trouble, []).append(each)
     return dict(sorted(found.items(), key=lambda item: -sum(each.outside for each in item[1])))
+
+
+def unmet_tolerances(line: Line, healthy: Sequence[Coil]) -> dict[str, str]:
+    """Gauges for which the line gives no tolerance, and on which most healthy coils miss the assumed one.
+
+    That one is then not the plant's, and can condemn no coil. Each has a sentence that says so.
+    """
+    assumed = [name for name, kind in KINDS.items() if kind.target and kind.tolerance not in line.tolerances]
+    sample = evenly_spaced(healthy, _SAMPLED_COILS) if assumed else []
+    gauges = [gauge for coil in sample for gauge in read_gauges(Strip(line, coil))]
+    missed = Counter(gauge.channel for gauge in gauges if gauge.is_out)
+    return {
+        name: sentence(
+            f"{channel_words(name)} is not held to a tolerance, as the line gives none and the reference misses the "
+            f"usual one too. Give {KINDS[name].tolerance} in the mapping's tolerances"
+        )
+        for name in assumed
+        if 2 * missed[name] > len(sample)
+    }
 
 
 def bad_length(strip: Strip, gauges: Sequence[Gauge]) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import named, roll_forces
+from millbench.benchmarks.diagnosis.watching import LEAST_COILS
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
@@ -27,6 +28,7 @@ _LEAST_READINGS = 10
 class Likeness:
     def __init__(self, line: Line, healthy: Sequence[Coil]) -> None:
         self._channels = [name for name in line.channels if not _SET_BY_THE_MILL.search(name)]
+        self._shows_range = len(healthy) >= LEAST_COILS  # fewer do not show how far products differ
         figures = [self._figures(coil) for coil in healthy]
         self._levels, self._noises = (
             pd.DataFrame([each[kind] for each in figures], columns=self._channels, dtype=float).quantile(_USUAL)
@@ -38,11 +40,11 @@ class Likeness:
         figures, found = self._figures(coil), []
         noise = _ratios(figures["noise"], self._noises)
         quiet = noise.between(0, 1 / _QUIET_FACTOR, inclusive="neither")  # none at all is a dead sensor
-        if quiet.sum() >= _LEAST_CHANNELS:
+        if quiet.sum() >= _LEAST_CHANNELS if self._shows_range else _are_many(quiet):
             found.append(f"{named(noise.index[quiet].tolist())} have under a third of their noise")
         if _are_many(loud := noise > _LOUD_FACTOR):
             found.append(f"{loud.sum()} of {len(loud)} channels have over twice their noise")
-        for suffix, words in _HELD.items():
+        for suffix, words in _HELD.items() if self._shows_range else ():
             levels = _ratios(figures["level"].filter(like=suffix), self._levels)
             if _are_many(odd := (levels - 1).abs() > _HELD_SHARE):
                 found.append(f"its {words} is over {_HELD_SHARE:.0%} from theirs in {odd.sum()} of {len(odd)} spans")

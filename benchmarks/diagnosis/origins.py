@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 import pandas as pd
 
@@ -14,6 +15,21 @@ from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.report import RelationReport
 from millbench.records.coil import Coil
+
+_NEW_PRODUCT = "too few reference coils are of its product, so only large changes within it can show"
+
+
+class Origins(Protocol):
+    @property
+    def channels(self) -> list[str]: ...
+
+    @property
+    def dead_channels(self) -> list[str]: ...
+
+    def doubts(self, coil: Coil) -> list[str]:
+        """Why no alarm would not mean that the coil is sound."""
+
+    def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]: ...
 
 
 def origins_for(monitor: LineMonitor | RelationMonitor) -> "ByContribution | ByRelation":
@@ -33,8 +49,8 @@ class ByRelation:
     def dead_channels(self) -> list[str]:
         return self.monitor.dead_channels_
 
-    def knows(self, coil: Coil) -> bool:
-        return self.monitor.model_.knows(coil)
+    def doubts(self, coil: Coil) -> list[str]:
+        return [] if self.monitor.model_.knows(coil) else [_NEW_PRODUCT]
 
     def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]:
         """The origin is to be asked for only after an alarm."""
@@ -61,8 +77,8 @@ class ByContribution:
     def channels(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.monitor.sections_ for name in each.section.places))
 
-    def knows(self, coil: Coil) -> bool:
-        return self.monitor.sections_[0].profiles.knows(coil.facts)
+    def doubts(self, coil: Coil) -> list[str]:
+        return [] if self.monitor.sections_[0].profiles.knows(coil.facts) else [_NEW_PRODUCT]
 
     def examine(self, coil: Coil) -> tuple[Detection, Callable[[], Origin]]:
         return (detection := self.monitor.detect(coil)), partial(self._origin, coil, detection)

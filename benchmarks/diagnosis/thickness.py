@@ -1,10 +1,12 @@
 """Alarms along the coil, and the variables to blame for them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.coverage import ProcessCoverage
-from millbench.benchmarks.diagnosis.origins import origins_for
+from millbench.benchmarks.diagnosis.origins import Origins, origins_for
 from millbench.benchmarks.diagnosis.part import Finding, Origin, Reference, recorded, require
 from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel, most_held, watched_line
 from millbench.benchmarks.diagnosis.words import place_words, sentence
@@ -17,6 +19,7 @@ from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.temperature import number_fact
+from millbench.simulator.spec import MillSpec
 
 LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
@@ -24,17 +27,40 @@ _NO_CHANNEL = "no recorded channel"
 
 
 class ThicknessPart:
-    def __init__(self, reference: Reference, line: Line, name: str, monitor: LineMonitor | RelationMonitor) -> None:
-        self._origins = origins_for(monitor)
-        require("The reference has", line.channels, [line.quality_channel] * self._origins.uses_quality)
+    def __init__(
+        self,
+        reference: Reference,
+        line: Line,
+        name: str,
+        monitor: LineMonitor | RelationMonitor,
+        mill: MillSpec | None,
+        seed: int,
+    ) -> None:
+        self._origins: Origins = (origins := origins_for(monitor))
+        require("The reference has", line.channels, [line.quality_channel] * origins.uses_quality)
         coils = list(reference.data.read(reference.healthy[-most_held(reference.data) :]))
         self._line = watched_line(line, coils)
         as_read = [coil for coil in coils if has_every_channel(self._line, coil)]
         coils = [as_watched(self._line, coil) for coil in as_read]
-        if len(coils) < LEAST_COILS:
+        self._is_coarse = len(coils) < LEAST_COILS
+        if not self._is_coarse:
+            self._basis = self._fit(name, monitor, coils)
+        elif coils and mill:
+            from millbench.benchmarks.diagnosis.few_references import FewReferences  # it loads the simulator
+
+            self._origins = few = FewReferences(reference.data, self._line, coils, mill, seed)
+            self._basis = few.basis
+        else:
             raise InputError(
-                f"The reference has {len(coils)} healthy coils with all channels. Give at least {LEAST_COILS}."
+                f"The reference has {len(coils)} healthy coils with all channels. Give at least {LEAST_COILS}, "
+                "or one and a calibrated mill with --mill."
             )
+        self._coverage = ProcessCoverage(self._line, self._origins.channels, as_read)
+        self._basis += f" An alarm must last {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples."
+        if dead := self._origins.dead_channels:
+            self._basis += f" Not watched, as they do not move in the reference: {', '.join(dead)}."
+
+    def _fit(self, name: str, monitor: LineMonitor | RelationMonitor, coils: Sequence[Coil]) -> str:
         campaigns = pd.factorize(pd.Series([coil.facts.get("campaign") for coil in coils]))[0]
         groups = campaigns if campaigns.max() + 1 >= LIMITS_EVERY else np.arange(len(coils))
         training, limits = (
@@ -45,15 +71,11 @@ class ThicknessPart:
             monitor.fit(self._line, training, limits)
         except DoesNotApplyError as error:
             raise InputError(f"{name} does not apply: {error}. Choose another monitor, or give a mill.") from None
-        self._coverage = ProcessCoverage(self._line, self._origins.channels, as_read)
-        alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, line.sample_period_s)) for coil in limits)
-        self._basis = (
+        alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, self._line.sample_period_s)) for coil in limits)
+        return (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
-            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils. "
-            f"An alarm must last {ON_DELAY_S:g} s and {LEAST_SAMPLES} samples."
+            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
         )
-        if dead := self._origins.dead_channels:
-            self._basis += f" Not watched, as they do not move in the reference: {', '.join(dead)}."
 
     def learn(self) -> None:
         pass
@@ -74,9 +96,7 @@ class ThicknessPart:
             if detection.quality_related is not None:
                 answer["quality_related"] = related = bool(detection.quality_related.any())
                 blocks.append(f"The monitor takes this alarm {'' if related else 'not '}to be quality-related.")
-        doubts = self._coverage.doubts(as_read)
-        if not self._origins.knows(coil):
-            doubts.append("too few reference coils are of its product, so only large changes within it can show")
+        doubts = self._coverage.doubts(as_read) + self._origins.doubts(coil)
         if starts_s:
             summary += "".join(f" Note that {doubt}." for doubt in doubts)
         else:
@@ -85,6 +105,9 @@ class ThicknessPart:
         if missing_count:
             blocks.append(f"{missing_count:,} missing readings were passed over.")
         tone: Tone = "bad" if starts_s or (outside or 0) > ENDS_SHARE else "open" if doubts else "good"
+        if self._is_coarse and not starts_s:  # the whole coil is not called sound on such limits
+            doubts.append("the reference has so few coils that only a large fault can show")
+            summary += f" {sentence(doubts[-1])}"
         return Finding(
             tone, f"{summary} {_gauge_words(outside)}".strip(), answer, blocks, [*map(sentence, doubts)], origin
         )
