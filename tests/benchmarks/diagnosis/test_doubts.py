@@ -65,14 +65,16 @@ def test_one_fault_on_a_run_of_a_quarter_of_the_reference_is_still_found(tmp_pat
 
 
 def test_a_mild_fault_that_bends_the_first_laws_is_screened_out(tmp_path):
-    names, scenario = runpy.run_path(str(EXAMPLES.parent / "results/studies/faulty_references.py"))["plant"](
-        "one fault", 102
-    )
     # Wandering tension and temperature readings blur the force law. At severity 1, half of these coils hide in that.
-    faults = tuple(fault.model_copy(update={"severity": 1.5}) for fault in scenario.faults)
-    data, faulty = unlabelled(scenario.model_copy(update={"faults": faults}), tmp_path, seed=102)
+    places = [12, 5, 6, 37, 26, 2, 54, 10, 34, 51, 28, 4, 44, 38, 45, 9, *range(97, 128, 2)]
+    faults = [
+        {"name": "load_cell_drift", "severity": 1.5, "campaigns": [at // 8 + 1], "coils": [at % 8 + 1]} for at in places
+    ]
+    products = ["q345b-3.00x866", "sphc-2.50x1050", "q235b-4.00x1250"]
+    scenario = {"mill": "hsm1580", "products": products, "coils": 8, "campaigns": 16, "sample_period_s": 0.2}
+    data, faulty = unlabelled(scenario | {"keep_twins": False, "faults": faults}, tmp_path, seed=102)
     diagnoser = Diagnoser(data, without=set(data.coils.index[64:]))
-    assert set(names) == {"load_cell_drift"} and faulty & set(diagnoser.coils) <= set(diagnoser.set_aside)
+    assert faulty & set(diagnoser.coils) <= set(diagnoser.set_aside)
     assert diagnoser.diagnose(data.coil(data.coils.index[-1])).findings["thickness"].answer["alarm_starts_s"]
 
 

@@ -1,28 +1,13 @@
-import shutil
+import runpy
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import millbench
 from millbench.scenarios import Scenario
-from millbench.scenarios.mills import load_mill
-from millbench.scenarios.plant.calibration import calibrate
-from millbench.scenarios.plant.mill_file import mill_file_text
-from millbench.scenarios.plant.responses import graft, quiet_mill
-from millbench.scenarios.plant.summaries import summarised
-from millbench.simulator.faults import Fault
 
-MAPPINGS = Path(__file__).parents[3] / "examples" / "real-coils"
-
-
-def imported(source, name, folder):
-    files = shutil.copytree(source, folder / f"{name}-files", ignore=shutil.ignore_patterns("c*", f"?[!{name[1]}]_*"))
-    files.chmod(0o700)
-    pd.read_csv(source / "coils.csv").query("coil == @name").to_csv(files / "coils.csv", index=False)
-    millbench.import_exports([files], folder / name, mapping=MAPPINGS / f"{source.name}.toml")
-    return millbench.DataSet(folder / name)
+STUDY = runpy.run_path(str(Path(__file__).parents[3] / "results" / "studies" / "real_coils.py"))
 
 
 def with_signal(coil, channel, change):
@@ -32,9 +17,8 @@ def with_signal(coil, channel, change):
 
 @pytest.mark.parametrize(("line", "names"), [("1580", ("A1", "A2")), ("2250", ("B1", "B2"))])
 def test_one_real_coil_and_its_mill_pass_the_other_and_find_its_faults(reference_data, tmp_path, line, names):
-    both = [imported(reference_data / "real-coils" / line, name, tmp_path) for name in names]
-    for reference, other in (both, both[::-1]):
-        (mill := tmp_path / "mill.toml").write_text(mill_file_text(calibrate(reference.folder).mill))
+    both = [STUDY["calibrated"](reference_data / "real-coils" / line, name, tmp_path) for name in names]
+    for (reference, mill), (other, own_mill) in (both, both[::-1]):
         diagnose, (coil,) = millbench.Diagnoser(reference, mill=mill).diagnose, other.read()
         healthy = diagnose(coil)
         assert (healthy.summary.verdict, healthy.findings["thickness"].tone) == ("no verdict", "good")
@@ -44,14 +28,9 @@ def test_one_real_coil_and_its_mill_pass_the_other_and_find_its_faults(reference
             "f2_tension_mpa": lambda values, late: values.mask(late).ffill(),
         }.items():
             assert diagnose(with_signal(coil, channel, change)).summary.channel == channel
-
-    quiet = quiet_mill(load_mill(mill))
-    fault, (own,) = Fault(name="bending_error", stand=5, start_s=30), reference.read()
-    bent = graft(quiet, reference.line, own, summarised(reference.line, [own]), fault, 1)
-    (mill := tmp_path / "other.toml").write_text(mill_file_text(calibrate(other.folder).mill))
-    found = millbench.Diagnoser(other, mill=mill).diagnose(bent.coil)
-    assert (found.summary.verdict, found.summary.channel) == ("fault", "f5_bending_kn")
-    assert found.findings["thickness"].answer["alarm_starts_s"][0] == pytest.approx(bent.active_s[0][0], abs=3)
+        found = diagnose(dict(STUDY["with_faults"](other, own_mill, ["bending_error"]))["bending_error"])
+        assert (found.summary.verdict, found.summary.channel) == ("fault", "f4_bending_kn")
+        assert 30 < found.findings["thickness"].answer["alarm_starts_s"][0] < 35
     assert b"simulated on the mill" in found.html()
 
 
