@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -19,7 +20,8 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 MOST_JOBS = 256
 # Imported once by the fork server, so that a child starts in milliseconds.
 PRELOADED = ["millbench.benchmarks.runner.method_host"]
-_starting = threading.Lock()
+_LONGEST_SOCKET_FOLDER = 70  # bytes; a socket's whole path holds about 100
+_starting = threading.RLock()
 
 
 class Environment(dict[str, str]):
@@ -87,6 +89,15 @@ if sys.platform == "win32":
 else:
 
     class _ForkedProcess(_Detached, context.ForkServerProcess):
+        def start(self) -> None:
+            with _starting:  # the fork server puts its socket in the temporary folder
+                usual = tempfile.gettempdir()
+                tempfile.tempdir = usual if len(os.fsencode(usual)) <= _LONGEST_SOCKET_FOLDER else "/tmp"
+                try:
+                    super().start()
+                finally:
+                    tempfile.tempdir = usual
+
         def run(self) -> None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})  # Ctrl-C is to reach what a method starts

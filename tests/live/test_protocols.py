@@ -169,14 +169,18 @@ def test_clients_that_do_not_read_hold_nothing_up(start, until, monkeypatch):
     monkeypatch.setattr(stream, "MOST_WAITING", 300)
     line = start(gated=True, modbus_port=0, period_s=0.5)
     host, port = line.addresses["http"].removeprefix("http://").split(":")
+
+    def streams():
+        return [each for each in line.hub._outlets if isinstance(each.__self__, stream.Stream)]
+
     with socket.socket() as narrow, socket.create_connection((host, int(port))) as silent:
         narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65_536)
         narrow.connect((host, int(port)))
         silent.sendall(b"GET /api/coils HTTP/1.1\r\n")
         with connect(f"ws://{host}:{port}/api/stream", sock=narrow, max_queue=1, ping_interval=None) as client:
-            until(lambda: len(line.hub._outlets) == 1)
+            until(streams)
             line.gate.open()
-            until(lambda: not line.hub._outlets)
+            until(lambda: not streams())
             count = line.store.usage()["coils"]
             until(lambda: line.store.usage()["coils"] > count)
             with pytest.raises(ConnectionClosed):
