@@ -6,13 +6,13 @@ from typing import TypeAlias
 import numpy as np
 
 from millbench.methods.residual.relations.relation import Link
+from millbench.methods.residual.signatures import explained_by
 from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
 
 CLEARLY_BROKEN = 2.0  # times the limit; a false alarm seldom gets so far
 BEYOND_DOUBT = 20.0  # further out than this says no more about which relation is the origin
 SETTLING_S = 3.0  # the cause may need longer than its effects to show
-RIVAL_SHARE = 0.3
 LATER_SHARE = 0.3  # of the evidence, that comes from the whole coil
 PRIOR_POWER, UNCHECKED = 0.1, 0.5  # the second is a ratio that most healthy coils stay under
 
@@ -41,11 +41,7 @@ def by_origin(watched: Sequence[Watched], ratios: Floats, period_s: float) -> li
     weights = np.array([each.link.value for each in watched])
     weighted = evidence.clip(max=BEYOND_DOUBT) * weights * (evidence > CLEARLY_BROKEN)
     order: list[int] = np.lexsort((-_suspicion(watched, ratios), -weighted)).tolist()
-    if watched[order[0]].link is Link.PHYSICAL:  # the strip carries a fault downstream, where it may stand out more
-        least = max(1.0, RIVAL_SHARE * evidence[order[0]])
-        rivals = [row for row in order if watched[row].link is Link.PHYSICAL and evidence[row] > least]
-        order.insert(0, min(rivals, key=lambda row: watched[row].place, default=order[0]))
-    return list(dict.fromkeys(order))
+    return list(dict.fromkeys([explained_by(watched, evidence, order[0]), *order]))
 
 
 def _suspicion(watched: Sequence[Watched], ratios: Floats) -> Floats:

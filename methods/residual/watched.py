@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from millbench.methods.residual.relations.relation import Link, Relation
 from millbench.records.line import Line
-from millbench.records.views.alignment import place_of
 
 
 @dataclass(frozen=True)
@@ -14,7 +13,6 @@ class Watched:
     name: str
     suspects: tuple[str, ...]  # those that the line records
     stand: int | None = None  # None for a relation that the line has once
-    place: float = 1.0  # along the line, in stands
     charts: tuple[str, ...] = ()
     link: Link = Link.PHYSICAL
     any_product: bool = False
@@ -26,7 +24,7 @@ class Watched:
         names = [name.format(stand) if stand else name for name in relation.suspects]
         suspects = tuple(name for name in names if name in line.channels)
         kept = (relation.charts, relation.link, relation.any_product, relation.resolution)
-        return cls(relation.name, suspects, stand, place_of(line, names[0]), *kept)
+        return cls(relation.name, suspects, stand, *kept)
 
     def __str__(self) -> str:
         return self.name if self.stand is None else f"F{self.stand}: {self.name}"

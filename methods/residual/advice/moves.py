@@ -46,7 +46,6 @@ class SetPoints:
             changes[f"{last}_shift_mm"] = (shift_kn + load_kn) / self._kn_per_mm
         if load_kn:
             share = min(_SPARE_LOAD * abs(load_kn) / self._force_kn, self._load_relief)
-            share = min(_SPARE_LOAD * abs(load_kn) / self._force_kn, self._load_relief)
             changes[f"{last}_force_kn"] = self._loads_kn(-np.sign(load_kn) * share)[-1]
         return changes
 
