@@ -94,7 +94,7 @@ def strip_of(room: RoomState, coil: str | None = None) -> Strip | None:
                 counts = len(recent.samples.rows), len(recent.scores.rows), recent.is_rolling
                 return _recent(room, recent, counts)
         for stored in filter(None, [room.line.store.coil(coil)] if coil else room.line.store.coils(1)):
-            return _stored(room, stored["coil"])
+            return _stored(room, stored["coil"], stored["alarm"])
     return None
 
 
@@ -105,5 +105,6 @@ def _recent(room: RoomState, recent: RecentCoil, _counts: object) -> Strip:
 
 
 @lru_cache(2)
-def _stored(room: RoomState, coil: str) -> Strip:
-    return Strip(room.line.line, DataSet(room.line.store.folder).coil(coil))
+def _stored(room: RoomState, coil: str, _verdict: object) -> Strip:
+    """The scores come with the detector's verdict."""
+    return Strip(room.line.line, DataSet(room.line.store.folder).coil(coil), scores=room.line.store.scores(coil))

@@ -45,7 +45,10 @@ CREATE TABLE graphs (
     edition INTEGER PRIMARY KEY AUTOINCREMENT, content TEXT NOT NULL, change TEXT NOT NULL, changed_s REAL NOT NULL
 );
 """
-_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT)  # each leads from the format before it
+_THIRD_FORMAT = """
+CREATE TABLE scores (coil TEXT PRIMARY KEY REFERENCES coils (coil) ON DELETE CASCADE, curve BLOB NOT NULL);
+"""
+_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT, _THIRD_FORMAT)  # each leads from the format before it
 FORMAT = len(_MIGRATIONS)
 _JSON_COLUMNS = {"content", "order", "diagnosis", "suspects", "causes", "figures", "summary"}
 
@@ -60,7 +63,9 @@ class Database:
             (version,) = self._connection.execute("PRAGMA user_version").fetchone()
             if version > FORMAT:
                 raise InputError(f"{path}: has the format {version}, and this millbench reads {FORMAT}. Upgrade it.")
-            self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;")
+            self._connection.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+            )
             for reached, migration in enumerate(_MIGRATIONS[version:], start=version + 1):
                 self._connection.executescript(f"BEGIN; {migration} PRAGMA user_version = {reached}; COMMIT;")
         except sqlite3.DatabaseError as error:

@@ -11,15 +11,18 @@ from time import time
 from typing import Any, Self
 
 import filelock
+import numpy as np
 import pyarrow as pa
 
 from millbench.benchmarks.diagnosis.overview.figures import coil_figures
 from millbench.benchmarks.diagnosis.overview.rows import calls_faulty
+from millbench.benchmarks.output.charts.trends import peaks
 from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.store import tables
 from millbench.live.store.coil_table import CoilTable
 from millbench.live.store.database import Database, Row
 from millbench.live.store.graphs import Graphs
+from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER
 from millbench.records.errors import InputError
@@ -29,7 +32,7 @@ from millbench.records.truth import LEDGER_SCHEMA
 DATABASE_FILE, _LOCK_FILE, REFERENCE_FOLDER = "live.sqlite", "live.lock", "reference"
 MOST_COILS, MOST_REFUSED = 20_000, 50
 MOST_KEPT, MOST_CASES = 200, 300  # good coils and entered cases that the diagnosis learns from
-USUAL_GB = 10.0
+USUAL_GB, _SCORE_POINTS = 10.0, 500
 _KEPT, _SUMMARY = "SELECT coil FROM coils WHERE kept", "SELECT summary FROM coils WHERE coil = ?"
 _UNSHOWN = ("bytes", "figures", "summary", "revision")
 _DATA_SET_NAMES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER, REFERENCE_FOLDER, "refused")
@@ -126,9 +129,18 @@ class Store:
                 self._write_ledger()
         return _shown(row)
 
-    def conclude(self, coil: str, alarm: bool, peak_score: float) -> Row | None:
-        """Notes the detector's verdict. None if the coil is not kept."""
-        return self.amend(coil, {"alarm": alarm, "peak_score": peak_score})
+    def conclude(self, coil: str, alarm: bool, scores: Floats) -> Row | None:
+        """Notes the detector's verdict, and its rows of time_s, score and alarm. None if the coil is not kept."""
+        peak, thinned = float(scores[:, 1].max(initial=-np.inf)), scores[peaks(scores[:, 1], _SCORE_POINTS)]
+        with self.database.transaction():
+            if row := self._amended(coil, {"alarm": alarm, "peak_score": peak}):
+                self.database.insert("scores", {"coil": coil, "curve": thinned.astype("<f8").tobytes()})
+        return row
+
+    def scores(self, coil: str) -> Floats:
+        """As ``conclude`` got them, but thinned. A coil that was not watched has no rows."""
+        found = self.database.rows("SELECT curve FROM scores WHERE coil = ?", coil)
+        return np.frombuffer(found[0]["curve"] if found else b"", "<f8").reshape(-1, 3)
 
     def amend(self, coil: str, changes: Mapping[str, Any]) -> Row | None:
         with self.database.transaction():

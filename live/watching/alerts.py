@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from time import time
 from typing import Any
 
+from millbench.benchmarks.diagnosis.remedies import remedy_for
 from millbench.live.events import CoilEnd, CoilStart, Notice
 from millbench.live.store.database import Database, Row
 from millbench.records.channels import stand_of
 
 MOST_ALERTS = 100_000
 _SUSPECTS = 3
-_PRIORITIES = {True: "high", None: "medium", False: "low"}  # by whether it is quality-related
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,13 @@ class Alarm:
     @property
     def channel(self) -> str | None:
         return self.channels[0] if self.channels else None
+
+    @property
+    def priority(self) -> str:
+        """A detector's quality is thickness alone, so a fault that spares it may still spoil shape or temperature."""
+        if self.quality_related:
+            return "high"
+        return "low" if remedy_for(self.relation, self.channel).instrument else "medium"
 
 
 class Alerts:
@@ -118,5 +125,5 @@ def _findings(alarm: Alarm) -> dict[str, Any]:
         "suspects": alarm.channels[:_SUSPECTS],
         "relation": alarm.relation,
         "score": alarm.score,
-        "priority": _PRIORITIES[alarm.quality_related],
+        "priority": alarm.priority,
     }

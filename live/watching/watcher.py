@@ -43,7 +43,7 @@ class _InMill:
     start: CoilStart
     time_s: Floats = field(default_factory=lambda: np.zeros(0))
     alarm: Flags = field(default_factory=lambda: np.zeros(0, bool))  # it lacks the samples that have no answer yet
-    peak_score: float = -np.inf
+    score: Floats = field(default_factory=lambda: np.zeros(0))
     quality_related: bool | None = None
     raised: tuple[Alarm, Row | None] | None = None
 
@@ -167,7 +167,7 @@ class Watcher:
         start_s, coil.time_s = monotonic(), np.append(coil.time_s, samples.time_s)
         judged = self._call(detector_host.judge, samples.time_s, samples.values[:, self._columns])
         if not isinstance(judged, MethodError):
-            coil.alarm, coil.peak_score = np.append(coil.alarm, judged.alarm), max(coil.peak_score, judged.score.max())
+            coil.alarm, coil.score = np.append(coil.alarm, judged.alarm), np.append(coil.score, judged.score)
             coil.quality_related = coil.quality_related or judged.quality_related
             if not coil.raised and (starts := episode_starts(coil.alarm, self._line.sample_period_s)):
                 time_s = float(coil.time_s[starts[0]])
@@ -184,7 +184,7 @@ class Watcher:
         in_full = coil.raised is not None or not alarm.relation  # a stream has named it already
         if not isinstance(blamed := self._call(detector_host.blame, in_full), MethodError):
             alarm = replace(alarm, channels=blamed[0], relation=blamed[1] or alarm.relation)
-        return replace(alarm, score=float(coil.peak_score), quality_related=coil.quality_related)
+        return replace(alarm, score=float(coil.score.max()), quality_related=coil.quality_related)
 
     def _conclude(self, coil: _InMill, end: CoilEnd) -> None:
         is_whole = len(coil.alarm) == len(coil.time_s)
@@ -195,8 +195,7 @@ class Watcher:
             self._alerts.conclude(self._blamed(coil, coil.raised[0]), coil.raised[1])
         elif is_judged and end.tables:
             self._alerts.clear(end.stamp_s)
-        if (coil.raised or is_judged) and (
-            row := self._reference.store.conclude(end.coil, coil.raised is not None, float(coil.peak_score))
-        ):
+        scores = np.column_stack([coil.time_s[: len(coil.score)], coil.score, coil.alarm])
+        if (coil.raised or is_judged) and (row := self._reference.store.conclude(end.coil, bool(coil.raised), scores)):
             self._tell(Notice("stored", row))
         self._coil = None

@@ -62,7 +62,7 @@ def test_a_new_fault_does_not_hide_in_an_acknowledged_alert(alerts, first):
 
 
 @pytest.mark.parametrize("diagnosed_first", [False, True])
-@pytest.mark.parametrize(("verdict", "priority"), [("out of tolerance", "high"), ("fault", "low")])
+@pytest.mark.parametrize(("verdict", "priority"), [("out of tolerance", "high"), ("fault", "medium")])
 def test_bad_strip_raises_the_priority_whichever_comes_first(alerts, diagnosed_first, verdict, priority):
     def diagnose():
         stored = {"coil": "a", "start_s": 0, "end_s": 1, "bytes": 1, "order": {}, "summary": {"verdict": verdict}}
@@ -72,7 +72,19 @@ def test_bad_strip_raises_the_priority_whichever_comes_first(alerts, diagnosed_f
     steps = [lambda: roll(alerts, "a", "f7_bending_kn"), diagnose, lambda: roll(alerts, "b", "f2_gap_mm")]
     for step in steps[:: -1 if diagnosed_first else 1]:
         step()
-    assert {each["coil"]: each["priority"] for each in alerts.latest()} == {"a": priority, "b": "low"}
+    assert {each["coil"]: each["priority"] for each in alerts.latest()} == {"a": priority, "b": "medium"}
+
+
+@pytest.mark.parametrize(
+    ("relation", "related", "priority"),
+    [
+        ("F7: bending follows its command", False, "medium"),
+        ("f7_bending_kn keeps moving", False, "low"),
+        ("f7_bending_kn keeps moving", True, "high"),
+    ],
+)
+def test_only_a_wrong_record_is_of_low_priority(alerts, relation, related, priority):
+    assert alerts.begin(Alarm("a", 5.0, 1e9, ["f7_bending_kn"], relation, 3.0, related))["priority"] == priority
 
 
 def test_a_cobble_hides_no_alarm_and_only_a_later_coil_clears_it(alerts):

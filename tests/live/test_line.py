@@ -62,6 +62,7 @@ def test_a_posted_fault_gives_one_alert_and_residual_scores_as_on_the_stored_coi
     for coil in DataSet(line.store.folder).read():
         coil.signals.drop(columns=list(line.line.gauges), inplace=True)
         np.testing.assert_allclose(scores[coil.id], monitor.detect(coil).score, rtol=1e-6, atol=1e-9)
+        assert line.store.scores(coil.id)[:, 1].max() == pytest.approx(max(scores[coil.id]))
 
 
 def test_a_replay_is_served_and_stored_as_it_was_recorded(start, call, recorded):

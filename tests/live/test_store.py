@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -122,7 +123,7 @@ def test_the_table_of_coils_follows_each_change_as_a_fresh_one_would(recorded, c
         ids = list(recorded.coils.index)
         steps = [
             *(partial(store.add, *pair) for pair in coils[:2]),
-            partial(store.conclude, ids[1], True, 3.0),
+            partial(store.conclude, ids[1], True, np.ones((1, 3))),
             partial(store.enter, ids[1], "", ["roll_wear"]),
             partial(setattr, store, "most_gb", 1e-9),
             partial(store.add, *coils[2]),
@@ -131,6 +132,20 @@ def test_the_table_of_coils_follows_each_change_as_a_fresh_one_would(recorded, c
             step()
             pd.testing.assert_frame_equal(store.table.latest(), CoilTable(store.database).latest(), check_like=True)
         assert store.table.latest()[["coil", "cause"]].to_numpy().tolist() == [[ids[1], "roll wear"], [ids[2], ""]]
+
+
+def test_scores_outlast_a_restart_with_their_peak_and_go_with_their_coil(recorded, coils, tmp_path):
+    coil, scores = coils[0][0].coil, np.column_stack([np.arange(4000) / 50, np.ones(4000), np.zeros(4000)])
+    scores[1234, 1:] = 9, 1
+    with opened(tmp_path, recorded) as store:
+        assert store.conclude(coil, True, scores) is None
+        store.add(*coils[0])
+        assert store.conclude(coil, True, scores)["peak_score"] == 9
+    with opened(tmp_path, recorded) as store:
+        assert len(store.scores(coil)) < 600 and scores[1234].tolist() in store.scores(coil).tolist()
+        store.most_gb = 1e-9
+        store.add(*coils[1])
+        assert store.scores(coil).shape == (0, 3)
 
 
 def test_a_store_of_the_first_format_opens_whole(recorded, coils, tmp_path):
@@ -180,7 +195,7 @@ def test_an_old_database_does_not_cost_the_coils_that_came_after_it(recorded, co
 def test_a_listed_coil_does_not_show_by_its_size_that_it_has_a_twin(recorded, coils, tmp_path):
     with opened(tmp_path, recorded) as store:
         coil = (added := store.add(*coils[1]))["coil"]
-        for row in (added, store.conclude(coil, True, 2.0), store.coil(coil), *store.coils()):
+        for row in (added, store.conclude(coil, True, np.ones((1, 3))), store.coil(coil), *store.coils()):
             assert set(row) == {
                 "number",
                 "coil",
