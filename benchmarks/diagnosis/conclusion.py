@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import pandas as pd
+
 from millbench.benchmarks.diagnosis.evidence import broken_relations, evidence
 from millbench.benchmarks.diagnosis.gauges import KINDS, Gauge, bad_length, by_trouble
 from millbench.benchmarks.diagnosis.part import Cause, Origin
@@ -14,6 +16,8 @@ from millbench.benchmarks.diagnosis.usual import Departure
 from millbench.benchmarks.diagnosis.words import place_words
 from millbench.records.channels import stand_of
 
+_FAR_MORE = 10
+
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -21,7 +25,8 @@ class Conclusion:
     gauges: Sequence[Gauge]
     departures: Mapping[str, Departure]
     origin: Origin | None  # of the monitor's alarm
-    cause: Cause | None
+    matched: Cause | None  # by the ledger's past cases
+    reasoned: Cause | None  # by the graph of temperature causes
     cause_words: Mapping[str, str]  # the graph's
     advice: Mapping[str, float]
     doubts: Sequence[str]
@@ -35,6 +40,23 @@ class Conclusion:
         return "no verdict" if self.doubts else "sound"
 
     @cached_property
+    def cause(self) -> Cause | None:
+        return self.matched or (None if self.overruled else self.reasoned)
+
+    @cached_property
+    def overruled(self) -> Remedy | None:
+        """The graph knows only temperature causes, and names one whatever happened. It may lie too far downstream."""
+        if self.matched or not (self.reasoned and remedy_of_cause(name := self.reasoned.names[0])):
+            return None
+        has_entered = self._monitors and self._monitors.entering and not (self.origin and self.origin.is_faint)
+        return own if has_entered and not (own := self._of_cause(name)).entering else None
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether all rests on an alarm that may be false."""
+        return bool(self.origin and self.origin.is_faint and self.remedies and not self.cause)
+
+    @cached_property
     def relations(self) -> list[BrokenRelation]:
         return broken_relations(self.strip, self.origin.overruns if self.origin else ())
 
@@ -42,8 +64,20 @@ class Conclusion:
     def blamed(self) -> BrokenRelation | None:
         """The likeliest origin. That a gauge was unusual does not account for its being out of tolerance."""
         out = {gauge.channel for gauge in self.gauges if gauge.is_out}
-        telling = (each for each in self.relations if not (each.channel in out and only_reads(each.name, each.channel)))
-        return next(telling, None)
+        telling = [each for each in self.relations if not (each.channel in out and only_reads(each.name, each.channel))]
+        if not telling:
+            return None
+        if remedy_for((first := telling[0]).name, first.channel).drifts:
+            first = next((each for each in telling if each.times_limit > first.times_limit), first)
+        # The monitor ranks channels. What was wrong with one is told by a relation that broke far more.
+        least = _FAR_MORE * first.times_limit
+        return next((each for each in telling if each.channel == first.channel and each.times_limit > least), first)
+
+    @property
+    def blamed_ratios(self) -> pd.Series:
+        """To its limit, along the strip. They are 0 where it could not be checked."""
+        assert self.origin and self.blamed
+        return self.strip.placed(self.origin.overruns[self.relations.index(self.blamed)].ratios, self.channel)
 
     @property
     def channel(self) -> str | None:
@@ -68,7 +102,7 @@ class Conclusion:
     @property
     def is_accounted_for(self) -> bool:
         """Whether what was found could have harmed the strip."""
-        return any(not (remedy.dead or remedy.record_only) for remedy in self.remedies)
+        return not self.is_faint and any(not (remedy.dead or remedy.record_only) for remedy in self.remedies)
 
     @property
     def stand(self) -> int | None:

@@ -16,6 +16,7 @@ from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.report import RelationReport
 from millbench.records.coil import Coil
 
+FAINT_BELOW = 3.0  # times the limit. References from a few campaigns do not show how far campaigns differ
 _NEW_PRODUCT = "too few reference coils are of its product, so only large changes within it can show"
 
 
@@ -61,11 +62,12 @@ class ByRelation:
         line, breaks, ratios = self.monitor.line_, report.breaks(), report.ratios()
         overruns = [Overrun(each.relation, next(iter(each.suspects), None), ratios[each.relation]) for each in breaks]
         is_held = bool((report.detection().alarm & (ratios.max(axis=1) <= 1)).any())
+        origin = partial(Origin, overruns=overruns, is_held=is_held, faint_below=FAINT_BELOW)
         if not breaks[0].suspects:  # such as the furnace's record, on a line without entry pyrometers
-            return Origin(None, [], overruns, is_held)
+            return origin(None, [])
         blamed = sorted((each for each in breaks if each.suspects), key=lambda each: each.start_s)
         path = dict.fromkeys(nearest_stand(line, each.suspects[0]) or None for each in blamed)
-        return Origin(nearest_stand(line, breaks[0].suspects[0]) or None, list(path), overruns, is_held)
+        return origin(nearest_stand(line, breaks[0].suspects[0]) or None, list(path))
 
 
 class ByContribution:

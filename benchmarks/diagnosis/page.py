@@ -22,7 +22,7 @@ _FACTS = {
     "campaign": "campaign {}",
 }
 _MOST_PANELS, _MOST_RELATIONS = 5, 8  # more panels would not fit a sheet of A4
-_LEAST_RATIO = 0.1
+_LEAST_RATIO, _MOST_RATIO = 0.1, 1000
 
 
 def answers(summary: Summary, facts: Mapping[str, Any]) -> Iterator[Block]:
@@ -51,9 +51,8 @@ def _along_the_strip(found: Conclusion, summary: Summary, usual: Mapping[str, pd
     )
     shown = [name for name in channels if name not in {gauge.channel for gauge in found.gauges}]
     signals = [_signal(found, name, usual.get(name)) for name in shown[: 2 if found.blamed else 3]]
-    if found.origin and found.blamed:
-        first = found.origin.overruns[found.relations.index(found.blamed)]
-        ratios = strip.placed(first.ratios, first.channel).clip(lower=_LEAST_RATIO)
+    if first := found.blamed:
+        ratios = found.blamed_ratios.where(lambda each: each > 0).clip(lower=_LEAST_RATIO)
         curve = Curve("this coil", ratios.index, ratios)
         signals.append(Panel(f'Relation "{first.name}" (times its limit)', [curve], limits=[Limit("", 1)], log=True))
     first_gauges = bad[: _MOST_PANELS - len(signals)]
@@ -112,7 +111,7 @@ def _label(channel: str) -> str:
 
 
 def _times(ratio: float) -> str:
-    return f"{ratio:,.{int(ratio < 10)}f}"
+    return f"{ratio:.{int(ratio < 10)}f}" if ratio < _MOST_RATIO else f"over {_MOST_RATIO:,}"
 
 
 def _shown(fact: object) -> str:

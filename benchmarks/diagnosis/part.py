@@ -34,6 +34,12 @@ class Origin:
     overruns: list[Overrun]  # the likeliest origin first
     is_held: bool  # the alarm outlasts what raised it
     blocks: Sequence[Block] = ()
+    faint_below: float = 0.0  # times the limit
+
+    @property
+    def is_faint(self) -> bool:
+        """Whether a healthy coil of another campaign may raise as much."""
+        return all(each.ratios.max() < self.faint_below for each in self.overruns)
 
     @property
     def channel(self) -> str | None:

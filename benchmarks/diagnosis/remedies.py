@@ -19,6 +19,8 @@ class Remedy:
     instrument: bool = False  # the record is wrong, which need not harm the strip
     record_only: bool = False  # no control reads what was wrong, so it accounts for no bad strip
     dead: bool = False  # the channel gave no true reading at all
+    entering: bool = False  # the bar or its record was wrong as it entered F1, which nothing further on can do
+    drifts: bool = False  # it differs between healthy campaigns too, so it yields to any stronger relation
     gauge: str = ""  # an exit gauge that cannot be believed
 
 

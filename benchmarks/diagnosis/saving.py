@@ -7,7 +7,6 @@ import hmac
 import os
 import pickle
 import secrets
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from millbench.benchmarks.code_version import code_digest
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
 from millbench.records.data_set import LINE_FILE
 from millbench.records.errors import InputError
+from millbench.records.scratch import scratch_folder
 
 _MARK = b"millbench fitted methods, format 1\n"
 LARGEST_BYTES = 2_000_000_000
@@ -57,8 +57,8 @@ def load(path: str | Path, trust: bool = False) -> Diagnoser:
 
 def write_whole(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".millbench-", dir=path.parent) as scratch:
-        (staged := Path(scratch, "file")).write_bytes(content)
+    with scratch_folder(path.parent) as scratch:
+        (staged := scratch / "file").write_bytes(content)
         staged.replace(path)
 
 

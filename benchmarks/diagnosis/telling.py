@@ -13,6 +13,7 @@ from millbench.records.channels import SHAPE_GAUGES
 from millbench.records.views.shape import END_SHARE
 
 _MOST_SPANS = 3  # of one trouble, that are told one by one
+_NEAR_THE_TAIL = 0.75  # of the length: most checks end as the tail leaves F1
 
 
 def summary_of(found: Conclusion) -> Summary:
@@ -51,9 +52,11 @@ def _headline(found: Conclusion) -> Iterator[str]:
         if not found.is_accounted_for:
             yield "The cause is not known."
         if found.remedies:
-            yield f"{'Likely cause' if found.is_accounted_for else 'Also'}: {_fault_words(found)}."
+            lead = "Likely cause" if found.is_accounted_for else "A weak sign" if found.is_faint else "Also"
+            yield f"{lead}: {_fault_words(found)}."
     elif found.remedies:
-        yield f"Likely {'instrument ' * (found.verdict == 'instrument')}fault: {_fault_words(found)}."
+        lead = "A weak sign of a possible" if found.is_faint else "Likely"
+        yield f"{lead} {'instrument ' * (found.verdict == 'instrument')}fault: {_fault_words(found)}."
         if found.doubted:
             yield "The strip may be out of tolerance."
         elif found.gauges and not found.doubts:
@@ -76,10 +79,14 @@ def _what(found: Conclusion) -> Iterator[str]:
     if found.remedies:
         first, *others = (remedy.what for remedy in found.remedies)
         yield from (sentence(first), *(f"Also, {what}." for what in others))
-        if not found.cause:
+        if found.is_faint:
+            yield "This is the monitor's finding. It is so near its limit that it may be a false alarm."
+        elif not found.cause:
             yield "This is the monitor's finding. No ledger case names its cause."
         elif found.second_opinion and found.second_opinion.what != first:
             yield f"The monitor found that {found.second_opinion.what}."
+        if found.overruled:
+            yield f"The graph of temperature causes guesses that {found.overruled.what}, but the trouble began earlier."
     elif found.troubles:
         yield f"{'What could be checked' if found.doubts else 'The record'} shows no fault that accounts for it."
 
@@ -91,7 +98,10 @@ def _where(found: Conclusion) -> Iterator[str]:
         yield f"The head got as far as F{found.strip.reached}."
     if first := found.blamed:
         yield f"The monitor saw it {span_words(first.start, first.end, found.strip.unit)}."
-        if found.origin and found.origin.is_held and first.end < (1 - END_SHARE) * found.strip.length:
+        is_checked_on = found.blamed_ratios.loc[lambda each: each.index > first.end].any()
+        if not is_checked_on and first.end < _NEAR_THE_TAIL * found.strip.length:
+            yield "It cannot check this further on, so the fault may have lasted."
+        if is_checked_on and found.origin and found.origin.is_held and first.end < (1 - END_SHARE) * found.strip.length:
             yield "It averages, and its alarm is held for some seconds, so the fault may have ended earlier."
 
 
@@ -128,9 +138,14 @@ def _actions(found: Conclusion) -> Iterator[str]:
         yield f"Hold the coil until its {listed(sorted(map(channel_words, found.doubted)))} is checked another way."
     if found.troubles:
         yield "Cut out or downgrade the bad stretches before the coil is shipped."
-    yield from (own := [remedy.action for remedy in found.remedies])
-    is_weak = found.cause and (found.cause.cases < FEW_CASES or not remedy_of_cause(found.cause.names[0]))
-    if is_weak and (second := found.second_opinion) and second.action not in own:
-        yield f"If that finds nothing: {second.action[0].lower()}{second.action[1:]}"
     if found.troubles and not found.is_accounted_for:
         yield "Check the gauge, the order's targets and the set-up, and see whether the next coil is alike."
+    own = [remedy.action for remedy in found.remedies]
+    yield from (_provided("the next coils show the sign too", each) if found.is_faint else each for each in own)
+    is_weak = found.cause and (found.cause.cases < FEW_CASES or not remedy_of_cause(found.cause.names[0]))
+    if is_weak and (second := found.second_opinion) and second.action not in own:
+        yield _provided("that finds nothing", second.action)
+
+
+def _provided(condition: str, action: str) -> str:
+    return f"If {condition}: {action[0].lower()}{action[1:]}"

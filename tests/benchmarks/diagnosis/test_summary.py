@@ -1,16 +1,23 @@
 """What a diagnosis says first, held against what the simulated mill really did."""
 
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from millbench.benchmarks.diagnosis import remedies
+from millbench.benchmarks.diagnosis.conclusion import Conclusion
 from millbench.benchmarks.diagnosis.diagnoser import Diagnoser
-from millbench.benchmarks.diagnosis.remedies import remedy_for, remedy_of_cause
+from millbench.benchmarks.diagnosis.gauges import read_gauges
+from millbench.benchmarks.diagnosis.origins import FAINT_BELOW
+from millbench.benchmarks.diagnosis.part import Origin, Overrun
 from millbench.benchmarks.diagnosis.settings import settings
 from millbench.benchmarks.diagnosis.strip import Strip
 from millbench.benchmarks.diagnosis.summary import Summary
+from millbench.benchmarks.diagnosis.telling import summary_of
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.temperature.graph_file import load_graph
 from millbench.records.truth import Truth
@@ -22,6 +29,8 @@ UNLEARNED = [  # the ledger has no case of these
     {"name": "spray_stuck_open", "stand": 2},
     {"name": "cylinder_leak", "stand": 5},
     {"name": "channel_frozen", "stand": 4},
+    {"name": "wrong_grade", "severity": 2.0},
+    {"name": "zoom_lost"},
 ]
 
 
@@ -34,7 +43,7 @@ def summaries(plant, diagnoser):
 def unlearned(plant, diagnoser, tmp_path_factory):
     faults = [fault | {"coils": [number]} for number, fault in enumerate(UNLEARNED, start=2)]
     product = plant.coils["product"].iloc[0]
-    scenario = Scenario(mill="hsm1580", product=product, coils=4, sample_period_s=0.2, keep_twins=False, faults=faults)
+    scenario = Scenario(mill="hsm1580", product=product, coils=6, sample_period_s=0.2, keep_twins=False, faults=faults)
     data = simulate(scenario, tmp_path_factory.mktemp("unlearned"), seed=5)
     return [diagnoser.diagnose(coil).summary for coil in data.read(data.coils.index[1:])]
 
@@ -83,12 +92,44 @@ def test_a_healthy_coil_is_calm(summaries):
 
 
 def test_a_fault_without_a_past_case_has_a_place_and_an_action(unlearned):
-    spray, leak, frozen = unlearned
+    spray, leak, frozen, *_ = unlearned
     assert "between F2 and F3" in spray.where.replace("Between", "between") and "valve" in " ".join(spray.actions)
     assert "above its command" in spray.evidence[0].sentence
     assert (leak.stand, leak.cause) == (5, None) and "gap cylinder" in " ".join(leak.actions)
     assert frozen.verdict == "instrument" and "F4 force was dead or frozen" in frozen.headline
     assert [each.channel for each in frozen.evidence] == ["f4_force_kn"]
+
+
+def test_the_graph_is_not_believed_when_the_trouble_began_before_its_cause(unlearned):
+    hard = unlearned[3]
+    assert "too hot" in hard.headline.lower() and (hard.cause, hard.stand) == (None, 1)
+    assert "grade" in hard.actions[1] and "the trouble began earlier" in hard.what
+
+
+def test_a_fault_is_not_said_to_end_where_only_its_check_does(unlearned):
+    zoom = unlearned[4]
+    assert "speed up" in zoom.headline and "may have lasted" in zoom.where and "ended earlier" not in zoom.where
+
+
+@pytest.mark.parametrize(
+    ("broken", "said", "cause"),
+    [
+        ({"F3: speed follows its command": 2}, "The cause is not known. A weak sign: F3 speed", False),
+        ({"F3: speed follows its command": 9}, "Likely cause: F3 speed", True),
+        ({"crown is set up as usual": 2, "F3: speed follows its command": 9}, "Likely cause: F3 speed", True),
+        ({"F3: force law": 4, "F3: backup rolls are round": 9}, "Likely cause: F3 force was not", True),
+        ({"F3: force law": 4, "F3: backup rolls are round": 90}, "Likely cause: F3 force rippled", True),
+    ],
+)
+def test_a_weak_sign_is_no_cause_and_yields_to_a_strong_one(plant, broken, said, cause):
+    strip, channels = Strip(plant.line, coil := plant.coil(BENT)), {"crown": "f1_shift_mm", "F3: s": "f3_speed_mps"}
+    overruns = [
+        Overrun(name, channels.get(name[:5], "f3_force_kn"), pd.Series(float(ratio), coil.signals["time_s"]))
+        for name, ratio in broken.items()
+    ]
+    origin = Origin(3, [3], overruns, is_held=True, faint_below=FAINT_BELOW)
+    summary = summary_of(Conclusion(strip, read_gauges(strip), {}, origin, None, None, {}, {}, []))
+    assert said in summary.headline and summary.actions[-1].startswith("If the next coils") != cause
 
 
 def test_a_gauge_that_the_cause_blames_condemns_no_metre_and_clears_none(plant):
@@ -139,8 +180,8 @@ def test_a_wave_gauge_that_is_out_on_healthy_coils_too_is_not_judged(plant, tmp_
 
 def test_every_fault_and_every_relation_has_words_and_an_action(plant):
     in_graph = load_graph(None, plant.line).causes
-    remedies = {name: remedy_of_cause(name) for name in fault_types()}
-    assert [name for name, each in remedies.items() if not (each and (each.what or name in in_graph))] == []
+    causes = {name: remedies.remedy_of_cause(name) for name in fault_types()}
+    assert [name for name, each in causes.items() if not (each and (each.what or name in in_graph))] == []
     (monitor := RelationMonitor()).fit(plant.line, list(plant.read(plant.coils.index[[0, 1, 3, 4, 5, 6]])))
-    whats = {each.name: remedy_for(str(each), each.suspects[0]).what for each in monitor.model_.watched}
-    assert [name for name, what in whats.items() if what.endswith("unusual") and "is usual" not in name] == []
+    worded = tomllib.loads(Path(remedies.__file__).with_suffix(".toml").read_text())["relations"]
+    assert {each.name.replace(each.suspects[0], "{channel}") for each in monitor.model_.watched} == worded.keys()
