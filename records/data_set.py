@@ -1,6 +1,6 @@
 """Reading a data set folder, a few coils at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -31,9 +31,9 @@ def open_parquet(path: Path) -> pq.ParquetFile:
         raise InputError(f"{path}: {cause}. Copy, simulate or import the data set again.") from None
 
 
-def read_table(path: Path, columns: Sequence[str] | None = None) -> pd.DataFrame:
+def read_table(path: Path) -> pd.DataFrame:
     with open_parquet(path) as file:
-        return file.read(columns).to_pandas()
+        return file.read().to_pandas()
 
 
 def part_name(number: int, coil_id: str) -> str:
@@ -137,6 +137,10 @@ class DataSet:
     def has_signals(self) -> bool:
         """An imported table of coils may come without any."""
         return bool(self.line.channels)
+
+    @property
+    def has_truth(self) -> bool:
+        return (self.folder / TRUTH_FOLDER / COILS_FILE).exists()
 
     def read(self, coil_ids: Iterable[str] | None = None) -> Iterator[Coil]:
         """These coils, or all, in stored order."""

@@ -1,6 +1,7 @@
 """What ``line.json`` holds: all that a plant knows about its line without running it."""
 
-from typing import Literal
+from collections.abc import Container
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -52,3 +53,11 @@ class Line(_Frozen):
     def process_channels(self) -> list[str]:
         """All but the measurements of the product."""
         return [channel for channel in self.channels if channel not in (*self.gauges, self.quality_channel)]
+
+    def with_only(self, channels: Container[str], **changes: object) -> Self:
+        """With only these channels in its stages, and with any other fields replaced."""
+        stages = tuple(
+            Stage(name=stage.name, channels=tuple(name for name in stage.channels if name in channels))
+            for stage in self.stages
+        )
+        return self.model_copy(update={"stages": stages, **changes})

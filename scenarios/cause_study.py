@@ -22,8 +22,8 @@ from millbench.records.views.fdt_symptoms import fdt_errors, is_off_spec
 from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.recording.assembling import Progress, write_data_set
 from millbench.scenarios.recording.campaign_job import CampaignJob, Recording
-from millbench.scenarios.scenario import MOST_COILS, Count, SamplePeriod
-from millbench.scenarios.study import Study, draw_place
+from millbench.scenarios.scenario import Count, SamplePeriod
+from millbench.scenarios.study import Study, check_coil_count, draw_place
 from millbench.simulator.description import describe_coil, describe_line
 from millbench.simulator.faults import Fault, fault_types
 from millbench.simulator.mill import Mill
@@ -84,8 +84,7 @@ class CauseStudy(Section):
         if any(catalogue) and not all(catalogue):
             raise ValueError("give both catalogue_ledger_campaigns and catalogue_test_campaigns, or neither")
         coils = (self.training_campaigns + self.test_campaigns) * self.coils_per_campaign + self.ledger_coils
-        if coils + _CATALOGUE_COILS * sum(catalogue) > MOST_COILS:
-            raise ValueError(f"all campaigns together may have at most {MOST_COILS:,} coils")
+        check_coil_count(coils + _CATALOGUE_COILS * sum(catalogue))
         return self
 
 
@@ -98,7 +97,7 @@ def simulate_causes(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll the study on one mill. In the truth, a coil's role is train or one of the two groups' roles."""
-    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
+    recording = Recording.of_study(study, mill)
     size = study.coils_per_campaign
 
     def campaigns(role: str, coils: int, size: int) -> list[CampaignJob]:

@@ -10,12 +10,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from millbench.records.data_set import DataSet
-from millbench.records.errors import did_you_mean
 from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.recording.assembling import Progress, write_data_set
 from millbench.scenarios.recording.campaign_job import CampaignJob, Recording
-from millbench.scenarios.scenario import MOST_COILS, Count, Numbers, SamplePeriod
-from millbench.scenarios.study import Severities, in_rounds, placed
+from millbench.scenarios.scenario import Count, Numbers, SamplePeriod
+from millbench.scenarios.study import Severities, check_coil_count, check_fault_names, in_rounds, placed
 from millbench.simulator.faults import fault_types
 from millbench.simulator.faults.catalogue import BUILT_IN
 from millbench.simulator.noise import stream_key
@@ -44,15 +43,15 @@ class ClassifyStudy(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in (*self.faults, *self.unknown_faults):
-            if name not in fault_types():
-                raise ValueError(f"there is no fault {name!r}. {did_you_mean(name, fault_types())}")
+        check_fault_names(names := (*self.faults, *self.unknown_faults))
+        for name in names:
             if fault_types()[name].builds_up:
                 raise ValueError(f"{name} needs several coils to show, and a case is one coil. Leave it out")
         if len(self.known_faults) < 2:
             raise ValueError("at least two of the faults must not be among the unknown_faults")
-        if (self.training_campaigns + self.test_campaigns) * self.coils_per_campaign + self.labelled_coils > MOST_COILS:
-            raise ValueError(f"all campaigns together may have at most {MOST_COILS:,} coils")
+        check_coil_count(
+            (self.training_campaigns + self.test_campaigns) * self.coils_per_campaign + self.labelled_coils
+        )
         return self
 
     @property
@@ -73,7 +72,7 @@ def simulate_classify_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll the study on one mill. In the truth, a coil's role is train, labelled or test."""
-    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
+    recording = Recording.of_study(study, mill)
     line, size, jobs = prepared(mill), study.coils_per_campaign, []
     for role, campaign_count, faults in (
         ("train", study.training_campaigns, ()),

@@ -59,7 +59,7 @@ def is_test(role: object) -> bool:
     return str(role).endswith("test")
 
 
-def coils_to_spoil(learnt: DataSet, share: float) -> list[str]:
+def coils_to_replace(learnt: DataSet, share: float) -> list[str]:
     """This share of the training and limit coils, by lot. None where methods are told of faults in those anyway."""
     coils = truth.Truth(learnt.folder).coils.query("role in ('train', 'limits')")
     return [] if coils["fault_count"].any() else sorted(coils.index, key=digest)[: round(share * len(coils))]
@@ -78,7 +78,7 @@ def join_data_sets(tested: DataSet, learnt: DataSet, faulty: DataSet | None, sha
     line = _shared_line(tested.line, learnt.line)
     roles = [truth.Truth(each.folder).coils["role"] for each in (learnt, tested)]
     learning, testing = roles[0][~roles[0].map(is_test)], roles[1][roles[1].map(is_test)]
-    stand_ins = {} if faulty is None else _stand_ins(learning[coils_to_spoil(learnt, share)], faulty)
+    stand_ins = {} if faulty is None else _stand_ins(learning[coils_to_replace(learnt, share)], faulty)
     # A faulty coil takes a healthy one's place in the order, which would otherwise give it away.
     order = pa.array([stand_ins.get(coil, coil) for coil in (*learning.index, *testing.index)])
     new_roles = {stand_in: learning[coil] for coil, stand_in in stand_ins.items()}
@@ -102,22 +102,17 @@ def _shared_line(tested: Line, learnt: Line) -> Line:
             f"learning.mill: {learnt.name} has {learnt.stand_count} stands and {tested.name} has "
             f"{tested.stand_count}, so nothing that is learnt on one fits the other. Choose another mill."
         )
-
-    def shared(channels: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name for name in channels if name in learnt.channels)
-
-    stages = tuple(stage.model_copy(update={"channels": shared(stage.channels)}) for stage in tested.stages)
-    changes = {"stages": stages, "gauges": shared(tested.gauges), "influence": learnt.influence | tested.influence}
-    return tested.model_copy(update=changes)
+    gauges = tuple(name for name in tested.gauges if name in learnt.channels)
+    return tested.with_only(learnt.channels, gauges=gauges, influence=learnt.influence | tested.influence)
 
 
-def _stand_ins(spoilt: pd.Series, faulty: DataSet) -> dict[str, str]:
+def _stand_ins(replaced: pd.Series, faulty: DataSet) -> dict[str, str]:
     """For each of these coils with its role. No campaign gives coils to two roles."""
     known = truth.Truth(faulty.folder)
     active = known.faults.query("onset_s.notna() and not inherited")["coil"]
     left = faulty.coils.loc[(known.coils["role"] == "test") & known.coils.index.isin(active), "campaign"]
     stand_ins: dict[str, str] = {}
-    for _, coils in spoilt.groupby(spoilt):
+    for _, coils in replaced.groupby(replaced):
         if len(taken := left[: len(coils)]) < len(coils):
             raise InputError("learning.faulty_share: too few of the table's faults change a coil. Choose other faults.")
         stand_ins |= zip(coils.index, taken.index, strict=True)

@@ -114,7 +114,7 @@ def simulate_shape_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll a shape study on one mill into the folder ``out``. Each coil's role is in the truth."""
-    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
+    recording = Recording.of_study(study, mill)
     jobs = []
     for role, campaign_count in study.campaigns_by_role.items():
         rng = np.random.default_rng(stream_key(seed, mill.name, "shape faults", role))

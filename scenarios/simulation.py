@@ -62,7 +62,7 @@ def simulate_study(
     on_progress: Progress | None = None,
 ) -> DataSet:
     """Roll a study on one mill into the folder ``out``. Each coil's role is in the truth."""
-    recording = Recording.of_study(mill, study.products, study.sample_period_s, study.recording)
+    recording = Recording.of_study(study, mill)
     rng = np.random.default_rng(stream_key(seed, mill.name, "faults"))
     cases, jobs = study.cases(rng), []
     for role, campaign_count in study.campaigns_by_role.items():

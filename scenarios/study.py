@@ -40,11 +40,8 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in self.faults:
-            if name not in fault_types():
-                raise ValueError(f"there is no fault {name!r}. {did_you_mean(name, fault_types())}")
-        if sum(self.campaigns_by_role.values()) * self.coils_per_campaign > MOST_COILS:
-            raise ValueError(f"all campaigns together may have at most {MOST_COILS:,} coils")
+        check_fault_names(self.faults)
+        check_coil_count(sum(self.campaigns_by_role.values()) * self.coils_per_campaign)
         return self
 
     @property
@@ -53,6 +50,17 @@ class Study(Section):
 
     def cases(self, rng: np.random.Generator) -> Iterator[Case]:
         return in_rounds(self.faults, self.severities, rng)
+
+
+def check_fault_names(names: Sequence[str]) -> None:
+    for name in names:
+        if name not in fault_types():
+            raise ValueError(f"there is no fault {name!r}. {did_you_mean(name, fault_types())}")
+
+
+def check_coil_count(coils: int) -> None:
+    if coils > MOST_COILS:
+        raise ValueError(f"all campaigns together may have at most {MOST_COILS:,} coils")
 
 
 def in_rounds(faults: Sequence[str], severities: Sequence[float], rng: np.random.Generator) -> Iterator[Case]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.benchmarks.comparison.findings import Comparison, Lapse
 from millbench.benchmarks.comparison.gates import DEFAULT_MARGIN, Gating
-from millbench.benchmarks.comparison.judging import Contest, judge
+from millbench.benchmarks.comparison.judging import PairedCases, judge
 from millbench.benchmarks.comparison.matching import check_match, shared_cases
 from millbench.benchmarks.comparison.pages import write_comparison
 from millbench.benchmarks.comparison.saved_run import SavedRun
@@ -51,14 +51,14 @@ def compare(
     _check_known(shared_tracks, list(TRACKS), "track of this millbench")
     notes = check_match(before, after, shared_tracks)
 
-    contests: list[Contest] = []
+    figures: list[PairedCases] = []
     lapses: list[Lapse] = []
     for found in (found for pair in pairs for found in _findings(before, after, pair, gating)):
-        if isinstance(found, Contest):
-            contests.append(found)
+        if isinstance(found, PairedCases):
+            figures.append(found)
         else:
             lapses.append(found)
-    gates = judge(contests)
+    gates = judge(figures)
     for kind, asked, met in (
         ("metric", gating.margins, {gate.metric for gate in gates}),
         ("group", groups, {gate.group for gate in gates}),
@@ -119,7 +119,7 @@ def _unmatched(after: SavedRun, pairs: Sequence[_Pair], methods: Sequence[str], 
     )
 
 
-def _findings(before: SavedRun, after: SavedRun, pair: _Pair, gating: Gating) -> Iterator[Contest | Lapse]:
+def _findings(before: SavedRun, after: SavedRun, pair: _Pair, gating: Gating) -> Iterator[PairedCases | Lapse]:
     track, against, method = pair
 
     def vanished(reason: str) -> Lapse:
@@ -159,7 +159,7 @@ def _findings(before: SavedRun, after: SavedRun, pair: _Pair, gating: Gating) ->
                 ]
                 has_interval = all(row is None or row.low is not None for row in shown)
                 margin, is_relative = gating.margin_of(metric)
-                yield Contest(
+                yield PairedCases(
                     track,
                     method,
                     against,

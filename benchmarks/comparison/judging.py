@@ -19,7 +19,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Contest:
+class PairedCases:
     """One figure to be judged. Both tables hold the same cases in the same order, once for each of their fits."""
 
     track: str
@@ -53,36 +53,36 @@ class Contest:
         }
 
 
-def judge(contests: Sequence[Contest]) -> list[Gate]:
+def judge(figures: Sequence[PairedCases]) -> list[Gate]:
     """The intervals hold together 95 times in 100, by Bonferroni. A figure whose cases are as before cannot fail, and
     so takes no share of the risk: the untouched methods of a run do not blunt the gate on the one that changed.
     """
-    tail = TAIL / max(1, sum(contest.changed for contest in contests))
+    tail = TAIL / max(1, sum(figure.changed for figure in figures))
     return [
-        _gate(contest, pair, tail)
-        for contest in contests
-        for pair in contest.pairs({contest.group: contest.members}).values()
+        _gate(figure, pair, tail)
+        for figure in figures
+        for pair in figure.pairs({figure.group: figure.members}).values()
     ]
 
 
-def _gate(contest: Contest, pair: Paired, tail: float) -> Gate:
-    margin = contest.margin * (abs(pair.base.value) if contest.margin_is_relative else 1)
+def _gate(figure: PairedCases, pair: Paired, tail: float) -> Gate:
+    margin = figure.margin * (abs(pair.base.value) if figure.margin_is_relative else 1)
     losses = pair.loss_interval(tail)
-    verdict = _verdict(pair.loss, losses, margin) if contest.changed else "unchanged"
+    verdict = _verdict(pair.loss, losses, margin) if figure.changed else "unchanged"
     detectable = None
     if losses and (standard_error := pair.difference.standard_error()):
         detectable = margin + pair.loss - losses[0] + float(ndtri(_POWER)) * standard_error
     return Gate(
-        track=contest.track,
-        method=contest.method,
-        against=contest.against,
-        group=contest.group,
-        metric=contest.metric.name,
+        track=figure.track,
+        method=figure.method,
+        against=figure.against,
+        group=figure.group,
+        metric=figure.metric.name,
         loss=pair.loss,
         margin=margin,
         verdict=verdict,
         detectable=detectable,
-        worse_faults=_worse_faults(contest, margin, verdict) if contest.changed else [],
+        worse_faults=_worse_faults(figure, margin, verdict) if figure.changed else [],
         **pair.fields(tail),
     )
 
@@ -100,16 +100,16 @@ def _verdict(loss: float, losses: tuple[float, float] | None, margin: float) -> 
     return "inconclusive" if loss > margin else "no clear change"
 
 
-def _worse_faults(contest: Contest, margin: float, verdict: GateVerdict) -> list[FaultChange]:
+def _worse_faults(figure: PairedCases, margin: float, verdict: GateVerdict) -> list[FaultChange]:
     """If the total has fallen, the faults that it fell on. If not, only those whose loss chance cannot explain."""
-    if not is_per_case(contest.new, contest.metric):
+    if not is_per_case(figure.new, figure.metric):
         return []
     groups = {
-        name: contest.new.index[rows].intersection(contest.members)
-        for name, rows in groups_of(contest.new).items()
+        name: figure.new.index[rows].intersection(figure.members)
+        for name, rows in groups_of(figure.new).items()
         if name.startswith("fault:")
     }
-    pairs = contest.pairs(groups)
+    pairs = figure.pairs(groups)
 
     def is_worse(pair: Paired) -> bool:
         if verdict in ("worse", "inconclusive"):

@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from millbench.benchmarks.diagnosis.part import FEW_CASES, Cause, Reference, known_facts
-from millbench.benchmarks.diagnosis.words import counted
+from millbench.benchmarks.diagnosis.words import counted, worth_naming
 from millbench.benchmarks.output.blocks import Block, Table
 from millbench.methods.causes import Ledger, PastCase
 from millbench.methods.residual.causes import CauseDiagnosis, ResidualCauses
@@ -19,7 +19,6 @@ from millbench.records.errors import InputError
 
 GOOD_COILS, GOOD_COILS_OF_A_PRODUCT, LEDGER_CASES = 300, 40, 300  # the last of each are held in memory together
 _ORDER = ["grade", "width_mm", "thickness_mm"]
-_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
 
 
 class PastCases:
@@ -58,8 +57,8 @@ class PastCases:
         return Cause(match.causes, dict(match.probabilities), count, grounds, next(stands, None))
 
     def blocks(self, match: CauseDiagnosis) -> list[Block]:
-        likely = [(name, chance) for name, chance in match.probabilities.items() if chance >= _LEAST_CHANCE]
-        causes = [[name, chance_words(chance), self.count(name)] for name, chance in likely[:_MOST_CAUSES]]
+        likely = worth_naming(match.probabilities)
+        causes = [[name, chance_words(chance), self.count(name)] for name, chance in likely]
         signs = [[sign.name, sign.reading, f"{sign.z:+.0f}", f"{sign.expected_z:+z.0f}"] for sign in match.signs]
         return [
             f"{match.sentence}.",

@@ -13,7 +13,7 @@ import numpy as np
 
 from millbench.benchmarks.diagnosis.part import Cause, Finding, Reference, known_facts, named, recorded, require
 from millbench.benchmarks.diagnosis.past_cases import PastCases, ledger_entries
-from millbench.benchmarks.diagnosis.words import counted, sentence
+from millbench.benchmarks.diagnosis.words import counted, sentence, worth_naming
 from millbench.benchmarks.output.blocks import Block, Chart, Table
 from millbench.benchmarks.output.charts import Edge, Node, node_graph
 from millbench.methods.causes import PastCase
@@ -35,7 +35,6 @@ from millbench.simulator.spec import MillSpec
 SIMULATED_CASES, SIMULATED_GOOD_CAMPAIGNS = 70, 12
 _FACTS = ("grade", "width_mm", "thickness_mm", "fdt_target_c")
 _LEAST_READ_SHARE = 0.5
-_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
 _STEPS_IN_A_ROW = 4  # of a path, so that their words fit a narrow page
 
 
@@ -150,7 +149,7 @@ class TemperaturePart:
             "The graph of temperature causes reasoned this out, and knows no other kind of cause. The probability, "
             f"{chance_words(chance)}, rests on {basis}.{guess}"
         )
-        likely = [item for item in diagnosis.posteriors.items() if item[1] >= _LEAST_CHANCE][:_MOST_CAUSES]
+        likely = worth_naming(diagnosis.posteriors)
         rows = [[sentence(graph.nodes[each].text), chance_words(own), taught.cases[each]] for each, own in likely]
         return Finding(
             "bad",

@@ -8,7 +8,14 @@ import pandas as pd
 from millbench.benchmarks.diagnosis.coverage import ProcessCoverage
 from millbench.benchmarks.diagnosis.origins import Origins, origins_for
 from millbench.benchmarks.diagnosis.part import Finding, Origin, Reference, recorded, require
-from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel, most_held, watched_line
+from millbench.benchmarks.diagnosis.watching import (
+    LEAST_COILS,
+    as_watched,
+    has_every_channel,
+    most_held,
+    training_and_limits,
+    watched_line,
+)
 from millbench.benchmarks.diagnosis.words import place_words, sentence
 from millbench.benchmarks.output.blocks import Block, Tone
 from millbench.benchmarks.tracks.monitoring.episodes import LEAST_SAMPLES, ON_DELAY_S, episode_starts
@@ -21,7 +28,6 @@ from millbench.records.line import Line
 from millbench.records.views.temperature import number_fact
 from millbench.simulator.spec import MillSpec
 
-LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 ENDS_SHARE = 0.1  # of a sound coil's samples may be out of tolerance, at its head and tail
 _NO_CHANNEL = "no recorded channel"
 
@@ -61,12 +67,7 @@ class ThicknessPart:
             self._basis += f" Not watched, as they do not move in the reference: {', '.join(dead)}."
 
     def _fit(self, name: str, monitor: LineMonitor | RelationMonitor, coils: Sequence[Coil]) -> str:
-        campaigns = pd.factorize(pd.Series([coil.facts.get("campaign") for coil in coils]))[0]
-        groups = campaigns if campaigns.max() + 1 >= LIMITS_EVERY else np.arange(len(coils))
-        training, limits = (
-            [coil for coil, group in zip(coils, groups, strict=True) if (group % LIMITS_EVERY == 1) == for_limits]
-            for for_limits in (False, True)
-        )
+        training, limits = training_and_limits(coils)
         try:
             monitor.fit(self._line, training, limits)
         except DoesNotApplyError as error:

@@ -1,6 +1,6 @@
 """Channels, places and amounts as a rolling engineer says them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import floor, log10
 
 from millbench.records.channels import CHANNELS, ENTRY_CHANNELS, EXIT_CHANNELS, generic, stand_of, unit_of
@@ -13,6 +13,7 @@ _NAMES = {
     "fdt_second_c": "second finishing temperature",
 }
 _SYMBOLS = {"degC": "°C", "um": "µm", "m3/h": "m³/h", "I-unit": "I-units"}
+_MOST_CAUSES, _LEAST_CHANCE = 5, 0.005
 _OF_A_SPAN = ("iscn_", "fn_tension_", "fn_looper_")
 
 
@@ -79,3 +80,8 @@ def sentence(words: str) -> str:
 
 def _number(value: float, size: float) -> str:
     return f"{value:z,.{min(max(1 - floor(log10(abs(size))), 0), 6) if size else 0}f}"
+
+
+def worth_naming(chances: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The first few of these causes, which come likeliest first, with their probabilities."""
+    return [(cause, chance) for cause, chance in chances.items() if chance >= _LEAST_CHANCE][:_MOST_CAUSES]

@@ -18,12 +18,12 @@ from millbench.benchmarks.tracks.track import Family
 from millbench.records import truth
 from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
 from millbench.records.digests import content_digest, derived_seed, digest, file_digest
-from millbench.scenarios.learning import Learning, coils_to_spoil, is_test, join_data_sets, study_of_faulty_coils
+from millbench.scenarios.learning import Learning, coils_to_replace, is_test, join_data_sets, study_of_faulty_coils
 from millbench.scenarios.suite_tables import KEYS_OF_TRAINING, KEYS_THAT_CHANGE_NO_COIL, simulate_table
 from millbench.simulator.faults.registry import ENTRY_POINT_GROUP
 from millbench.simulator.spec import MillSpec
 
-_SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
+SCORED_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
 _REROLLED_FILES = (f"{TRUTH_FOLDER}/{truth.STARTS}", f"{TRUTH_FOLDER}/{truth.SCENARIO}")
 
 
@@ -55,7 +55,7 @@ class PreparedData:
 
 def given_source(folder: str | Path) -> DataSource:
     data = DataSet(folder)
-    paths = [data.folder / name for name in (*_SCORED_FILES, *_REROLLED_FILES)]
+    paths = [data.folder / name for name in (*SCORED_FILES, *_REROLLED_FILES)]
     key = digest([content_digest(path) for path in paths if path.exists()])
     return DataSource(data, key, key)
 
@@ -101,8 +101,8 @@ def simulated_fits(
             continue
         draw, rolling = derived_seed(seed, f"fit {fit}") if fit else seed, partial(on_progress, f", fit {fit + 1}")
         learnt, faulty = simulated_source(learning.study(study), teaching, draw, cache, executor, rolling), None
-        if spoilt := coils_to_spoil(learnt.data, learning.faulty_share):
-            spare = study_of_faulty_coils(study, len(spoilt))
+        if replaced := coils_to_replace(learnt.data, learning.faulty_share):
+            spare = study_of_faulty_coils(study, len(replaced))
             faulty = simulated_source(spare, teaching, derived_seed(draw, "faulty"), cache, executor, rolling)
         share = learning.faulty_share if faulty else 0.0
         key = digest(tested.key, learnt.key, share)

@@ -21,7 +21,7 @@ from millbench.simulator.roll_stack.load_case import LoadCase
 from millbench.simulator.roll_stack.solution import CROWN_EDGE_MM, Profile
 
 _FILLET_MM = 60.0
-_AROUND, _ALONG, _UP = 0, 1, 2  # the rolling direction, the roll's axis, and away from the strip
+_UP = 2  # the axis away from the strip, after the rolling direction and the roll's own
 
 
 def _simpson(nodes: Floats) -> Floats:

@@ -11,6 +11,7 @@ FLOOD_STARTS_ABOVE, FLOOD_ENDS_BELOW = 10, 5  # alarms in a period
 CHATTER_COUNT, CHATTER_S = 3, 60.0
 STALE_S = 24 * 3600.0
 WORST_COUNT = 10
+USUAL_PAUSE_S = 60.0  # before a coil that does not say how long the mill had waited
 ALARM_COLUMNS = ["tag", "start_s", "end_s"]
 
 

@@ -31,8 +31,7 @@ class Recorded:
     def of(self, item: Any) -> Any:
         match item:
             case Line():
-                stages = (stage.model_copy(update={"channels": self._kept(stage.channels)}) for stage in item.stages)
-                return item.model_copy(update={"stages": tuple(stages), "gauges": self._kept(item.gauges)})
+                return item.with_only(self.channels, gauges=self._kept(item.gauges))
             case Coil():
                 facts = {name: value for name, value in item.facts.items() if name in self.facts}
                 return Coil(item.id, facts, item.signals[["time_s", *self._kept(item.signals.columns)]])

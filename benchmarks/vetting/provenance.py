@@ -1,14 +1,13 @@
 """When a vetting was made, and on which of the plant's data."""
 
 from datetime import datetime
+from pathlib import Path
 
 import pandas as pd
 
-from millbench.records import truth
-from millbench.records.data_set import COILS_FILE, LINE_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
-from millbench.records.digests import file_digest
-
-_FILES = (LINE_FILE, COILS_FILE, SIGNALS_FILE, f"{TRUTH_FOLDER}/{truth.COILS}", f"{TRUTH_FOLDER}/{truth.FAULTS}")
+from millbench.benchmarks.runner.sources import SCORED_FILES
+from millbench.records.data_set import DataSet
+from millbench.records.digests import content_digest
 
 
 def date_and_data(plant: DataSet | None) -> dict[str, str]:
@@ -21,5 +20,10 @@ def date_and_data(plant: DataSet | None) -> dict[str, str]:
     words += f", {coils.index[0]} to {coils.index[-1]}"
     if pd.api.types.is_datetime64_any_dtype(starts := coils.get("start")) and starts.notna().any():
         words += f", rolled from {starts.min():%Y-%m-%d} to {starts.max():%Y-%m-%d}"
-    files = [name for name in _FILES if (plant.folder / name).exists()]
-    return date | {"data": words} | {name: f"SHA-256 {file_digest(plant.folder / name)}" for name in files}
+    paths = {name: path for name in SCORED_FILES if (path := plant.folder / name).exists()}
+    return date | {"data": words} | {name: _checksum(path) for name, path in paths.items()}
+
+
+def _checksum(path: Path) -> str:
+    """A live line's store keeps its signals in a folder, with a file for each coil."""
+    return f"{'Digest of its files' if path.is_dir() else 'SHA-256'} {content_digest(path)}"

@@ -260,8 +260,6 @@ def _limits(vetting: Vetting) -> Iterator[Block]:
             "system ran all the time. A fault that has no label makes a true alarm count as false."
         )
         return
-    if vetting.conduct and vetting.own_coils:
-        yield "A service meets the plant's test coils twice, with and without added faults. It could remember them."
     yield (
         "Every fault here is simulated. The plant may meet other faults, in another mix, and a pass is no promise "
         "about those. The intervals cover the luck of the test coils. They do not cover training on other coils, nor "

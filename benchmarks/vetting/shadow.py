@@ -19,7 +19,7 @@ from millbench.benchmarks.tracks.monitoring import FAMILY, MONITORING_TRACKS
 from millbench.benchmarks.tracks.monitoring.data import write_coil_set
 from millbench.benchmarks.tracks.split import Split
 from millbench.benchmarks.tracks.track import ORACLE
-from millbench.benchmarks.vetting.alarm_load import alarm_load
+from millbench.benchmarks.vetting.alarm_load import USUAL_PAUSE_S, alarm_load
 from millbench.benchmarks.vetting.alarm_log import LogFormat, read_alarm_log
 from millbench.benchmarks.vetting.black_box import Answered, Answers, BlackBox, Conduct, Progress
 from millbench.benchmarks.vetting.chance import against_chance
@@ -32,13 +32,12 @@ from millbench.benchmarks.vetting.report import FILES, write_report
 from millbench.methods.answers import Detection, Isolation
 from millbench.records import truth
 from millbench.records.channels import stand_of
-from millbench.records.data_set import TRUTH_FOLDER, DataSet
+from millbench.records.data_set import DataSet
 from millbench.records.digests import digest, file_digest
 from millbench.records.errors import InputError
 from millbench.records.importing.clocks import SAME_TIME_S
 from millbench.records.importing.coil_table import id_key
 
-_USUAL_PAUSE_S = 60.0  # between coils that say neither when they started nor how long the mill had waited
 _ROUNDING_S = 1e-3  # of a coil's start
 
 
@@ -80,8 +79,7 @@ def vet_alarm_log(
 
 
 def _all_tested(data: DataSet) -> Split:
-    has_truth = (data.folder / TRUTH_FOLDER / truth.COILS).exists()
-    labels, reasons = labels_of(truth.Truth(data.folder)) if has_truth else ({}, {})
+    labels, reasons = labels_of(truth.Truth(data.folder)) if data.has_truth else ({}, {})
     reasons = {coil: reason for coil, reason in reasons.items() if reason != NO_LABEL}
     tested = [coil for coil in data.coils.index if coil not in reasons]
     campaigns = dict(data.coils["campaign"].astype(str))
@@ -122,7 +120,7 @@ class _AlarmLog(BlackBox):
         for case, (question, _) in zip(ordered, eval_set.questions(ordered), strict=True):
             coil = pickle.loads(question)
             time_s = coil.signals["time_s"].to_numpy(float)
-            pause_s = np.nan_to_num(coil.facts.get("idle_s", np.nan), nan=_USUAL_PAUSE_S)
+            pause_s = np.nan_to_num(coil.facts.get("idle_s", np.nan), nan=USUAL_PAUSE_S)
             zero_s = self._starts_s.get(case.coil, end_s + pause_s) - time_s[0]
             own = self._alarms
             if self._is_by_coil:

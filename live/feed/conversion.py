@@ -17,8 +17,9 @@ from millbench.records.channels import ENTRY_CHANNELS, ORDERED_THICKNESS, is_fac
 from millbench.records.data_set import COILS_FILE, SIGNALS_FILE, TRUTH_FOLDER, DataSet
 from millbench.records.errors import InputError
 from millbench.records.importing.columns import plan_columns
-from millbench.records.importing.exports import import_exports, imported_line
+from millbench.records.importing.exports import import_exports
 from millbench.records.importing.facts import completed
+from millbench.records.importing.imported_line import imported_line
 from millbench.records.importing.layout import Heading, Layout
 from millbench.records.importing.names import TEXTS
 from millbench.records.importing.reader import texts

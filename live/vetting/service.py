@@ -16,7 +16,7 @@ import pandas as pd
 from millbench.benchmarks.runner.method_host import LONGEST_MESSAGE, MethodError
 from millbench.benchmarks.tracks.evaluation_set import EvaluationSet
 from millbench.benchmarks.tracks.track import InvalidAnswer
-from millbench.benchmarks.vetting.alarm_load import ALARM_COLUMNS, alarm_load
+from millbench.benchmarks.vetting.alarm_load import ALARM_COLUMNS, USUAL_PAUSE_S, alarm_load
 from millbench.benchmarks.vetting.black_box import Answered, Answers, BlackBox, Conduct, Progress, Timing
 from millbench.live.access import Credentials, split_url
 from millbench.live.events import CoilEnd, CoilStart, Samples
@@ -34,7 +34,7 @@ TRAINING_SAMPLES = 1_000  # in one message at most
 LEARNING_TIMEOUTS = 30  # a service may take this many times longer to learn
 _MOST_SILENT_COILS = 3  # in a row; after that the service is given up
 _FIRST_STAMP_S = 1_767_225_600.0  # the start of 2026. A fixed clock lets a vetting be repeated.
-_USUAL_PAUSE_S, _GREETING_S = 60.0, 1.0
+_GREETING_S = 1.0
 _log = logging.getLogger("millbench.live")
 
 
@@ -234,4 +234,4 @@ def _training_messages(role: str, coil: Coil) -> Iterator[Message]:
 
 
 def _pause_s(coil: Coil) -> float:
-    return idle_s if (idle_s := number_fact(coil, "idle_s")) >= 0 else _USUAL_PAUSE_S
+    return idle_s if (idle_s := number_fact(coil, "idle_s")) >= 0 else USUAL_PAUSE_S

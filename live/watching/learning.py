@@ -3,21 +3,25 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
-from millbench.benchmarks.diagnosis.watching import as_watched, has_every_channel, most_held, watched_line
+from millbench.benchmarks.diagnosis.watching import (
+    as_watched,
+    has_every_channel,
+    most_held,
+    training_and_limits,
+    watched_line,
+)
 from millbench.benchmarks.tracks.shown_coils import shown_coil
 from millbench.live.store.store import Store
 from millbench.records import truth
 from millbench.records.coil import Coil
-from millbench.records.data_set import TRUTH_FOLDER, DataSet
+from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.line import Line
+from millbench.records.roles import ROLES
 from millbench.scenarios.plant.healthy import evenly_spaced, healthy_coils
 
 OWN_COIL_COUNTS = (12, 24, 48, 96)  # a line without a reference learns from its own coils when it has this many
 _MOST_COILS = 200
-_LIMITS_EVERY = 3  # campaigns, or coils where there are too few campaigns
 
 
 @dataclass
@@ -47,17 +51,12 @@ def check_reference(data: DataSet, line: Line) -> None:
 
 def training_data(data: DataSet, channels: list[str]) -> tuple[Line, list[Coil], list[Coil]]:
     """As in a run, if the data set gives roles. Otherwise its healthy coils, less those that look faulty."""
-    has_truth = (data.folder / TRUTH_FOLDER / truth.COILS).exists()
-    roles = dict(truth.Truth(data.folder).coils["role"].dropna()) if has_truth else {}
+    roles = dict(truth.Truth(data.folder).coils["role"].dropna()) if data.has_truth else {}
     healthy = [coil for coil in healthy_coils(data) if not roles or roles.get(coil) in ("train", "limits")]
     if not healthy:
         raise InputError(f"{data.folder}: has no healthy coil to learn from. Give some with --reference.")
     coils = list(data.read(healthy if roles else evenly_spaced(healthy, min(_MOST_COILS, most_held(data)))))
-    stages = [
-        stage.model_copy(update={"channels": tuple(name for name in stage.channels if name in channels)})
-        for stage in data.line.stages
-    ]
-    line = data.line.model_copy(update={"stages": tuple(stages)})
+    line = data.line.with_only(channels)
     if not roles:
         from millbench.benchmarks.diagnosis.screening import Screen  # it loads residual, which takes a second
 
@@ -66,12 +65,7 @@ def training_data(data: DataSet, channels: list[str]) -> tuple[Line, list[Coil],
         coils = [
             as_watched(line, coil) for coil in coils if has_every_channel(line, coil) and not screen.looks_faulty(coil)
         ]
-        campaigns = pd.factorize(pd.Series([coil.facts.get("campaign") for coil in coils]))[0]
-        groups = campaigns if len(set(campaigns)) >= _LIMITS_EVERY else range(len(coils))
-        roles = {
-            coil.id: "limits" if group % _LIMITS_EVERY == 1 else "train"
-            for coil, group in zip(coils, groups, strict=True)
-        }
+        roles = {coil.id: role for role, own in zip(ROLES, training_and_limits(coils), strict=False) for coil in own}
     training, limits = (
         [shown_coil(coil, coil.id, line.channels) for coil in coils if roles[coil.id] == role]
         for role in ("train", "limits")

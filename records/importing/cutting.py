@@ -15,6 +15,7 @@ from millbench.records.errors import InputError
 from millbench.records.importing.clocks import BREAK_S, made_up_s, steadied, usual_step_s
 from millbench.records.importing.recording import STAMP, TABLE, Recording
 from millbench.records.importing.report import ImportReport
+from millbench.records.importing.table import runs_of
 from millbench.records.importing.times import EARLIEST_S
 from millbench.records.views.alignment import LOADED_KN, SEES_STRIP_C
 
@@ -86,10 +87,7 @@ class Cutter:
     def _runs(self, blocks: Iterable[pa.Table], column: str) -> Iterator[tuple[str, pa.Table]]:
         for block in blocks:
             keys = block[column].combine_chunks()
-            runs = pc.run_end_encode(pc.utf8_lower(keys) if pa.types.is_string(keys.type) else keys)
-            for key, (start, end) in zip(
-                runs.values.to_pylist(), pairwise([0, *runs.run_ends.to_pylist()]), strict=True
-            ):
+            for key, start, end in runs_of(pc.utf8_lower(keys) if pa.types.is_string(keys.type) else keys):
                 if key is None:
                     self.recording.drop(block[start:end], "no coil id")
                 else:

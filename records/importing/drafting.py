@@ -10,10 +10,11 @@ from glob import escape
 from itertools import takewhile
 
 from millbench.records.importing.columns import UNKNOWN_UNIT
+from millbench.records.importing.descriptions import descriptions_in
 from millbench.records.importing.mapping import COIL_IN_NAME
 from millbench.records.importing.names import folded
-from millbench.records.importing.suggestions import stand_in
-from millbench.records.importing.survey import Entry, Survey, descriptions_in
+from millbench.records.importing.suggestions import stand_named_in
+from millbench.records.importing.survey import Entry, Survey
 from millbench.records.importing.table import ExportTable
 
 _SHARED_COLUMNS = 0.8  # tables that have this share of their headings in common are one source
@@ -74,8 +75,8 @@ def _groups(tables: Sequence[ExportTable]) -> list[list[ExportTable]]:
     """Files that are named after different stands are different sources, even with the same headings."""
     groups: list[tuple[set[str], str | None, list[ExportTable]]] = []
     for table in tables:
-        names, stand = {folded(heading.name) for heading in table.layout.headings}, stand_in(table.stem)
-        stand = stand if stand and not any(map(stand_in, names)) else None
+        names, stand = {folded(heading.name) for heading in table.layout.headings}, stand_named_in(table.stem)
+        stand = stand if stand and not any(map(stand_named_in, names)) else None
         alike = (
             own
             for known, their_stand, own in groups

@@ -23,6 +23,7 @@ from millbench.records.importing.recording import STAMP, TABLE, Recording
 from millbench.records.importing.report import ImportReport
 from millbench.records.importing.stations import Bar, Passage, SideSource
 from millbench.records.importing.suspects import Suspect
+from millbench.records.importing.table import runs_of
 from millbench.records.views.alignment import LOADED_KN
 from millbench.records.writing import CoilWriter
 
@@ -280,9 +281,7 @@ def _table(time_s: Floats, columns: Columns) -> pa.Table:
 
 
 def _label_runs(labels: pa.Array, time_s: Floats) -> LabelRuns:
-    runs = pc.run_end_encode(labels)
-    ends = runs.run_ends.to_pylist()
-    found = zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)
+    found = runs_of(labels)
     return [(label, float(time_s[start]), float(time_s[end - 1])) for label, start, end in found if label is not None]
 
 

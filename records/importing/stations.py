@@ -6,7 +6,6 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS, EXIT_CHANNELS
@@ -23,6 +22,7 @@ from millbench.records.importing.cutting import (
 )
 from millbench.records.importing.recording import STAMP, Recording
 from millbench.records.importing.spool import Spool
+from millbench.records.importing.table import runs_of
 from millbench.records.views.alignment import SEES_STRIP_C
 
 EARLY_S = 1.0  # stations that see the head within this of each other see it together
@@ -96,8 +96,7 @@ class SideSource:
                 )
             self._spans.append((time_s.min(), time_s.max(), number))
             return
-        runs = pc.run_end_encode(block["coil"].combine_chunks())
-        for coil, (start, end) in zip(runs.values.to_pylist(), pairwise([0, *runs.run_ends.to_pylist()]), strict=True):
+        for coil, start, end in runs_of(block["coil"].combine_chunks()):
             self._by_id.setdefault(id_key(coil or ""), []).append((number, start, end))
 
     def passage(self, bar: Bar) -> Passage | None:

@@ -88,7 +88,7 @@ def resembles_a_name(heading: str, kind: Kind) -> bool:
 
 
 @lru_cache(REMEMBERED_NAMES)
-def stand_in(text: str) -> str | None:
+def stand_named_in(text: str) -> str | None:
     found = _STAND.search(words_of(text))
     return found and (found[1] or found[2])
 

@@ -22,7 +22,7 @@ from millbench.records.importing.mapping import Kind
 from millbench.records.importing.names import TIMES, folded, split_unit
 from millbench.records.importing.reader import texts
 from millbench.records.importing.report import ImportReport
-from millbench.records.importing.suggestions import could_be, resembles_a_name, stand_in, suggest, words_of
+from millbench.records.importing.suggestions import could_be, resembles_a_name, stand_named_in, suggest, words_of
 from millbench.records.importing.suspects import CODES, MOST_CODES, Suspect, listed
 from millbench.records.importing.table import ExportTable
 from millbench.records.importing.totals import wordy
@@ -355,9 +355,9 @@ class Survey:
         """A description, where there is one, says more than a tag's name."""
         description = heading.description or self._descriptions.get(folded(heading.name), "")
         text, unit = split_unit(description) if is_unit(split_unit(description)[1]) else (description, "")
-        text, stand = text or heading.name, stand_in(self._table.stem)
+        text, stand = text or heading.name, stand_named_in(self._table.stem)
         name = suggest(text, kind, () if description else shared)
-        if stand and kind == "signals" and not stand_in(text):
+        if stand and kind == "signals" and not stand_named_in(text):
             name = suggest(f"F{stand} {text}", kind) or name
         self.doubts += resembles_a_name(text, kind) or resembles_a_name(f"F{stand} {text}" * bool(stand), kind)
         remarks = [description, f'the file says "{heading.unit}"' * bool(heading.unit)]
@@ -383,23 +383,3 @@ def _unit(heading: Heading, name: str, described: str) -> str:
     if not (wanted := unit_of(name)):
         return ""
     return stated if sure_conversion(stated, wanted) else UNKNOWN_UNIT
-
-
-def descriptions_in(table: ExportTable, headings: Collection[str]) -> dict[str, str]:
-    """By folded tag, if one of its columns lists the headings of other files."""
-    layout = table.layout.headings
-    if not 2 <= len(layout) <= MOST_LONG_COLUMNS or sum(each.numeric for each in layout) > len(layout) - 2:
-        return {}
-    if (block := table.first_block(range(len(layout)))) is None:
-        return {}
-    columns = [texts(cells).fill_null("").to_pylist() for cells in block.cells.values()]
-    hits = [len({folded(cell) for cell in set(cells) if cell} & set(headings)) for cells in columns]
-    tags = columns[place := int(np.argmax(hits))]
-    if hits[place] < max(2, len(set(tags)) // 10) or len(set(tags)) < len(tags) / 4:
-        return {}
-    others = [cells for cells in columns if cells is not tags]
-    wordiest = max(others, key=lambda cells: sum(cell.count(" ") + len(cell) / 100 for cell in set(cells)))
-    units = next((cells for cells in others if 2 * sum(map(is_unit, cells)) > sum(map(bool, cells))), [""] * len(tags))
-    return {
-        folded(tag): text + f" [{unit}]" * bool(unit) for tag, text, unit in zip(tags, wordiest, units, strict=True)
-    }

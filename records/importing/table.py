@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from millbench.records.importing.layout import Layout, Row, is_comment, numbered
@@ -83,3 +85,10 @@ class ExportTable(ABC):
                 kept[number] = [*row, *[""] * (len(headings) - len(row))]
         cells = {place: pa.array([row[place] or None for row in kept.values()], pa.string()) for place in places}
         return Block(np.array(list(kept), np.int64), cells)
+
+
+def runs_of(values: pa.Array) -> Iterator[tuple[Any, int, int]]:
+    """Each stretch of equal values: that value, its first row, and the row after its last."""
+    runs = pc.run_end_encode(values)
+    ends = runs.run_ends.to_pylist()
+    return zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)

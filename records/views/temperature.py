@@ -16,7 +16,7 @@ from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.gaps import SHORT_GAP_S, held
 from millbench.records.line import Line
-from millbench.records.views.alignment import SEES_STRIP_C, Tracking, place_of
+from millbench.records.views.alignment import PYROMETERS, SEES_STRIP_C, Tracking, place_of
 
 CURVE_POINTS = 549  # as in the paper's case
 HEAD = slice(0, round(0.15 * CURVE_POINTS))  # long enough to hold the first skid mark
@@ -148,7 +148,7 @@ def _passage(readings_c: Floats, line: Line) -> slice:
 def _resampled(channel: str, position_m: Floats, values: Floats, cut: float) -> Floats | None:
     """The mean over each length, so that fast sampling lowers the noise and does not alias. Gaps are bridged."""
     known = np.isfinite(values)
-    if channel in (*ENTRY_CHANNELS, "fdt_c"):
+    if channel in PYROMETERS:
         known &= values > SEES_STRIP_C
     if known.sum() < LEAST_SAMPLES or position_m[-1] <= position_m[0]:
         return None

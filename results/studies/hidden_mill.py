@@ -20,7 +20,7 @@ from millbench.scenarios.mills import built_in_mills, load_mill
 from millbench.scenarios.plant.calibration import calibrate, errors_on
 from millbench.scenarios.plant.constants import force_and_heat_constants, housing_constants, with_values
 from millbench.scenarios.plant.mill_file import mill_file_text
-from millbench.scenarios.plant.responses import graft, quiet_mill
+from millbench.scenarios.plant.responses import add_fault, quiet_mill
 from millbench.scenarios.plant.summaries import summarised
 from millbench.simulator.faults import Fault, fault_types
 from millbench.simulator.mill import Mill
@@ -102,7 +102,7 @@ def added_fault_errors(mill, calibrated, scratch, seed, names):
         start_s = round(0.4 * summary["rolling_s"].iloc[0]) if kind.in_bar and kind.start_s != 0 else None
         fault = {"name": name, "stand": None if kind.site == "line" else 4, "start_s": start_s}
         real = next(recorded(mill, scratch / "faulty", seed, coils=1, product=product, faults=[fault]).read())
-        if added := graft(quiet, line, coil, summary, Fault(**fault), seed):
+        if added := add_fault(quiet, line, coil, summary, Fault(**fault), seed):
             true, ours = ((along_strip(line, each) - healthy) / spread for each in (real, added.coil))
             errors[name] = np.sqrt(((ours - true) ** 2).sum().sum() / max((true**2).sum().sum(), 1e-12))
     return errors

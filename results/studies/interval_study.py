@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from millbench.benchmarks.cases import load_cases
-from millbench.benchmarks.comparison.judging import Contest, judge
+from millbench.benchmarks.comparison.judging import PairedCases, judge
 from millbench.benchmarks.scoring.estimates import total_estimate
 from millbench.benchmarks.scoring.jackknife import MOST_BLOCKS, Estimate
 from millbench.benchmarks.tracks.monitoring.detect import DETECT
@@ -108,7 +108,7 @@ def study(mill: Campaigns, trials: int, rng: np.random.Generator) -> dict[str, f
             outcome[metric] = low is not None and high is not None and low <= truth <= high
         for loss in LOSSES:
             new = copy_scored(drawn, loss / detected, rng)
-            [gate] = judge([Contest("detect", "", "", "all", DETECT.headline, base, new, new.index, 0)])
+            [gate] = judge([PairedCases("detect", "", "", "all", DETECT.headline, base, new, new.index, 0)])
             outcome[f"fails at {loss:g}"] = gate.verdict == "worse"
         outcomes.append(outcome)
     return dict(pd.DataFrame(outcomes).mean())

@@ -21,7 +21,7 @@ from millbench.records.data_set import DataSet
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.calibration import calibrate
 from millbench.scenarios.plant.mill_file import mill_file_text
-from millbench.scenarios.plant.responses import graft, quiet_mill
+from millbench.scenarios.plant.responses import add_fault, quiet_mill
 from millbench.scenarios.plant.summaries import summarised
 from millbench.simulator.faults import Fault, fault_types
 
@@ -47,8 +47,8 @@ def with_faults(data: DataSet, mill: Path, names: list[str]) -> Iterator[tuple[s
         kind = fault_types()[name]
         start_s = ONSET_S if kind.in_bar and kind.start_s is None else None
         fault = Fault(name=name, stand=None if kind.site == "line" else STAND, start_s=start_s)
-        if (grafted := graft(quiet, data.line, coil, summarised(data.line, [coil]), fault, 1)) and grafted.active_s:
-            yield name, grafted.coil
+        if (added := add_fault(quiet, data.line, coil, summarised(data.line, [coil]), fault, 1)) and added.active_s:
+            yield name, added.coil
 
 
 def main(folder: Path, scratch: Path) -> None:

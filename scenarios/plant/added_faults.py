@@ -21,7 +21,7 @@ from millbench.records.line import Line
 from millbench.records.writing import CoilWriter, staged_data_set
 from millbench.scenarios.mills.prepared import prepared
 from millbench.scenarios.plant.healthy import roles_in_time
-from millbench.scenarios.plant.responses import Grafted, graft, passage_times_s, quiet_mill
+from millbench.scenarios.plant.responses import FaultyCoil, add_fault, passage_times_s, quiet_mill
 from millbench.scenarios.plant.summaries import product_names, summarised
 from millbench.scenarios.recording.truth_rows import fault_rows, harm_row
 from millbench.scenarios.study import Case, Study, scatter_faults
@@ -65,17 +65,17 @@ def add_faults(
         with CoilWriter(staged / SIGNALS_FILE) as signals:
             for done, coil in enumerate(plant.read(roles), start=1):
                 on_progress(done, len(roles))
-                grafted = None
+                added = None
                 if roles[coil.id] == "test":
                     if not _has_stand_in(quiet, line, coil, summary := summarised(line, [coil])):
                         left_out["are not whole, or of a product that the mill cannot roll"] += 1
                         continue
-                    grafted = _with_fault(quiet, line, coil, summary, cases, rng) if coil.id in chosen else None
-                coil = grafted.coil if grafted else coil
+                    added = _with_fault(quiet, line, coil, summary, cases, rng) if coil.id in chosen else None
+                coil = added.coil if added else coil
                 signals.add(coil.id, pa.Table.from_pandas(coil.signals, preserve_index=False))
                 facts.append({"coil": coil.id, **coil.facts})
-                coils.append({"coil": coil.id, "role": roles[coil.id], **_coil_truth(grafted)})
-                faults += [_fault_truth(grafted, line)] if grafted else []
+                coils.append({"coil": coil.id, "role": roles[coil.id], **_coil_truth(added)})
+                faults += [_fault_truth(added, line)] if added else []
         if not faults:
             raise InputError(
                 f"{data}: no fault could be added, as {mill.name} rolls none of the test coils. Calibrate a mill on "
@@ -118,30 +118,30 @@ def _has_stand_in(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame) -> 
 
 def _with_fault(
     mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, cases: Iterator[Case], rng: np.random.Generator
-) -> Grafted | None:
+) -> FaultyCoil | None:
     for case in islice(cases, _FAULTS_TRIED):
         # In a campaign of two coils, one gets the fault.
         pair = scatter_faults(iter([case]), [summary["rolling_s"].iloc[0]] * 2, mill.stand_count, rng)
         (fault,) = (fault for present in pair for fault in present.values())
-        grafted = graft(mill, line, coil, summary, fault, int(rng.integers(2**63)))
-        if grafted and grafted.active_s:
-            return grafted
+        added = add_fault(mill, line, coil, summary, fault, int(rng.integers(2**63)))
+        if added and added.active_s:
+            return added
     return None
 
 
-def _coil_truth(grafted: Grafted | None) -> dict[str, Any]:
+def _coil_truth(added: FaultyCoil | None) -> dict[str, Any]:
     """The stand-in tells the harm, but not how much of the real strip is in tolerance."""
-    if grafted is None:
+    if added is None:
         return {"fault_count": 0, "harmed": False, "harmed_s": []}
-    return harm_row(grafted.stand_in) | {"harmed_s": grafted.harmed_s}
+    return harm_row(added.stand_in) | {"harmed_s": added.harmed_s}
 
 
-def _fault_truth(grafted: Grafted, line: Line) -> dict[str, Any]:
+def _fault_truth(added: FaultyCoil, line: Line) -> dict[str, Any]:
     """The stand-in's, on the real coil's clock and channels."""
-    (row,) = fault_rows(grafted.stand_in, line.stand_count)
+    (row,) = fault_rows(added.stand_in, line.stand_count)
     return row | {
-        "coil": grafted.coil.id,
-        "onset_s": grafted.active_s[0][0],
-        "active_s": grafted.active_s,
-        "channels": [name for name in row["channels"] if name in grafted.coil.signals],
+        "coil": added.coil.id,
+        "onset_s": added.active_s[0][0],
+        "active_s": added.active_s,
+        "channels": [name for name in row["channels"] if name in added.coil.signals],
     }

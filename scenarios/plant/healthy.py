@@ -7,7 +7,7 @@ import pandas as pd
 
 from millbench.records import truth
 from millbench.records.coil import Coil
-from millbench.records.data_set import TRUTH_FOLDER, DataSet
+from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.roles import ROLES, roles_in_order
 
@@ -15,7 +15,7 @@ from millbench.records.roles import ROLES, roles_in_order
 def healthy_coils(data: DataSet) -> list[str]:
     """All but those that a label calls faulty. A plant without labels vouches for them all."""
     coils: list[str] = data.coils.index.tolist()
-    if not (data.folder / TRUTH_FOLDER / truth.COILS).exists():
+    if not data.has_truth:
         return coils
     faulty = truth.Truth(data.folder).coils["fault_count"].fillna(0) > 0
     return [coil for coil in coils if not faulty.get(coil, False)]

@@ -31,7 +31,7 @@ _LEAST_LEVELS = 8  # of a channel, before the steps between them are taken for i
 
 
 @dataclass(frozen=True)
-class Grafted:
+class FaultyCoil:
     coil: Coil
     stand_in: LabelledCoil  # tells the harm
     active_s: Intervals  # on the real coil's clock; empty if no recorded channel changes
@@ -55,7 +55,7 @@ def passage_times_s(line: Line, coil: Coil) -> Floats | None:
     return times_s if (np.diff(times_s) >= 0).all() else None
 
 
-def graft(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, fault: Fault, key: int) -> Grafted | None:
+def add_fault(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, fault: Fault, key: int) -> FaultyCoil | None:
     """``mill`` is a quiet one, and ``summary`` the coil's one row. None if the fault wrecks the strip."""
     count = BUILD_UP_COILS if fault.kind.builds_up else 1
     programme = programme_like(mill, pd.concat([summary] * count), key)
@@ -77,7 +77,7 @@ def graft(mill: Mill, line: Line, coil: Coil, summary: pd.DataFrame, fault: Faul
             if name in coil.signals and change.any():
                 signals[name] = _added(coil.signals[name], change)
     shows = any(not values.equals(coil.signals[name]) for name, values in signals.items())
-    return Grafted(
+    return FaultyCoil(
         Coil(coil.id, _changed_facts(mill, coil, stand_in), coil.signals.assign(**signals)),
         stand_in,
         clocks.real_intervals(stand_in.labels[0].active_s) if shows else [],

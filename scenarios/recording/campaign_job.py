@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
 from math import ceil
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from millbench.simulator.labelling.twins import CoilFaults
 from millbench.simulator.mill import Mill
 from millbench.simulator.slab import SetPoints
 from millbench.simulator.spec import MillSpec, RecordingKind
+
+
+class _Recorded(Protocol):
+    """What every kind of study says of its recording."""
+
+    products: int | None  # how many, from the top of the mill's list
+    sample_period_s: float
+    recording: RecordingKind | None
 
 
 @dataclass(frozen=True)
@@ -29,12 +37,9 @@ class Recording:
     profile_gauge: bool = False
 
     @classmethod
-    def of_study(
-        cls, mill: MillSpec, product_count: int | None, sample_period_s: float, kind: RecordingKind | None
-    ) -> Self:
-        """With this many products from the top of the mill's list, or all."""
-        products = rollable(prepared(mill), list(mill.products)[:product_count])
-        return cls(mill, products, sample_period_s, keep_twins=False, kind=kind or "ideal")
+    def of_study(cls, study: _Recorded, mill: MillSpec) -> Self:
+        products = rollable(prepared(mill), list(mill.products)[: study.products])
+        return cls(mill, products, study.sample_period_s, keep_twins=False, kind=study.recording or "ideal")
 
 
 @dataclass(frozen=True)

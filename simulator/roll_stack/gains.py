@@ -21,7 +21,7 @@ class Gains:
     quarter_per_groove: float
 
 
-def gains(stack: Stack, case: LoadCase, cells: int = CELLS) -> Gains:
+def gains(stack: Stack, case: LoadCase) -> Gains:
     """At the case's force, under an even load and with the rolls touching all along, as set-up models define them."""
     idle = LoadCase(Strip(case.strip.width_mm, case.strip.contact_mm), force_kn=0.0)
     steps = (
@@ -32,7 +32,7 @@ def gains(stack: Stack, case: LoadCase, cells: int = CELLS) -> Gains:
         replace(idle, groove_um=1.0),
     )
     # A CVC contour is no step, and its two rolls cancel when they are not shifted.
-    equations = Equations(replace(stack, roll_crown_um_per_shift_mm=0.0), idle, cells)
+    equations = Equations(replace(stack, roll_crown_um_per_shift_mm=0.0), idle, CELLS)
     on_contacts, matrix = np.arange(equations.contacts.stop), equations.matrix.copy()
     matrix[on_contacts, on_contacts] += approach_mm(stack, np.array([case.force_kn / stack.backup.barrel_mm]))[1]
     answers = np.linalg.solve(matrix, np.transpose([equations.right_side(step) for step in steps]))

@@ -27,11 +27,11 @@ def bars(names: Sequence[str], values: ArrayLike, label: str, tones: Mapping[str
     }
 
 
-def pareto(counts: Mapping[str, float], label: str, tones: Mapping[str, Tone] | None = None) -> Option:
+def pareto(counts: Mapping[str, float], label: str) -> Option:
     """The largest first. Beside each bar stands the share of the whole that it and those above it make up."""
     names = sorted(counts, key=lambda name: -counts[name])
     values = np.array([counts[name] for name in names], float)
-    option = bars(names, values, label, tones)
+    option = bars(names, values, label)
     shares = values.cumsum() / (values.sum() or 1)
     for bar, value, share in zip(option["series"][0]["data"], values, shares, strict=True):
         text = f"{value:,.6g} ({100 * share:.0f} % so far)"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from millbench.benchmarks.comparison.judging import Contest, judge
+from millbench.benchmarks.comparison.judging import PairedCases, judge
 from millbench.benchmarks.scoring.metric import Metric
 
 METRIC = Metric("score", "score", classes=None)
@@ -15,7 +15,7 @@ def gates(campaigns, pairs):
     blocks = np.repeat(np.arange(campaigns), COILS)
     labels = {"mill": "m", "block": blocks, "blocks": campaigns, "fault": None, "severity": 1.0, "harmful": False}
     tables = ([pd.DataFrame(labels | {"score": scores}) for scores in pair] for pair in pairs)
-    return judge([Contest("", "", "", "all", METRIC, *pair, pair[0].index, 0.0) for pair in tables])
+    return judge([PairedCases("", "", "", "all", METRIC, *pair, pair[0].index, 0.0) for pair in tables])
 
 
 def hits(rng, campaigns, rate):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from millbench.records.errors import InputError
-from millbench.records.importing import long_form, spool, text_table
+from millbench.records.importing import long_form, spool, tag_readings, text_table
 
 LONG = '[[source]]\nkind = "signals"\n{}\n[source.columns]\ntime = "time"\ntag = "tag"\nvalue = "value"\n'
 START = pd.Timestamp("2026-03-17 08:00")
@@ -26,7 +26,8 @@ def _parts(request, monkeypatch):
         monkeypatch.setattr(text_table, "BLOCK_CHARACTERS", 300)
         monkeypatch.setattr(spool, "MOST_BYTES_IN_MEMORY", 500)
         monkeypatch.setattr(long_form, "WINDOW_READINGS", 8)
-        monkeypatch.setattr(long_form, "_MARK_EVERY", 2)
+        for module in (long_form, tag_readings):
+            monkeypatch.setattr(module, "MARK_EVERY", 2)
 
 
 ORDERS = {

@@ -7,7 +7,7 @@ from millbench.records.errors import InputError
 from millbench.records.truth import Truth
 from millbench.scenarios.mills import load_mill
 from millbench.scenarios.plant.added_faults import add_faults
-from millbench.scenarios.plant.responses import graft, quiet_mill
+from millbench.scenarios.plant.responses import add_fault, quiet_mill
 from millbench.scenarios.plant.summaries import summarised
 from millbench.scenarios.study import Study
 from millbench.simulator.faults import Fault
@@ -22,8 +22,8 @@ def healthy(record):
     return data.line, next(data.read())
 
 
-def grafted(calibration, line, coil, **fault):
-    return graft(quiet_mill(calibration.mill), line, coil, summarised(line, [coil]), Fault(**fault), key=1)
+def with_fault(calibration, line, coil, **fault):
+    return add_fault(quiet_mill(calibration.mill), line, coil, summarised(line, [coil]), Fault(**fault), key=1)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def grafted(calibration, line, coil, **fault):
 def test_an_added_fault_looks_like_the_hidden_mill_s_own(calibration, record, healthy, fault, channel):
     line, coil = healthy
     real = DataSet(record(**ONE_COIL, faults=[fault]))
-    added = grafted(calibration, line, coil, **fault)
+    added = with_fault(calibration, line, coil, **fault)
     body = slice(175, 225)  # 35 to 45 s
     true_change, added_change = (
         (each.signals - coil.signals)[channel][body].mean() for each in (next(real.read()), added.coil)
@@ -49,7 +49,7 @@ def test_an_added_fault_looks_like_the_hidden_mill_s_own(calibration, record, he
 
 def test_nothing_changes_before_the_onset_and_the_noise_stays_the_plant_s(calibration, healthy):
     line, coil = healthy
-    added = grafted(calibration, line, coil, name="drive_droop", start_s=30.0)
+    added = with_fault(calibration, line, coil, name="drive_droop", start_s=30.0)
     before = coil.signals["time_s"] < added.active_s[0][0] - 1e-6
     assert before.sum() > 100 and added.coil.signals[before].equals(coil.signals[before])
     steps = [each.signals["f3_tension_mpa"][200:280].diff().dropna() for each in (coil, added.coil)]
@@ -59,13 +59,13 @@ def test_nothing_changes_before_the_onset_and_the_noise_stays_the_plant_s(calibr
 def test_a_coarse_recording_stays_as_coarse(calibration, healthy):
     line, coil = healthy
     coarse = Coil(coil.id, coil.facts, coil.signals.assign(f2_force_kn=(coil.signals["f2_force_kn"] / 10).round() * 10))
-    force_kn = grafted(calibration, line, coarse, name="wrong_grade").coil.signals["f2_force_kn"]
+    force_kn = with_fault(calibration, line, coarse, name="wrong_grade").coil.signals["f2_force_kn"]
     assert (force_kn % 10 == 0).all() and force_kn.median() > 1.05 * coarse.signals["f2_force_kn"].median()
 
 
 def test_a_recorder_fault_acts_on_the_real_reading(calibration, healthy):
     line, coil = healthy
-    added = grafted(calibration, line, coil, name="channel_late", channel="f2_gap_mm", start_s=20.0).coil.signals
+    added = with_fault(calibration, line, coil, name="channel_late", channel="f2_gap_mm", start_s=20.0).coil.signals
     assert added["f2_gap_mm"][150:200].to_numpy() == pytest.approx(coil.signals["f2_gap_mm"][140:190], abs=1e-5)
     assert added.drop(columns="f2_gap_mm").equals(coil.signals.drop(columns="f2_gap_mm"))
 
