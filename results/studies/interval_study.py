@@ -49,7 +49,7 @@ def answered(campaigns: int) -> dict[str, Campaigns]:
         fitted = fitted or {
             "pls": case.fit(LineMonitor, monitor="pls"),
             "zscore-ewma": case.fit(LineMonitor, monitor="zscore", inputs="all", smoothing=0.1),
-            "residual, held": case.fit(RelationMonitor),
+            "residual, held": case.fit(RelationMonitor, hold=True),
         }
         answers = {name: case.ask(method) for name, method in fitted.items()}
         plain = answers["zscore-ewma"]
