@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 from millbench.benchmarks.speed.generated import generate, index_model, network
 from millbench.benchmarks.speed.rows import Comparison
 from millbench.benchmarks.tracks.shape.graph import graph_scores
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Flags, Floats
 
 N_ROWS, N_COLUMNS, N_EDGES = 3_843, 9, 14
 _RECOVERY_SEEDS = range(100, 104)
@@ -62,7 +62,7 @@ def with_defaults() -> Comparison:
     return _compare("z-scores, our defaults", zscore(rows), true, our_graph, 20.0)
 
 
-def _compare(how: str, rows: Floats, true: Floats, ours: _Learner, target_ratio: float) -> Comparison:
+def _compare(how: str, rows: Floats, true: Flags, ours: _Learner, target_ratio: float) -> Comparison:
     """One fit each, in processor time, since the peer is too slow to repeat."""
     seconds, distances = [], []
     for learn in (gcastle_graph, ours):

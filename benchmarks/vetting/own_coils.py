@@ -31,8 +31,8 @@ class OwnCoils:
 
 def try_own_coils(vetter: Vetter, data: str | Path, mill: MillSpec, specs: Sequence[MethodSpec]) -> OwnCoils:
     """Methods learn from the same coils in both tests. A service meets each coil once, so its replay is shorter."""
-    assert vetter.suite.data is not None
     vetter = replace(vetter, boxes={name: AskedOnce(box) for name, box in vetter.boxes.items()})
+    assert vetter.suite.data is not None
     adding = partial(vetter.on_progress, "Adding faults to the plant's coils")
     added = add_faults(data, mill, vetter.suite.data, vetter.scratch / "added", vetter.seed, adding)
     source = given_source(added.data.folder)

@@ -1,6 +1,7 @@
 """The coils of a data set that are taken for healthy, in rolling order."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from millbench.records.coil import Coil
 from millbench.records.data_set import DataSet
 from millbench.records.errors import InputError
 from millbench.records.roles import ROLES, roles_in_order
+
+_Coil = TypeVar("_Coil", str, Coil)
 
 
 def healthy_coils(data: DataSet) -> list[str]:
@@ -35,7 +38,7 @@ def roles_in_time(data: DataSet) -> dict[str, str]:
     return dict(campaigns.map(roles_in_order(names)))
 
 
-def evenly_spaced(coils: Sequence[str], most: int) -> list[str]:
+def evenly_spaced(coils: Sequence[_Coil], most: int) -> list[_Coil]:
     return [coils[index] for index in np.unique(np.linspace(0, len(coils) - 1, min(most, len(coils))).astype(int))]
 
 
