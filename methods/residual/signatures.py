@@ -40,5 +40,6 @@ def explained_by(watched: Sequence[Watched], evidence: Floats, row: int) -> int:
             weights = {places[name]: 1 if name in must else _MAY for name in must + may if name in places}
             if row in weights and must[0] in places:
                 match = np.dot(excess[list(weights)], sizes := list(weights.values())) / np.linalg.norm(sizes)
-                matches.append((match, places[must[0]]))
+                own = [each for each in weights if watched[each].suspects == watched[places[must[0]]].suspects]
+                matches.append((match, max(own, key=lambda each: evidence[each] * weights[each])))
     return max(matches)[1]
