@@ -16,8 +16,9 @@ from millbench.cli.options import (
     Out,
     Parameters,
     Scheduler,
-    Seed,
+    SeedOrExports,
     Send,
+    SuiteOrExports,
     Tracks,
     parameter_tables,
 )
@@ -30,7 +31,7 @@ _Group = Annotated[str, typer.Option(metavar="NAME", help="The coils to go by, s
 
 
 def experiment(
-    suite: Annotated[str, typer.Argument(help="quick, standard or a TOML file.")] = "quick",
+    suite: SuiteOrExports = None,
     out: Out = Path("millbench-out"),
     method: Methods = None,
     grid: Annotated[
@@ -47,8 +48,10 @@ def experiment(
     size: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Training campaigns. Repeat it for a learning curve.")
     ] = None,
-    seed: Seed = 0,
+    seed: SeedOrExports = None,
     mill: Mills = None,
+    data: Annotated[Path | None, typer.Option(metavar="DIR", help="Tune on this data set, and simulate none.")] = None,
+    held_out: Annotated[Path | None, typer.Option(metavar="DIR", help="With --data, the one to report on.")] = None,
     keep_scores: KeepScores = False,
     resume: Annotated[bool, typer.Option("--resume", help="Keep what your methods finished before a stop.")] = False,
     jobs: Jobs = DEFAULT_JOBS,
@@ -72,6 +75,8 @@ def experiment(
             sizes=size or (),
             seed=seed,
             mills=mill or (),
+            data=data,
+            held_out=held_out,
             keep_scores=keep_scores,
             resume=resume,
             jobs=jobs,

@@ -17,6 +17,10 @@ DEFAULT_JOBS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffi
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}  # as text, each of them would be true
 
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
+SuiteOrExports = Annotated[
+    str | None, typer.Argument(help="quick, standard or a TOML file. By default quick, or that of an export.")
+]
+SeedOrExports = Annotated[int | None, typer.Option(metavar="N", min=0, help="By default 0, or that of an export.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Processes to work in. The result does not depend on it.")]
 Tracks = Annotated[list[str] | None, typer.Option("--track", metavar="NAME", help="Only this track. Repeatable.")]
 Mills = Annotated[

@@ -18,8 +18,10 @@ from millbench.cli.options import (
     Parameters,
     Scheduler,
     Seed,
+    SeedOrExports,
     Send,
     Split,
+    SuiteOrExports,
     Tracks,
     parameter_tables,
 )
@@ -31,11 +33,9 @@ if TYPE_CHECKING:
 
 
 def run(
-    suite: Annotated[
-        str | None, typer.Argument(help="quick, standard or a TOML file. By default quick, or that of an export.")
-    ] = None,
+    suite: SuiteOrExports = None,
     out: Out = Path("millbench-out"),
-    seed: Annotated[int | None, typer.Option(metavar="N", min=0, help="By default 0, or that of an export.")] = None,
+    seed: SeedOrExports = None,
     split: Split = None,
     track: Tracks = None,
     method: Methods = None,

@@ -10,14 +10,16 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel
 
+from millbench.benchmarks.experiment.given_data import check_given_data
 from millbench.benchmarks.experiment.grid import Grid, Trial, points_of, trials_of, variant
 from millbench.benchmarks.leaderboard.board import TABLE_FILES, Leaderboard, leaderboard, main_metrics
 from millbench.benchmarks.leaderboard.pooling import with_parameters
 from millbench.benchmarks.output.blocks import Block, Heading, Table, fragment
-from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
+from millbench.benchmarks.output.folder import check_out_folder, remove_written, staged_out_folder
 from millbench.benchmarks.reports.files import REPORT_FILES
 from millbench.benchmarks.run import Run, Work, run_specs
 from millbench.benchmarks.runner.cache import Cache
+from millbench.benchmarks.runner.exported import suite_and_seed
 from millbench.benchmarks.runner.method_specs import (
     EVERY_GIVEN,
     Methods,
@@ -26,14 +28,14 @@ from millbench.benchmarks.runner.method_specs import (
     named_methods,
     narrowed,
 )
-from millbench.benchmarks.runner.preparation import OnProgress, known_tracks, quietly
+from millbench.benchmarks.runner.preparation import OnProgress, quietly, tracks_to_run
 from millbench.benchmarks.scoring.metric import Metric
 from millbench.benchmarks.tracks import TRACKS
 from millbench.methods.catalogue import METHODS
 from millbench.records.errors import InputError, did_you_mean
-from millbench.records.validation import as_list, validated
+from millbench.records.validation import as_list, read_json, validated
 from millbench.scenarios.learning import Learning
-from millbench.scenarios.suite import Suite, SuiteSplit, load_suite
+from millbench.scenarios.suite import Suite, SuiteSplit
 
 RECORD_FILE, _JOURNAL = "experiment.json", ".unfinished"
 
@@ -85,7 +87,7 @@ class Experiment:
 
 
 def experiment(
-    suite: str | Path | Suite = "quick",
+    suite: str | Path | Suite | None = None,
     out: str | Path = "millbench-out",
     *,
     methods: Methods = (),
@@ -96,8 +98,10 @@ def experiment(
     group: str = "all",
     fits: int | None = None,
     sizes: int | Sequence[int] = (),
-    seed: int = 0,
+    seed: int | None = None,
     mills: str | Sequence[str] = (),
+    data: str | Path | None = None,
+    held_out: str | Path | None = None,
     keep_scores: bool = False,
     resume: bool = False,
     jobs: int = 1,
@@ -110,19 +114,23 @@ def experiment(
     ``grids`` has, by method, the values to try for each parameter. The choice goes by ``metric`` in ``group``, by
     default the headline. ``track`` is by default the first that all ``methods`` take part in. ``sizes`` are numbers of
     training campaigns: parameters are chosen at the largest, and reported at each. With ``resume``, an experiment that
-    was stopped keeps what your own methods had finished. The other arguments are those of ``run``.
+    was stopped keeps what your own methods had finished. ``data`` and ``held_out`` are data sets or exports to use
+    in place of the two splits. The other arguments are those of ``run``.
     """
-    suite, out, mills = load_suite(suite).with_fits(fits), Path(out), as_list(mills)
+    suite, seed = suite_and_seed(suite, seed, "development", data)
+    suite, out, mills = suite.with_fits(fits), Path(out), as_list(mills)
     sizes = [sizes] if isinstance(sizes, int) else sizes
+    check_given_data(suite, mills, sizes, data, held_out)
     learnings = [validated(Learning, dict(suite.learning) | {"training_campaigns": each}, "--size") for each in sizes]
     learnings = sorted(set(learnings), key=lambda each: -(each.training_campaigns or 0)) or [suite.learning]
     folders = ["held-out", *(f"held-out-{each.training_campaigns}" for each in learnings[1:])]
-    check_out_folder(out, [RECORD_FILE, *TABLE_FILES])
-    for name in ("development", *folders):
-        check_out_folder(out / name, REPORT_FILES)
     given = list(named_methods(methods))
     points = _points(grids or {}, given or list(suite.methods or METHODS))
-    specs, track = _specs(methods, suite, track, points, parameters or {}, send)
+    check_out_folder(out, [RECORD_FILE, *TABLE_FILES])
+    for name in ["development", *folders] if points else folders:
+        check_out_folder(out / name, REPORT_FILES)
+    tracks = tracks_to_run([track] if track else [], suite, data)
+    specs, track = _specs(methods, suite, tracks, points, parameters or {}, send)
     chosen_by = _metric(track, metric, group)
     if not resume:
         shutil.rmtree(out / _JOURNAL, ignore_errors=True)
@@ -133,7 +141,8 @@ def experiment(
         work = Work(
             jobs, scheduler, True, lambda what, done, total: on_progress(f"{name}: {what}", done, total), journal
         )
-        runs[name] = run_specs(staged, out / name, seed, entered, mills, None, work, keep)
+        given_data = held_out if split == "held-out" else data
+        runs[name] = run_specs(staged, out / name, seed, entered, mills, given_data, work, keep)
         return runs[name]
 
     trials = []
@@ -157,11 +166,22 @@ def experiment(
     board = leaderboard([out / name for name in folders], metrics=names, group=group)
     choice: dict[str, Any] = {"track": track, "metric": chosen_by.name, "group": group, "fits": suite.fits_of([track])}
     record = Record(suite=suite.name, seed=seed, trials=trials, runs=folders, **choice)
+    for name in _earlier_runs(out) - runs.keys():
+        remove_written(out / name)
     with staged_out_folder(out, [RECORD_FILE]) as staged:
         (staged / RECORD_FILE).write_bytes(record.model_dump_json(indent=1).encode() + b"\n")
     files = [out / RECORD_FILE, *board.write(out)]
     shutil.rmtree(out / _JOURNAL)
     return Experiment(record, runs, board, files)
+
+
+def _earlier_runs(out: Path) -> set[str]:
+    """The folders that the last finished experiment wrote there."""
+    if not (path := out / RECORD_FILE).exists():
+        return set()
+    earlier = validated(Record, read_json(path), path)
+    names = ["development", *earlier.runs] if earlier.trials else earlier.runs
+    return {each.name for each in out.iterdir() if each.name in names and each.is_dir()}
 
 
 def _points(grids: Mapping[str, Grid], names: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
@@ -178,7 +198,7 @@ def _points(grids: Mapping[str, Grid], names: Sequence[str]) -> dict[str, list[d
 def _specs(
     methods: Methods,
     suite: Suite,
-    track: str | None,
+    tracks: Sequence[str],
     points: Mapping[str, Sequence[dict[str, Any]]],
     parameters: Mapping[str, Mapping[str, Any]],
     send: Sequence[str | Path],
@@ -189,7 +209,6 @@ def _specs(
         for key in first.keys() & overrides.setdefault(escape(name), {}).keys():
             raise InputError(f"{name}.{key}: has both a grid and a fixed value. Give one of them.")
         overrides[escape(name)] |= first
-    tracks = known_tracks([track] if track else suite.tracks, suite)
     specs = method_specs(methods, suite, tracks, overrides, send)
     needed = [spec for spec in specs if spec.name in {*named_methods(methods), *points}]
     if not (shared := [name for name in tracks if all(name in spec.tracks for spec in needed)]):

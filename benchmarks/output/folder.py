@@ -64,6 +64,17 @@ def written_names(out: Path) -> list[str]:
     return [path.name for path in out.glob("*") if path.name.encode(errors="replace") in names]
 
 
+def remove_written(out: Path) -> None:
+    """Removes the files that millbench wrote and nobody has changed, and the folder if nothing else is in it."""
+    ours = _listed(out)
+    for path in (out / name for name in written_names(out)):
+        if path.is_file() and _checksum(path) in ours:
+            path.unlink()
+    if [path.name for path in out.iterdir()] == [CHECKSUMS]:
+        (out / CHECKSUMS).unlink()
+        out.rmdir()
+
+
 def write_checksums(folder: Path) -> None:
     """Of every file in it, at any depth."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())

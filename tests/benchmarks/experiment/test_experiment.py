@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -70,6 +71,33 @@ def test_the_command_chooses_on_one_split_and_reports_a_plain_run_on_the_other(t
     assert (tmp_path / "out/learning-curves-detect.pdf").exists() and not (tmp_path / "out/.unfinished").exists()
 
 
+def test_a_smaller_experiment_removes_the_runs_of_the_one_before_but_no_file_of_the_users(tmp_path):
+    millbench.experiment("suite.toml", "out", methods="pca", grids={"pca": {"n_components": [2]}}, sizes=[1, 2])
+    (tmp_path / "out/development/summary.md").write_text("my notes")
+    millbench.experiment("suite.toml", "out", methods="pca")
+    assert not (tmp_path / "out/held-out-1").exists() and not list(tmp_path.glob("out/learning-curves*"))
+    assert {path.name for path in tmp_path.glob("out/development/*")} == {"summary.md", "millbench.sha256"}
+
+
+def test_given_data_sets_stand_for_the_two_splits(tmp_path):
+    [first], [second] = (millbench.export("suite.toml", split, split=split) for split in ("development", "held-out"))
+    options = {"methods": "pca", "grids": {"pca": {"n_components": [2]}}}
+    rolled = millbench.experiment("suite.toml", "rolled", **options)
+    with pytest.raises(millbench.InputError, match="holds the development split"):
+        millbench.experiment(data="development", held_out="development", **options)
+    exported = millbench.experiment(out="exported", data="development", held_out="held-out", **options)
+    assert exported.record == rolled.record
+    assert exported.runs["held-out"].scorecard.rows == rolled.runs["held-out"].scorecard.rows
+
+    for folder in (first, second):
+        (folder / "benchmark.json").unlink()
+    with pytest.raises(millbench.InputError, match="so it is not held out"):
+        millbench.experiment("suite.toml", data=first, held_out=shutil.copytree(first, "copy"), **options)
+    with pytest.raises(millbench.InputError, match="is not a data set"):
+        millbench.experiment("suite.toml", data=first, held_out="missing", **options)
+    assert not (tmp_path / "millbench-out").exists()
+
+
 def test_a_stopped_experiment_resumes_only_when_asked_and_only_with_unchanged_code(tmp_path):
     note = tmp_path / "fits.txt"
     options = {"methods": "mine.py:Rough", "grids": {"Rough": {"watch": ["rdt_c", "fet_c"]}}}
@@ -116,6 +144,8 @@ def test_points():
         ({"grids": {"pca": {"a": [1]}}, "parameters": {"pca": {"a": 2}}}, "both a grid and a fixed value"),
         ({"sizes": [0]}, "--size"),
         ({"sizes": 0}, "--size"),
+        ({"data": "a"}, "go together"),
+        ({"data": "a", "held_out": "b", "sizes": 2}, "--size cannot apply"),
         ({"metric": "top1"}, "no metric of detect"),
     ],
 )
