@@ -7,17 +7,17 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import torch
 from scipy.optimize import Bounds, minimize
 
 from millbench.methods.arrays import blocks
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Flags, Floats, Singles
+from millbench.records.kernels import cached_kernel
 
 Mask: TypeAlias = Flags  # [i, j] is about i -> j
 # From the squared strengths, causes x effects, to a cost and its gradient by them.
 GraphCost: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 
-_BLOCK_VALUES = 2**18  # of the hidden layer at a time, so that it stays in the processor's cache
+_BLOCK_VALUES = 2**17  # of the hidden layer at a time, so that it stays in the processor's cache
 # Hidden units start on their curved parts. From small weights, a symmetric effect such as |x| has no slope to follow.
 _START_SPREAD, _START_OUTPUT = 2.0, 0.3
 
@@ -37,9 +37,9 @@ class Networks:
     def __init__(self, rows: Floats, allowed: Mask, hidden_units: int, rng: np.random.Generator) -> None:
         self._row_count, count = rows.shape
         self._shape = (count, hidden_units, count)
-        with_ones = _single(np.column_stack([rows, np.ones(len(rows))]))
+        with_ones = np.column_stack([rows, np.ones(len(rows))]).astype(np.float32)
         parts = blocks(len(rows), max(_BLOCK_VALUES // (count * hidden_units), 128))
-        self._blocks = [(with_ones[part], with_ones[part].T.contiguous()) for part in parts]
+        self._blocks = [np.ascontiguousarray(with_ones[part].T) for part in parts]
         self._free = np.flatnonzero(np.broadcast_to(allowed.T[:, None, :], self._shape))
         spreads = rows.std(axis=0)[self._free % count]
         first = rng.normal(0.0, _START_SPREAD / np.sqrt(count), len(self._free)) / spreads
@@ -91,28 +91,59 @@ class Networks:
     def _errors_and_gradient(self, layers: Layers) -> tuple[Floats, Layers]:
         """Each column's mean squared error, and the gradient of half their sum."""
         count, hidden_units, _ = self._shape
-        first = _single(np.concatenate([layers.first, layers.first_bias], axis=2)).view(-1, count + 1)
-        second, second_bias = _single(layers.second.mT), _single(layers.second_bias)
-        squares, by_bias = np.zeros(count), np.zeros_like(layers.second_bias)
-        by_second, by_sums = np.zeros_like(layers.second), np.zeros((count, hidden_units, count + 1))
-        for rows, columns in self._blocks:
-            hidden = (first @ columns).sigmoid_().view(count, hidden_units, -1)
-            residuals = torch.baddbmm(second_bias - columns[:count, None], second, hidden)  # effects x 1 x rows
-            misses = residuals.numpy()
-            squares += np.vecdot(misses, misses)[:, 0]
-            by_bias += misses.sum(axis=2, keepdims=True)
-            by_second += torch.bmm(residuals, hidden.mT).numpy().mT
-            pulled = torch.ops.aten.sigmoid_backward(residuals, hidden)  # residual x hidden x (1 - hidden), in one pass
-            by_sums += (pulled.view(count * hidden_units, -1) @ rows).numpy().reshape(by_sums.shape)
+        half_first = (0.5 * np.concatenate([layers.first, layers.first_bias], axis=2)).astype(np.float32)
+        second, second_bias = layers.second[..., 0].astype(np.float32), layers.second_bias.ravel()
+        squares, by_bias, by_second = np.zeros(count), np.zeros(count), np.zeros((count, hidden_units))
+        by_sums = np.zeros((count, hidden_units, count + 1))
+        for columns in self._blocks:
+            hidden = half_first.reshape(-1, count + 1) @ columns
+            by_unit = np.tanh(hidden, out=hidden).reshape(count, hidden_units, -1)
+            _pull_back(by_unit, columns, second, second_bias, squares, by_bias, by_second)
+            by_sums += (hidden @ columns.T).reshape(by_sums.shape)
         share = 1.0 / self._row_count
         by_sums *= share * layers.second
-        return share * squares, Layers(by_sums[..., :count], by_sums[..., count:], share * by_second, share * by_bias)
+        by_output = share * by_second[..., None], share * by_bias[:, None, None]
+        return share * squares, Layers(by_sums[..., :count], by_sums[..., count:], *by_output)
+
+
+@cached_kernel(fastmath=True)
+def _pull_back(
+    hidden: Singles,
+    columns: Singles,
+    second: Singles,
+    second_bias: Floats,
+    squares: Floats,
+    by_bias: Floats,
+    by_second: Floats,
+) -> None:
+    """Adds a block of rows to the last three sums. ``hidden`` is effects x units x rows, and comes as tanh(x / 2),
+    which numpy computes faster than the sigmoid of x. It leaves as the residual times the sigmoid's slope.
+    """
+    effects, units, rows = hidden.shape
+    half, residuals = np.float32(0.5), np.empty(rows, np.float32)
+    for effect in range(effects):
+        at_zero = np.float32(second_bias[effect] + half * second[effect].sum())
+        for row in range(rows):
+            residuals[row] = at_zero - columns[effect, row]
+        for unit in range(units):
+            weight = half * second[effect, unit]
+            for row in range(rows):
+                residuals[row] += weight * hidden[effect, unit, row]
+        total, square = np.float32(0.0), np.float32(0.0)
+        for row in range(rows):
+            total, square = total + residuals[row], square + residuals[row] * residuals[row]
+        by_bias[effect] += total
+        squares[effect] += square
+        for unit in range(units):
+            total = np.float32(0.0)
+            for row in range(rows):
+                sigmoid = half + half * hidden[effect, unit, row]
+                weighted = residuals[row] * sigmoid
+                total += weighted
+                hidden[effect, unit, row] = weighted - weighted * sigmoid
+            by_second[effect, unit] += total
 
 
 def _squared_strengths(layers: Layers) -> Floats:
     squared: Floats = np.einsum("jhi,jhi->ij", layers.first, layers.first)
     return squared
-
-
-def _single(values: Floats) -> torch.Tensor:
-    return torch.from_numpy(np.ascontiguousarray(values, np.float32))

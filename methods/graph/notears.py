@@ -24,7 +24,8 @@ Edges = Collection[tuple[Hashable, Hashable]]  # (cause, effect): a frame's colu
 
 MOST_COLUMNS, LEAST_ROWS = 200, 10
 SCALINGS = ("noise", "spread", "none")
-_ACYCLIC, _ROUGHLY_ACYCLIC = 1e-8, 1e-4  # values of h
+_ACYCLIC = 1e-8  # the value of h at which Zheng et al. stop
+_ACYCLIC_IN_NOISE = 1e-4  # with columns in units of their noise, a cycle of true effects costs more than this
 _MOST_RHO, _RHO_GROWTH, _ENOUGH_PROGRESS = 1e16, 10.0, 0.25
 _NOISE_PENALTY = 1e-4  # light, so that the residual is the noise and not the bias of a shrunken fit
 _LEAST_NOISE = 0.15  # of a column's spread: one that others fix, such as a sum, would grow until its effects look weak
@@ -75,20 +76,20 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
                 varies, required = rows.any(axis=0), required | copied
                 allowed &= np.outer(varies, varies) & ~copied.T
                 # Regressing on all other columns flatters a cause, as its effects tell of it. Its parents do not.
-                rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, _ROUGHLY_ACYCLIC, rng)
+                rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, rng)
                 rows = rows / self._noise(rows, allowed & self._kept(rough, required), rng)
-            self.strengths_ = np.fmax(self._search(rows, allowed, required, _ACYCLIC, rng), copied)
+            self.strengths_ = np.fmax(self._search(rows, allowed, required, rng), copied)
 
         least = np.finfo(float).tiny  # a required edge must show, even if the data has no use for it
         self.adjacency_: Floats = np.where(self._kept(self.strengths_, required), np.fmax(self.strengths_, least), 0.0)
         self.graph_ = nx.from_numpy_array(self.adjacency_, create_using=nx.DiGraph, nodelist=names)
         return self
 
-    def _search(self, rows: Floats, allowed: Mask, required: Mask, enough: float, rng: np.random.Generator) -> Floats:
+    def _search(self, rows: Floats, allowed: Mask, required: Mask, rng: np.random.Generator) -> Floats:
         """The augmented Lagrangian method: cycles cost more each round, until h is small enough."""
         networks = Networks(rows, allowed, self.hidden_units, rng)
         rho, alpha, best_h = 1.0, 0.0, inf
-        growth = _shortage(rows) if self.scaling == "noise" else 1.0
+        growth, enough = (_shortage(rows), _ACYCLIC_IN_NOISE) if self.scaling == "noise" else (1.0, _ACYCLIC)
         while best_h > enough and rho < _MOST_RHO:
             networks.train(growth * self.l1, growth * self.l2, self.steps, partial(_cycle_cost, required, rho, alpha))
             h, _ = cyclicity(networks.squared_strengths() + required)

@@ -1,14 +1,10 @@
 """Control charts of each residual over several time scales: its level, its steps, and how much it moves."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Floats, Singles
 from millbench.records.kernels import cached_kernel
-
-Singles: TypeAlias = NDArray[np.float32]
 
 # Of the averages; the last is the mean of the coil so far.
 LAGS_S = np.array([1e-9, 0.4, 1.5, 5.0, 15.0, np.inf])

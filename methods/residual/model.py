@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.methods.residual.charts import KINDS, Charts, Singles, lingering
+from millbench.methods.residual.charts import KINDS, Charts, lingering
 from millbench.methods.residual.laws import SENSORS, Laws, evenly
 from millbench.methods.residual.norms import IS_LEVEL, Norms, odd_coils
 from millbench.methods.residual.probe import Probe
@@ -19,7 +19,7 @@ from millbench.methods.residual.sample import settings_of
 from millbench.methods.residual.signals import only
 from millbench.methods.residual.strip import Strip
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Flags, Floats, Singles
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, LONGEST_LEAD_IN_S, no_strip_error

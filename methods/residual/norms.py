@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from millbench.methods.residual.charts import KINDS, SETTLED, SLOWEST, TAIL, Singles
+from millbench.methods.residual.charts import KINDS, SETTLED, SLOWEST, TAIL
 from millbench.methods.residual.relations.relation import Link
 from millbench.methods.residual.watched import Watched
-from millbench.records.arrays import Flags, Floats
+from millbench.records.arrays import Flags, Floats, Singles
 
 LEAST_COILS = 3
 _BORROWED_FOR_MEAN, _BORROWED_FOR_SPREAD = 2.0, 12.0  # a product leans on the mill by this many coils' worth

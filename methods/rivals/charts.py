@@ -1,17 +1,13 @@
 """EWMA charts of each residual's level, change and variance, and what they usually read at each age of a coil."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
 from millbench.methods.arrays import Codes
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Floats, Singles
 from millbench.records.kernels import cached_kernel
-
-Singles: TypeAlias = NDArray[np.float32]
 
 MEANS_S = np.array([0.0, 0.5, 2.0, 8.0, 30.0])  # time constants; the first gives the residual itself
 CHANGES = np.array([(1, 3), (2, 3), (2, 4), (3, 4)])  # a quick mean less a slow one

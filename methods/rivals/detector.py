@@ -15,11 +15,11 @@ from millbench.methods.inputs import check_between
 from millbench.methods.line_monitoring.line_monitor import GrowingCoil, last_quarter_apart
 from millbench.methods.line_monitoring.profiles import order_distance
 from millbench.methods.line_monitoring.sections import nearest_stand
-from millbench.methods.rivals.charts import LEVELS, Singles, fit_charts
+from millbench.methods.rivals.charts import LEVELS, fit_charts
 from millbench.methods.rivals.limits import LimitRule
 from millbench.methods.rivals.product import Model, Product
 from millbench.methods.rivals.watching import Record, Watch
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Floats, Singles
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
 from millbench.records.line import Line

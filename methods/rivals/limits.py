@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from millbench.methods.rivals.charts import FIRST_VARIANCE, Singles
+from millbench.methods.rivals.charts import FIRST_VARIANCE
+from millbench.records.arrays import Singles
 from millbench.records.channels import generic
 
 FOLDS = 8

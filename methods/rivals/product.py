@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from millbench.methods.inputs import CONSTANT_SCALE
-from millbench.methods.rivals.charts import LARGEST, Charts, Singles
+from millbench.methods.rivals.charts import LARGEST, Charts
 from millbench.methods.rivals.watching import Record
-from millbench.records.arrays import Floats
+from millbench.records.arrays import Floats, Singles
 
 
 class Model(Protocol):
