@@ -102,9 +102,9 @@ def _summary(rows: Floats, weights: Floats, ages: Floats, state: Floats) -> Sing
                     sums[stage, 1, place] += charts[place] ** 2
                     sums[stage, 2, place] = max(sums[stage, 2, place], charts[place])
                     sums[stage, 3, place] = min(sums[stage, 3, place], charts[place])
-        for stage in np.flatnonzero(counts):
-            sums[stage, :2] /= counts[stage]
-            summary[:, row, stage] = sums[stage]
+        for seen in np.flatnonzero(counts):
+            sums[seen, :2] /= counts[seen]
+            summary[:, row, seen] = sums[seen]
     return summary
 
 

@@ -52,7 +52,7 @@ class MillModel:
     ) -> None:
         by_product = {name: coils[-_MOST_COILS:] for name, coils in common_products(training).items()}
         self.line, self._products, self._names = line, Products(by_product), list(by_product)
-        self.fading = (1.0, np.inf) if hold else (np.exp(-line.sample_period_s / _FADING_S), _FADES_FROM)
+        self.fading = (1.0, np.inf) if hold else (float(np.exp(-line.sample_period_s / _FADING_S)), _FADES_FROM)
         self._laws = Laws(line, {name: evenly(coils, _MOST_FOR_LAWS) for name, coils in by_product.items()}, families)
         self._sample, self.relations = sample, relations = self._laws.sample, self._laws.watched
         stalls, self._quality = sample.stalls, Quality(sample)

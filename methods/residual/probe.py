@@ -38,7 +38,7 @@ class Probe:
             if (added := np.where(coarse > 1, coarse - fine, 0)).max() > _HARM:
                 raise InputError(
                     f"Coil {coil.id!r}: has fewer decimals than the healthy coils, in {next(iter(fewer))} for one. "
-                    f'That alone breaks "{watched[added.argmax()]}". '
+                    f'That alone breaks "{watched[int(added.argmax())]}". '
                     "Export it as they were, or learn from coils that are exported like it."
                 )
 

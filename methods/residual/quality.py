@@ -74,16 +74,19 @@ def _errors(sample: Sample, mm_per_hardness: Signal, modulus: Signal) -> Signal:
 
 
 def _off(sample: Sample, quantity: str) -> Signal:
-    return sample.channel(f"f{{}}_{quantity}") - sample.fact(f"f{{}}_setup_{quantity}")
+    off: Signal = sample.channel(f"f{{}}_{quantity}") - sample.fact(f"f{{}}_setup_{quantity}")
+    return off
 
 
 def _share_off(sample: Sample, quantity: str) -> Signal:
-    return _off(sample, quantity) / sample.fact(f"f{{}}_setup_{quantity}")
+    share: Signal = _off(sample, quantity) / sample.fact(f"f{{}}_setup_{quantity}")
+    return share
 
 
 def _uncorrected(sample: Sample, error: Signal) -> Signal:
     seen = sample.loaded_s[0] / (sample.loaded_s[0] + _CORRECTED_S / 2)  # the loops start from the set-up
-    return error - seen * error.smoothed(_CORRECTED_S)
+    left: Signal = error - seen * error.smoothed(_CORRECTED_S)
+    return left
 
 
 def _thickness_share(sample: Sample, modulus: Signal) -> Signal:
@@ -99,5 +102,4 @@ def _thickness_share(sample: Sample, modulus: Signal) -> Signal:
 
 def _clipped(value: Signal, one_end: Signal, other_end: Signal) -> Signal:
     """Which is also the median of the three."""
-    clipped: Signal = np.maximum(np.minimum(value, np.maximum(one_end, other_end)), np.minimum(one_end, other_end))
-    return clipped
+    return value.at_most(one_end.at_least(other_end)).at_least(one_end.at_most(other_end))

@@ -35,7 +35,7 @@ def fit_laws(scatters: Floats, products: Flags, peers: int = 0, resolution: floa
     count, mean, squares = scatters[:, 0, 0], scatters[:, 0, 1:], scatters[:, 1:, 1:].copy()
     alike = np.arange(1, 1 + peers)
     squares[:, alike, alike] += count[:, None] * resolution**2  # so that the fit leans on all of them alike
-    laws = _weighted_fit(count, mean, squares, 1.0 * products, peers)
+    laws = _weighted_fit(count, mean, squares, products.astype(float), peers)
     for _ in range(_ROUNDS if np.count_nonzero(count) >= _LEAST_TO_COMPARE else 0):
         own, trust = laws[products.argmax(axis=0)], np.ones(len(count))
         variance = np.einsum("ck,ckl,cl->c", own[:, 1:], squares, own[:, 1:]) / np.maximum(count, 1)

@@ -35,12 +35,12 @@ class Signal(NDArrayOperatorsMixin):
     def __iter__(self) -> Iterator["Signal"]:
         return map(self.__getitem__, range(len(self)))
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> "Signal":  # type: ignore[override]
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> "Signal":
         return _UFUNCS[ufunc](*map(self._signal, operands))
 
     def apply(self, operation: int, b: Operand = 0.0, c: Operand = 0.0, state: Sequence[float] = (0.0,)) -> "Signal":
         operands = np.column_stack(np.broadcast_arrays(self.cells, self._signal(b).cells, self._signal(c).cells))
-        cells = [self.trace.step((operation, *each), state) for each in operands.tolist()]
+        cells = [self.trace.step((operation, x, y, z), state) for x, y, z in operands.tolist()]
         return Signal(self.trace, np.array(cells, np.intp))
 
     def _signal(self, value: Operand) -> "Signal":
@@ -58,6 +58,13 @@ class Signal(NDArrayOperatorsMixin):
     def after(self, last: float = np.nan) -> "Signal":
         return self[1:].joined(last)
 
+    def at_least(self, floor: Operand) -> "Signal":
+        return self.apply(op.MAXIMUM, floor)
+
+    def at_most(self, ceiling: Operand) -> "Signal":
+        smaller: Signal = 0 - (0 - self).at_least(0 - ceiling)
+        return smaller
+
     def known(self) -> "Signal":
         return self.apply(op.EQUAL, self)
 
@@ -69,7 +76,7 @@ class Signal(NDArrayOperatorsMixin):
         return [self.previous(), *self.previous().lags(count - 1)] if count else []
 
     def change(self) -> "Signal":
-        return self - self.previous()
+        return self.apply(op.SUBTRACT, self.previous())
 
     def held(self) -> "Signal":
         """The last value that was known."""
@@ -83,7 +90,7 @@ class Signal(NDArrayOperatorsMixin):
 
     def seconds(self) -> "Signal":
         """For how long in all it has been true."""
-        return self.summed() * self.trace.period_s
+        return self.summed().apply(op.MULTIPLY_ADD, self.trace.period_s)
 
     def repeats(self) -> "Signal":
         """How many times in a row the value has come again. NaN neither adds to a run nor ends it."""
@@ -123,8 +130,6 @@ _UFUNCS: dict[np.ufunc, Callable[..., Signal]] = {
     np.less: lambda a, b: a.apply(op.LESS, b),
     np.greater: lambda a, b: b.apply(op.LESS, a),
     np.equal: lambda a, b: a.apply(op.EQUAL, b),
-    np.maximum: lambda a, b: a.apply(op.MAXIMUM, b),
-    np.minimum: lambda a, b: 0 - np.maximum(0 - a, 0 - b),
     np.fmax: lambda a, b: a.apply(op.FMAX, b),
     np.bitwise_and: lambda a, b: a * b,
     np.bitwise_or: lambda a, b: a.apply(op.FMAX, b),
@@ -142,7 +147,7 @@ def only(where: Signal, values: Operand, otherwise: Operand = np.nan) -> Signal:
 
 def log(values: Signal) -> Signal:
     """A reading of zero is far too low, not unknown."""
-    return values.apply(op.MAXIMUM, 1e-3).apply(op.LOG)
+    return values.at_least(1e-3).apply(op.LOG)
 
 
 def largest(values: Signal) -> Signal:

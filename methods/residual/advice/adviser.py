@@ -119,7 +119,7 @@ class ResidualAdviser:
         if np.mean(belief.causes == Cause.OTHER) > sure:
             finding = "No stand's bending shows a fault, so the defect is one that bending does not reach."
             return Reasoning(set_points.front_loaded(self.front_load), finding, ("quarter_wave", "coupled_wave"))
-        edge, centre = np.sum(belief.lacking_kn > 0.0), np.sum(belief.lacking_kn < 0.0)
+        edge, centre = int(np.sum(belief.lacking_kn > 0.0)), int(np.sum(belief.lacking_kn < 0.0))
         if max(edge, centre) <= sure * (edge + centre):
             return Reasoning({}, "The sound coils do not tell whether this one had too much bending or too little.", ())
         bending_kn, relief_kn, flat = _best_move(belief.versions, set_points)

@@ -100,7 +100,7 @@ class Diagnostician:
         needed_kn += absorbed_kn * ((cause == Cause.CONTOUR) * contour - (cause == Cause.WARMING) * warming)
 
         # Jacks fail before the head, or where the bending falls most steeply.
-        steepest = np.argmin(np.diff(bending_kn - following_kn, prepend=-np.inf))
+        steepest = int(np.argmin(np.diff(bending_kn - following_kn, prepend=-np.inf)))
         failed = (cause == Cause.JACKS) & (np.arange(len(segments)) >= rng.choice([0, steepest], each))
         delivery = np.where(failed, np.maximum(rng.uniform(-0.1, 0.9, each), 0.0), 1.0)
         worth = rng.lognormal(0.0, stands.shift_doubt[-1], each)

@@ -55,4 +55,4 @@ def _fit(inputs: Floats, target: Floats, ridge: float) -> RobustFit:
         coefficients = covariance @ (weighted @ target)
         leverages = np.einsum("ij,ji->i", design @ covariance, weighted)
         residuals = (target - design @ coefficients) / np.maximum(1.0 - leverages, 1e-6)
-    return RobustFit(centres, coefficients, covariance, spread(residuals))
+    return RobustFit(centres, coefficients, np.asarray(covariance, float), spread(residuals))

@@ -49,7 +49,7 @@ class Stands:
 
     def read(self, segments: pd.DataFrame, quantity: str) -> Floats:
         """Rows x stands."""
-        return segments[self.names(quantity)].to_numpy(float)
+        return np.asarray(segments[self.names(quantity)], float)
 
     def expected_kn(self, segments: pd.DataFrame) -> Floats:
         """Rows x stands: the bending that sound strip has at such readings."""

@@ -61,7 +61,7 @@ class Pooling:
 
     def pattern(self, z: Floats) -> Pattern:
         by_stand = np.append(z, np.nan)[self._by_stand]
-        shared = np.ma.median(np.ma.masked_invalid(by_stand), axis=1, keepdims=True).filled(np.nan)
+        shared = np.ma.median(np.ma.masked_invalid(by_stand), axis=1, keepdims=True).filled(np.nan)  # type: ignore[no-untyped-call]
         apart = np.nan_to_num(by_stand - shared)
         beyond = np.sign(apart) * np.maximum(np.abs(apart) - _LUCK_Z - _UNEVEN_SHARE * np.abs(shared), 0.0)
         sizes, oddest = size(np.nan_to_num(beyond).T), np.abs(apart).argmax(axis=1)

@@ -26,13 +26,13 @@ def actuator_relations(sample: Sample) -> Iterator[Relation]:
         actual, command = map(sample.channel, channels)
         leads = [command.lead(lag_s) for lag_s in _SERVO_LAGS_S]
         # Speeds and jacks err by a share of their reading.
-        size = {"gap": 1.0, "speed": command, "bending": np.maximum(only(calm, command).first(), _LIGHT_KN)}[name]
+        size = {"gap": 1.0, "speed": command, "bending": only(calm, command).first().at_least(_LIGHT_KN)}[name]
         size = size * _slack(leads[1] / size / _BUSY[name], 0.2)
         error = only(calm, actual - command) / size
         yield _follows(f"{name} follows its command", channels, error, [each / size for each in leads])
 
     flow, command = sample.channel("isc{}_flow_m3h"), sample.channel("isc{}_command_m3h")
-    size = np.maximum(command, command.smoothed(2.0)) + _TRICKLE_M3H
+    size = command.at_least(command.smoothed(2.0)) + _TRICKLE_M3H
     leads = [command.lead(lag_s) for lag_s in _VALVE_LAGS_S]
     size = size * _slack(leads[1] / size / _BUSY["spray"], 1.0)
     error = only(sample.loaded, flow - command) / size
@@ -55,5 +55,5 @@ def actuator_relations(sample: Sample) -> Iterator[Relation]:
 
 def _slack(busy: Signal, lag_s: float) -> Signal:
     """A model of an actuator errs in proportion to how fast its command has been moving."""
-    slack: Signal = np.sqrt(1 + np.maximum(busy * busy, (busy * busy).smoothed(lag_s)))
+    slack: Signal = np.sqrt(1 + (busy * busy).at_least((busy * busy).smoothed(lag_s)))
     return slack

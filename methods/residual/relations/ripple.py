@@ -35,7 +35,7 @@ def ripple_relations(sample: Sample) -> Iterator[Relation]:
     for diameter_m in BACKUP_ROLLS_M:
         waves = (np.cos(sample.travel_m * (2 / diameter_m) - phase) for phase in (0, np.pi / 2))
         real, imaginary = ((ripple * wave).smoothed(lag_s) for wave in waves)
-        power = np.maximum(power, real * real + imaginary * imaginary)
+        power = power.at_least(real * real + imaginary * imaginary)
     heard_m = only(sample.steady, speed_mps).seconds()
     amplitude = only((heard_m > _HEARD_OVER_M) & (read.smoothed(2.0) > 0.9), np.sqrt(power))
     yield Relation("backup rolls are round", _FORCE, amplitude, (), ("spike", "step"), Link.DIRECT)

@@ -52,7 +52,6 @@ def test_filters_agree_with_pandas():
     [
         lambda x: (2 - x) * x / (x + np.array([1.0, 2.0, 3.0])),
         lambda x: np.log(abs(x)) + np.sqrt(x * x) * np.cos(x),
-        lambda x: np.maximum(x, 0.3) - np.minimum(0.1, x),
         lambda x: np.fmax(x, -0.2),
         lambda x: ((x > 0) & (x < 1)) | ~(x == x),
     ],
@@ -64,6 +63,8 @@ def test_a_formula_gives_what_numpy_gives(formula):
 def test_choices_agree_with_numpy():
     values = patchy(2)
     np.testing.assert_array_equal(run(lambda x: [only(x > 0, x)], values)[0], np.where(values > 0, values, np.nan))
+    clipped = run(lambda x: [x.at_least(-0.2).at_most(0.3)], values)[0]
+    np.testing.assert_array_equal(clipped, values.clip(-0.2, 0.3))
     np.testing.assert_array_equal(run(lambda x: [largest(x)], values)[0, :, 0], np.fmax.reduce(values, axis=1))
 
 
