@@ -44,13 +44,14 @@ ALTER TABLE ledger ADD suggested TEXT;
 CREATE TABLE graphs (
     edition INTEGER PRIMARY KEY AUTOINCREMENT, content TEXT NOT NULL, change TEXT NOT NULL, changed_s REAL NOT NULL
 );
-"""
-_THIRD_FORMAT = """
 CREATE TABLE scores (coil TEXT PRIMARY KEY REFERENCES coils (coil) ON DELETE CASCADE, curve BLOB NOT NULL);
+DELETE FROM alerts WHERE merged_into IS NOT NULL;
+ALTER TABLE alerts DROP merged_into;
+ALTER TABLE alerts ADD effects TEXT NOT NULL DEFAULT '[]';
 """
-_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT, _THIRD_FORMAT)  # each leads from the format before it
+_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT)  # each leads from the format before it
 FORMAT = len(_MIGRATIONS)
-_JSON_COLUMNS = {"content", "order", "diagnosis", "suspects", "causes", "figures", "summary"}
+_JSON_COLUMNS = {"content", "order", "diagnosis", "suspects", "effects", "causes", "figures", "summary"}
 
 
 class Database:

@@ -1,41 +1,17 @@
-"""One fault makes one alert. It goes on over the coils that blame its channel, until a coil has no alarm."""
+"""One fault makes one alert. It goes on while the coils show its channel, and stands for the fault's effects too."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from math import inf
 from time import time
 from typing import Any
 
 from millbench.benchmarks.diagnosis.remedies import remedy_for
 from millbench.live.events import CoilEnd, CoilStart, Notice
 from millbench.live.store.database import Database, Row
+from millbench.live.watching.alarms import SUSPECTS, Alarm, Sign
 from millbench.records.channels import stand_of
 
 MOST_ALERTS = 100_000
-_SUSPECTS = 3
-
-
-@dataclass(frozen=True)
-class Alarm:
-    """What the detector says of one coil."""
-
-    coil: str
-    time_s: float  # when its alarm had lasted for the on-delay
-    stamp_s: float
-    channels: list[str]  # the likeliest first
-    relation: str
-    score: float | None
-    quality_related: bool | None
-
-    @property
-    def channel(self) -> str | None:
-        return self.channels[0] if self.channels else None
-
-    @property
-    def priority(self) -> str:
-        """A detector's quality is thickness alone, so a fault that spares it may still spoil shape or temperature."""
-        if self.quality_related:
-            return "high"
-        return "low" if remedy_for(self.relation, self.channel).instrument else "medium"
 
 
 class Alerts:
@@ -44,25 +20,32 @@ class Alerts:
 
     def latest(self, limit: int = MOST_ALERTS, before: int | None = None) -> list[Row]:
         """The latest of those with an id below ``before``, the oldest first."""
-        query = "SELECT * FROM alerts WHERE merged_into IS NULL AND id < coalesce(?, id + 1) ORDER BY id DESC LIMIT ?"
+        query = "SELECT * FROM alerts WHERE id < coalesce(?, id + 1) ORDER BY id DESC LIMIT ?"
         return self._database.rows(query, before, limit)[::-1]
 
-    def begin(self, alarm: Alarm) -> Row | None:
-        """At the start of an alarm. The new alert, unless its channel has one."""
-        return None if self._going_on(alarm) else self._raised("alarm", alarm)
+    def begin(self, alarm: Alarm) -> None:
+        """At its start, when it cannot yet be told from the alarm of a fault that has its alert."""
+        if not self._standing():
+            self._raised("alarm", alarm, alarm.time_s, alarm.signs_of_fault(alarm.time_s, ()) or alarm.signs())
 
-    def conclude(self, alarm: Alarm, begun: Row | None) -> None:
-        """At the end of its coil, which knows the origin better. ``begun`` is what ``begin`` gave."""
-        if going_on := self._going_on(alarm, begun):
-            if begun:
-                self._changed(begun["id"], {"merged_into": going_on["id"], "cleared_s": alarm.stamp_s})
-            count = going_on["coil_count"] + (going_on["last_coil"] != alarm.coil)
-            changes = {"last_coil": alarm.coil, "coil_count": count, "cleared_s": None}
-            self._changed(going_on["id"], changes | ({"priority": "high"} if alarm.quality_related else {}))
-        elif begun:
-            self._changed(begun["id"], _findings(alarm))
-        else:
-            self._raised("alarm", alarm)
+    def follow(self, alarm: Alarm, seen_s: float) -> None:
+        """When its coil has been seen up to this time."""
+        self._account_for(alarm, self._standing(), seen_s)
+
+    def conclude(self, alarm: Alarm, end_s: float | None) -> None:
+        """When its coil has left. ``end_s`` is the stamp of that, or None if not all of the coil was judged."""
+        shown, lasting = {sign.channel for sign in alarm.signs()}, []
+        for alert in self._standing():
+            if alert["coil"] == alarm.coil:
+                lasting.append(alert)
+            elif alert["channel"] in shown:
+                count = alert["coil_count"] + (alert["last_coil"] != alarm.coil)
+                changes = {"last_coil": alarm.coil, "coil_count": count, "cleared_s": None}
+                self._changed(alert["id"], changes | ({"priority": "high"} if alarm.quality_related else {}))
+                lasting.append(alert)
+            elif end_s is not None and alert["cleared_s"] is None:
+                self._changed(alert["id"], {"cleared_s": end_s})
+        self._account_for(alarm, lasting or [self._raised_for(alarm, alarm.signs()[0], ())], inf)
         self.weigh(alarm.coil)
 
     def weigh(self, coil: str) -> None:
@@ -76,7 +59,8 @@ class Alerts:
 
     def report_cobble(self, start: CoilStart, end: CoilEnd, reason: str) -> None:
         """Each has an alert of its own."""
-        self._raised("cobble", Alarm(end.coil, end.stamp_s - start.stamp_s, end.stamp_s, [], reason, None, True))
+        alarm = Alarm(end.coil, end.stamp_s - start.stamp_s, end.stamp_s, relation=reason, quality_related=True)
+        self._raised("cobble", alarm, alarm.time_s, alarm.signs())
 
     def clear(self, stamp_s: float) -> None:
         """A whole coil has had no alarm. The detector may be behind, so a cobble may have come since."""
@@ -94,20 +78,33 @@ class Alerts:
         """Until then its channel raises no new alert, even after a sound coil."""
         return self._changed(alert_id, {"shelved_until_s": time() + 60 * minutes if minutes else None})
 
-    def _going_on(self, alarm: Alarm, beside: Row | None = None) -> Row | None:
-        found = self._database.rows(
-            "SELECT * FROM alerts WHERE kind = 'alarm' AND merged_into IS NULL AND channel IS ? AND id IS NOT ? "
-            "AND (cleared_s IS NULL OR shelved_until_s > ?) ORDER BY id DESC LIMIT 1",
-            *(alarm.channel, beside["id"] if beside else None, time()),
-        )
-        return found[0] if found else None
+    def _standing(self) -> list[Row]:
+        query = "SELECT * FROM alerts WHERE kind = 'alarm' AND (cleared_s IS NULL OR shelved_until_s > ?) ORDER BY id"
+        return self._database.rows(query, time())
 
-    def _raised(self, kind: str, alarm: Alarm) -> Row:
-        first = {"coil": alarm.coil, "time_s": alarm.time_s, "stamp_s": alarm.stamp_s, "first_channel": alarm.channel}
+    def _account_for(self, alarm: Alarm, alerts: Iterable[Row], seen_s: float) -> None:
+        """An alert learns its fault in the coil that raised it. What no alert accounts for then gets its own."""
+        known = set[str | None]()
+        for alert in alerts:
+            if alert["coil"] == alarm.coil and (signs := alarm.signs_of_fault(alert["time_s"], known)):
+                # One that was raised beside another has waited for its channel, and keeps it.
+                found = _findings(alarm, signs) if not known else _effects(alert["channel"], signs)
+                found |= {"priority": "high"} if alarm.quality_related or alert["priority"] == "high" else {}
+                if any(alert[key] != value for key, value in found.items()):
+                    self._changed(alert["id"], found)
+                alert |= found
+            known |= _channels_of(alert)
+        while sign := alarm.new_fault(known, seen_s):
+            known |= _channels_of(self._raised_for(alarm, sign, known))
+
+    def _raised_for(self, alarm: Alarm, sign: Sign, known: Collection[str | None]) -> Row:
+        return self._raised("alarm", alarm, sign.start_s, [sign, *alarm.signs_of_fault(sign.start_s, known)])
+
+    def _raised(self, kind: str, alarm: Alarm, time_s: float, signs: Sequence[Sign]) -> Row:
+        first = {"coil": alarm.coil, "time_s": time_s, "stamp_s": alarm.stamp_s + time_s - alarm.time_s}
+        first |= {"kind": kind, "first_channel": signs[0].channel, "last_coil": alarm.coil, "coil_count": 1}
         with self._database.transaction():
-            alert = self._database.insert(
-                "alerts", first | _findings(alarm) | {"kind": kind, "last_coil": alarm.coil, "coil_count": 1}
-            )
+            alert = self._database.insert("alerts", first | _findings(alarm, signs))
             self._database.rows("DELETE FROM alerts WHERE id <= ?", alert["id"] - MOST_ALERTS)
         self._tell(Notice("alert", alert))
         return alert
@@ -118,12 +115,18 @@ class Alerts:
         return alert
 
 
-def _findings(alarm: Alarm) -> dict[str, Any]:
-    return {
-        "channel": alarm.channel,
-        "stand": alarm.channel and stand_of(alarm.channel),
-        "suspects": alarm.channels[:_SUSPECTS],
-        "relation": alarm.relation,
-        "score": alarm.score,
-        "priority": alarm.priority,
-    }
+def _channels_of(alert: Row) -> set[str | None]:
+    return {alert["channel"], *alert["effects"]}
+
+
+def _findings(alarm: Alarm, signs: Sequence[Sign]) -> dict[str, Any]:
+    """A detector's quality is thickness alone, so a fault that spares it may still spoil shape or temperature."""
+    channel, relation = signs[0].channel, signs[0].relation
+    priority = "high" if alarm.quality_related else "low" if remedy_for(relation, channel).instrument else "medium"
+    origin = {"channel": channel, "stand": channel and stand_of(channel), "relation": relation}
+    return origin | _effects(channel, signs) | {"score": alarm.score, "priority": priority}
+
+
+def _effects(channel: str | None, signs: Sequence[Sign]) -> dict[str, Any]:
+    effects = [sign.channel for sign in signs if sign.channel != channel]
+    return {"effects": effects, "suspects": [channel, *effects][:SUSPECTS] if channel else []}

@@ -16,6 +16,7 @@ from millbench.benchmarks.tracks import TRACKS
 from millbench.benchmarks.tracks.shown_coils import shown_coil
 from millbench.benchmarks.tracks.track import InvalidAnswer
 from millbench.live.events import Values
+from millbench.live.watching.alarms import Sign
 from millbench.live.watching.learning import training_data
 from millbench.methods.answers import Stream
 from millbench.methods.catalogue import DoesNotApplyError
@@ -104,9 +105,11 @@ def judge(host: MethodHost, time_s: Floats, values: Values) -> Judged:
     return judged
 
 
-def blame(host: MethodHost, in_full: bool) -> tuple[list[str], str]:
-    """The likeliest channels for the coil so far and, ``in_full``, the relation that broke, if the method names any."""
+def blame(host: MethodHost, in_full: bool) -> tuple[list[str], list[Sign]]:
+    """The likeliest channels for the coil so far and, ``in_full``, the relations that broke, if the method says."""
     coil, method = _WATCH.so_far(), host.method
-    channels = list(TRACKS["isolate"].ask(method, coil, host.line).channels) if hasattr(method, "isolate") else []
     breaks = method.breaks(coil) if in_full and hasattr(method, "breaks") else []
-    return channels, breaks[0].relation if breaks else ""
+    signs = [Sign(each.suspects[0], each.relation, each.start_s, each.ratio) for each in breaks if each.suspects]
+    if signs or not hasattr(method, "isolate"):
+        return [], signs
+    return list(TRACKS["isolate"].ask(method, coil, host.line).channels), []

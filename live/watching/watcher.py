@@ -17,9 +17,9 @@ from millbench.benchmarks.runner.method_process import MethodProcess
 from millbench.benchmarks.runner.method_specs import MethodSpec, method_specs, named_methods
 from millbench.benchmarks.tracks.monitoring.episodes import episode_starts
 from millbench.live.events import CoilEnd, CoilStart, Notice, Rolled, Samples
-from millbench.live.store.database import Row
 from millbench.live.watching import detector_host
-from millbench.live.watching.alerts import Alarm, Alerts
+from millbench.live.watching.alarms import SETTLING_S, Alarm
+from millbench.live.watching.alerts import Alerts
 from millbench.live.watching.calls import ANSWER_S, LEARNING_S, MEMORY_GB, call_until
 from millbench.live.watching.cobbles import cobble_of
 from millbench.live.watching.learning import OWN_COIL_COUNTS, Reference
@@ -29,6 +29,7 @@ from millbench.records.line import Line
 from millbench.scenarios.suite import load_suite
 
 _MOST_COILS_BEHIND = 10  # a plant cannot wait, so its next coils are then stored unwatched
+_BLAME_SHARE = 0.1  # by which a coil grows between two questions, so that their cost is in proportion to its length
 _log = logging.getLogger("millbench.live")
 
 
@@ -45,7 +46,8 @@ class _InMill:
     alarm: Flags = field(default_factory=lambda: np.zeros(0, bool))  # it lacks the samples that have no answer yet
     score: Floats = field(default_factory=lambda: np.zeros(0))
     quality_related: bool | None = None
-    raised: tuple[Alarm, Row | None] | None = None
+    raised: Alarm | None = None
+    blamed_s: float = 0.0  # when the alarm's origins were last asked for
 
 
 class Watcher:
@@ -172,19 +174,22 @@ class Watcher:
             if not coil.raised and (starts := episode_starts(coil.alarm, self._line.sample_period_s)):
                 time_s = float(coil.time_s[starts[0]])
                 stamp_s = coil.start.stamp_s + time_s - float(coil.time_s[0])
-                alarm = self._blamed(coil, Alarm(coil.start.coil, time_s, stamp_s, [], judged.relation, None, None))
-                coil.raised = alarm, self._alerts.begin(alarm)
+                alarm = Alarm(coil.start.coil, time_s, stamp_s, relation=judged.relation)
+                self._alerts.begin(self._blamed(coil, alarm, in_full=not judged.relation))  # the stream has named it
+            elif coil.raised and coil.time_s[-1] >= coil.blamed_s + max(SETTLING_S, _BLAME_SHARE * coil.blamed_s):
+                self._alerts.follow(self._blamed(coil, coil.raised), float(coil.time_s[-1]))
             timed = {"coil": samples.coil, "time_s": coil.time_s[-len(judged.score) :].tolist()}
             self._tell(Notice("scores", timed | {"score": judged.score.tolist(), "alarm": judged.alarm.tolist()}))
         if isinstance(judged, MethodError) or not judged.is_streamed:  # asked without a rest, it would fill a core
             with self._changed:
                 self._changed.wait_for(lambda: self._coils_behind, min(monotonic() - start_s, 1.0))
 
-    def _blamed(self, coil: _InMill, alarm: Alarm) -> Alarm:
-        in_full = coil.raised is not None or not alarm.relation  # a stream has named it already
+    def _blamed(self, coil: _InMill, alarm: Alarm, in_full: bool = True) -> Alarm:
         if not isinstance(blamed := self._call(detector_host.blame, in_full), MethodError):
-            alarm = replace(alarm, channels=blamed[0], relation=blamed[1] or alarm.relation)
-        return replace(alarm, score=float(coil.score.max()), quality_related=coil.quality_related)
+            alarm = replace(alarm, channels=blamed[0], breaks=blamed[1])
+        coil.raised = replace(alarm, score=float(coil.score.max()), quality_related=coil.quality_related)
+        coil.blamed_s = float(coil.time_s[-1])
+        return coil.raised
 
     def _conclude(self, coil: _InMill, end: CoilEnd) -> None:
         is_whole = len(coil.alarm) == len(coil.time_s)
@@ -192,7 +197,7 @@ class Watcher:
             _log.warning("Coil %r was not watched to its end: %s", end.coil, self.error)
         is_judged = is_whole and not cobble_of(end, self._line)  # lost strip is not sound, even without an alarm
         if coil.raised:
-            self._alerts.conclude(self._blamed(coil, coil.raised[0]), coil.raised[1])
+            self._alerts.conclude(self._blamed(coil, coil.raised), end.stamp_s if is_judged else None)
         elif is_judged and end.tables:
             self._alerts.clear(end.stamp_s)
         scores = np.column_stack([coil.time_s[: len(coil.score)], coil.score, coil.alarm])

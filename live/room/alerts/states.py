@@ -26,7 +26,7 @@ STATES = tuple(_WHERE)
 
 
 def _from(state: str) -> str:
-    return f"FROM alerts WHERE merged_into IS NULL AND {_WHERE[state]}"
+    return f"FROM alerts WHERE {_WHERE[state]}"
 
 
 def alerts_in(line: "LiveLine", state: str, limit: int) -> list[Row]:
