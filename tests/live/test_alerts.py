@@ -7,7 +7,8 @@ import pytest
 from millbench.live.events import CoilEnd, CoilStart
 from millbench.live.store.database import Database
 from millbench.live.watching import alerts as alerts_module
-from millbench.live.watching.alerts import Alarm, Alerts
+from millbench.live.watching.alarms import Alarm, Sign
+from millbench.live.watching.alerts import Alerts
 from millbench.live.watching.cobbles import cobble_of
 
 
@@ -17,48 +18,60 @@ def alerts(tmp_path):
     database.close()
 
 
-def alarm(coil, channel, related=False):
-    return Alarm(coil, 5.0, 1e9, [channel, "fdt_c"], "", 3.0, related)
+def alarm(coil, *signs, related=False):
+    """Each sign is a channel, or that with its start and its ratio."""
+    full = [(each, 5.0, 3.0) if isinstance(each, str) else each for each in signs]
+    return Alarm(coil, 5.0, 1e9, quality_related=related, breaks=[Sign(name, "", *rest) for name, *rest in full])
 
 
 def shown(alerts):
     return [(each["channel"], each["coil"], each["coil_count"], each["cleared_s"]) for each in alerts.latest()]
 
 
-def roll(alerts, coil, first, final=None, related=False):
-    """A coil whose alarm blames one channel at its start, and perhaps another at its end."""
-    begun = alerts.begin(alarm(coil, first))
-    alerts.conclude(alarm(coil, final or first, related), begun)
-    return begun
+def roll(alerts, coil, *signs, first=None, related=False):
+    """A coil whose alarm may blame another channel at its start than at its end. The latest alert."""
+    alerts.begin(alarm(coil, first or signs[0]))
+    alerts.conclude(alarm(coil, *signs, related=related), 6.0)
+    return alerts.latest()[-1]
 
 
-def test_one_fault_makes_one_alert_until_a_coil_is_sound(alerts):
-    roll(alerts, "a", "f7_force_kn", "f7_bending_kn")
-    assert roll(alerts, "b", "f7_bending_kn", related=True) is None and alerts.latest()[0]["priority"] == "high"
+def test_one_fault_makes_one_alert_until_a_coil_does_not_show_it(alerts):
+    roll(alerts, "a", "f7_bending_kn", first="f7_force_kn")
+    assert roll(alerts, "b", "f7_bending_kn", first="f6_force_kn", related=True)["priority"] == "high"
     roll(alerts, "c", "f2_gap_mm")
     alerts.clear(7.0)
     assert roll(alerts, "e", "f7_bending_kn")["stand"] == 7
     assert shown(alerts) == [
-        ("f7_bending_kn", "a", 2, 7.0),
+        ("f7_bending_kn", "a", 2, 6.0),
         ("f2_gap_mm", "c", 1, 7.0),
         ("f7_bending_kn", "e", 1, None),
     ]
 
 
-def test_an_alert_that_is_corrected_to_an_open_channel_is_merged_and_clients_hear_of_it(alerts):
-    told = []
-    alerts._tell = lambda notice: told.append((notice.content["id"], notice.content["merged_into"]))
-    roll(alerts, "a", "f7_bending_kn")
-    roll(alerts, "b", "f6_force_kn", "f7_bending_kn")
-    assert shown(alerts) == [("f7_bending_kn", "a", 2, None)] and told[-3:] == [(2, None), (2, 1), (1, None)]
+def test_an_effect_that_is_blamed_first_in_the_next_coil_makes_no_alert(alerts):
+    assert roll(alerts, "a", "f5_gap_mm", ("f6_force_kn", 8.0, 30.0))["effects"] == ["f6_force_kn"]
+    roll(alerts, "b", ("f6_force_kn", 5.0, 30.0), "f5_gap_mm")
+    assert shown(alerts) == [("f5_gap_mm", "a", 2, None)]
+
+
+@pytest.mark.parametrize(("ratio", "count"), [(3.0, 1), (30.0, 2)])
+def test_a_second_fault_gets_its_own_alert_while_the_coil_rolls_but_a_weak_late_sign_does_not(alerts, ratio, count):
+    roll(alerts, "a", "isc2_flow_m3h")
+    both = alarm("b", "isc2_flow_m3h", ("f7_bending_kn", 30.0, ratio))
+    alerts.begin(both)
+    alerts.follow(both, 31.0)
+    assert len(alerts.latest()) == 1  # its own cause may not show yet
+    alerts.follow(both, 35.0)
+    assert len(alerts.latest()) == count
+    alerts.conclude(both, 6.0)
+    assert shown(alerts) == [("isc2_flow_m3h", "a", 2, None), ("f7_bending_kn", "b", 1, None)][:count]
 
 
 @pytest.mark.parametrize("first", ["f7_force_kn", "f7_bending_kn"])
 def test_a_new_fault_does_not_hide_in_an_acknowledged_alert(alerts, first):
-    alerts.acknowledge(roll(alerts, "a", "f7_force_kn", "f7_bending_kn")["id"])
-    roll(alerts, "b", first, "f7_force_kn")
-    assert shown(alerts) == [("f7_bending_kn", "a", 1, None), ("f7_force_kn", "b", 1, None)]
-    assert alerts.latest()[1]["acknowledged_s"] is None
+    alerts.acknowledge(roll(alerts, "a", "f7_bending_kn", "f7_force_kn")["id"])
+    assert roll(alerts, "b", "f7_force_kn", first=first)["acknowledged_s"] is None
+    assert shown(alerts) == [("f7_bending_kn", "a", 1, 6.0), ("f7_force_kn", "b", 1, None)]
 
 
 @pytest.mark.parametrize("diagnosed_first", [False, True])
@@ -84,13 +97,15 @@ def test_bad_strip_raises_the_priority_whichever_comes_first(alerts, diagnosed_f
     ],
 )
 def test_only_a_wrong_record_is_of_low_priority(alerts, relation, related, priority):
-    assert alerts.begin(Alarm("a", 5.0, 1e9, ["f7_bending_kn"], relation, 3.0, related))["priority"] == priority
+    alerts.begin(Alarm("a", 5.0, 1e9, ["f7_bending_kn"], relation, 3.0, related))
+    assert alerts.latest()[0]["priority"] == priority
 
 
 def test_a_cobble_hides_no_alarm_and_only_a_later_coil_clears_it(alerts):
     alerts.report_cobble(CoilStart("a", 10.0, {}), CoilEnd("a", 14.0, {}), "the strip stalled")
     alerts.clear(7.0)
-    assert alerts.begin(Alarm("b", 5.0, 25.0, [], "", 3.0, None))["kind"] == "alarm"
+    alerts.begin(Alarm("b", 5.0, 25.0, [], "", 3.0, None))
+    assert alerts.latest()[1]["kind"] == "alarm"
     alerts.clear(90.0)
     assert shown(alerts) == [(None, "a", 1, 90.0), (None, "b", 1, 90.0)]
 
@@ -117,6 +132,6 @@ def test_a_shelved_alert_takes_up_its_channel_again_and_the_first_acknowledgemen
 def test_only_the_latest_are_kept(alerts, monkeypatch):
     monkeypatch.setattr(alerts_module, "MOST_ALERTS", 3)
     for stand in range(1, 6):
-        alerts.begin(alarm("a", f"f{stand}_gap_mm"))
+        roll(alerts, f"coil {stand}", f"f{stand}_gap_mm")
     assert [each["stand"] for each in alerts.latest()] == [3, 4, 5]
     assert [each["stand"] for each in alerts.latest(1, before=5)] == [4]
