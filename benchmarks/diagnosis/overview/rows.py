@@ -83,7 +83,7 @@ def coil_row(
         "is_judged": is_abnormal or verdict in _NORMAL,
         "headline": summary.get("headline"),
         "place": _place(summary.get("channel")) if is_abnormal else "",
-        "cause": (" + ".join(map(cause_words, causes)) or _unnamed(summary.get("channel"))) if is_abnormal else "",
+        "cause": (" + ".join(map(cause_words, causes)) or _unnamed(summary)) if is_abnormal else "",
         "review": "reference" if is_kept else review_of(entry) if entry else "open" if is_abnormal else "",
         "note": entry and entry.get("note"),
         "has_path": bool(summary.get("path")),
@@ -107,8 +107,10 @@ def review_of(entry: Mapping[str, Any]) -> str:
     return "confirmed" if entry["suggested"] in entry["causes"] else "corrected"
 
 
-def _unnamed(channel: str | None) -> str:
-    return f"{channel_words(channel)} (cause not named)" if channel else "not named"
+def _unnamed(summary: Mapping[str, Any]) -> str:
+    if channel := summary.get("channel"):
+        return f"{channel_words(channel)} (cause not named)"
+    return "not named" if summary else "not diagnosed yet"
 
 
 def _place(channel: str | None) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from millbench.methods.arrays import Codes
+from millbench.methods.arrays import Codes, blocks
 from millbench.methods.monitoring.multiscale.series import Series
 from millbench.records.arrays import Floats
 from millbench.records.kernels import cached_kernel
 
 MOST_TERMS = 40
 SPARE_ROWS, ROWS_PER_TERM = 10, 5
+_CACHED_COLUMNS = 48
 LEAST_VARIANCE = 1e-10  # of a z-scored column; what is left below this is rounding
 
 
@@ -49,7 +50,7 @@ class Relations:
         n_rows, mean, covariance = series.moments(lags)
         covariance.reshape(1 + lags, n_columns, 1 + lags, n_columns)[:] += drift[:, None]
         terms = _terms(shallower, len(mean))
-        covariance = terms @ (terms @ covariance).T
+        covariance = _product(terms, _product(terms, covariance).T)
         reads_now = terms[:, :n_columns].T.astype(bool).toarray()
         allowed, variances = ~reads_now.any(axis=0), np.zeros(n_columns)
         mixes = np.eye(n_columns, len(covariance))
@@ -140,6 +141,14 @@ def _terms(shallower: Sequence[Relations], width: int) -> sparse.csr_array:
     to_residuals = [sparse.csr_array((each.whiten.weights * np.sqrt(each.variances)).T) for each in shallower[:2]]
     residuals = [each @ earlier[: each.shape[1]] for each in to_residuals]
     return sparse.vstack([values, values[:-n_columns] - earlier, *residuals], format="csr")
+
+
+def _product(terms: sparse.csr_array, dense: Floats) -> Floats:
+    """By strips that fit the processor's cache, as the terms pick the rows in no order."""
+    product = np.empty((terms.shape[0], dense.shape[1]))
+    for strip in blocks(dense.shape[1], _CACHED_COLUMNS):
+        product[:, strip] = terms @ dense[:, strip]
+    return product
 
 
 def _directions(effects: Floats) -> Floats:

@@ -79,7 +79,7 @@ def test_peoples_word_goes_first_and_coils_without_a_verdict_do_not_count():
     )
     assert table["is_abnormal"].tolist() == [True, True, False, True, True, False, False, True]
     assert trends.headline(table.iloc[:1]).endswith("Most frequent: a, on 1 coil.")
-    causes = ["a", "b", "c", "F2 gap (cause not named)", "b", "c", "not named"]
+    causes = ["a", "b", "c", "F2 gap (cause not named)", "b", "c", "not diagnosed yet"]
     assert trends.cause_counts(table).to_dict() == Counter(causes)
     assert trends.headline(table) == "Abnormal: 5 of 6 coils (83.3 %). No verdict: 2 coils."
 
