@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from millbench import Scenario, simulate
 from millbench.benchmarks.conformance.kit import SUITE
 
 ROOT = Path(__file__).parent.parent
@@ -83,8 +84,10 @@ def test_the_list_of_commands_can_be_followed(call, reference_data):
 def test_a_plant_goes_from_page_to_page(call):
     Path("plant").symlink_to("demo/plant")
     Path("tonight").symlink_to("demo/plant")
+    for seed, name in enumerate(("first", "second")):
+        simulate(Scenario(mill="hsm1580", product="q345b-3.00x866", coils=1, sample_period_s=0.2), name, seed=seed)
     Path("vendor.py").write_text(Path("detect.py").read_text().replace("ForceSpread", "Monitor"))
     shutil.copy(ROOT / "examples/criteria.toml", ".")
     codes = {page: [call(line) for line in PAGES[page]] for page in PLANT_PAGES}
     # The draft of a mapping exits with 2, and a method that cannot isolate fails its vetting.
-    assert list(codes.values()) == [[0, 2, 0], [0], [0, 0, 0], [1]]
+    assert list(codes.values()) == [[0, 2, 0], [0], [0] * 5, [1]]

@@ -16,8 +16,8 @@ from millbench.benchmarks.scoring.estimates import estimates
 from millbench.benchmarks.scoring.jackknife import Estimate
 from millbench.benchmarks.tracks import TRACKS
 
-METRICS = {"detect": "unwarned_rate", "isolate": "top1", "cause": "top1", "prescribe": "defect_rate"}
-GROUPS = ("all", "harmful", "single", "catalogue", "mill:")
+METRICS = {"detect": "unwarned_rate", "isolate": "top1", "classify": "f1", "cause": "top1", "prescribe": "defect_rate"}
+GROUPS = ("all", "harmful", "single", "catalogue", "shots:", "mill:")
 
 
 def errors(run: SavedRun, track: str, method: str) -> dict[str, Estimate]:

@@ -14,7 +14,7 @@ STUDY = runpy.run_path(str(ROOT / "results/studies" / "residual_margins.py"))
 def test_the_rows_agree_with_the_scorecard():
     run = SavedRun(ROOT / "results" / "quick")
     rows = {(track, group): rest for track, group, *rest in STUDY["rows"](run)}
-    assert {track for track, _ in rows} == {"detect", "isolate", "cause", "prescribe"}
+    assert {track for track, _ in rows} == {"detect", "isolate", "classify", "cause", "prescribe"}
     missed = {
         name: run.scorecard.row("detect", name, "all", "unwarned_rate") for name in run.scorecard.ranking("detect")
     }

@@ -190,6 +190,7 @@ def test_a_run_that_is_killed_and_resumed(project, tmp_path, monkeypatch):
 def test_a_run_that_is_stopped_ends_its_tasks_silently_and_leaves_nothing(send, number, project, tmp_path):
     (temporary := tmp_path / ("too-long-for-a-socket" * 5)).mkdir()
     there = {"env": os.environ | {"STALL": str(tmp_path / "stalled"), "TMPDIR": str(temporary)}, "cwd": project}
+    there["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
     flags = ["--track", "detect", "--method", "mine.py:Stalling", "--jobs", 2, "--no-cache", "--out", tmp_path / "out"]
     with started("millbench.cli", "run", SUITE, *flags, stderr=subprocess.PIPE, process_group=0, **there) as process:
         stalled(tmp_path / "stalled")
