@@ -26,7 +26,8 @@ def errors(run: SavedRun, track: str, method: str) -> dict[str, Estimate]:
     metric = TRACKS[track].metric(METRICS[track])
     for side, name in (("own", method), ("oracle", "oracle")):
         for cases, groups in TRACKS[track].groupings(run.cases(track, name)):
-            found[side] |= estimates(cases, metric, {each: groups[each] for each in groups if each.startswith(GROUPS)})
+            wanted = {each: groups[each] for each in groups if each.startswith(GROUPS)}
+            found[side] |= estimates(cases, metric, wanted) if metric.name in cases else {}
     worse, better = ("oracle", "own") if metric.higher_is_better else ("own", "oracle")
     return {group: found[worse][group].minus(found[better][group]) for group in found["own"]}
 

@@ -43,7 +43,7 @@ def suite(condition: str, mills: Sequence[str]) -> Suite:
 def rows(seed: int, mills: Sequence[str]) -> Iterator[tuple[str, ...]]:
     for condition in CONDITIONS:
         with tempfile.TemporaryDirectory() as out:
-            run = millbench.run(suite(condition, mills), out, seed=seed, tracks=("detect", "isolate"))
+            run = millbench.run(suite(condition, mills), out, seed=seed, tracks=("detect", "isolate"), jobs=2)
             for failure in run.scorecard.failures:
                 print(condition, failure, file=sys.stderr)
             found = [(condition, *row) for row in margins(SavedRun(out)) if row[1] in ("all", "harmful")]
