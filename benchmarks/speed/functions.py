@@ -14,6 +14,7 @@ from millbench.benchmarks.speed import kpls, shapley
 from millbench.benchmarks.speed.generated import generate, network
 from millbench.benchmarks.speed.rows import TIMES, Growth, Step
 from millbench.benchmarks.speed.timing import cost_of_call
+from millbench.methods.monitoring.base import BaseMonitor
 from millbench.records.views.temperature import CURVE_POINTS
 
 MONITORED_ROWS, COIL_ROWS, GRAPH_ROWS, EXPLAINED_ROWS = 3_000, 300, 1_000, 20
@@ -23,7 +24,8 @@ Work = Callable[[], object]
 
 
 def steps() -> list[Step]:
-    monitors = sorted(name for name in methods.__all__ if name.endswith("Monitor"))
+    named = sorted(name for name in methods.__all__ if name.endswith("Monitor"))
+    monitors = [name for name in named if issubclass(getattr(methods, name), BaseMonitor)]  # the others take coils
     streams = [partial(_stream, name) for name in ("KPLSMonitor", "ResidualMonitor")]  # the most work for a sample
     return [*(partial(_monitor, name) for name in monitors), *streams, _wide, _lcss, _notears, _shapley]
 

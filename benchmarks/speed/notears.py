@@ -28,7 +28,7 @@ _Learner = Callable[[Floats], nx.DiGraph]
 def gcastle_graph(rows: Floats) -> nx.DiGraph:
     import torch
 
-    usual = torch.get_default_dtype()
+    usual, usual_level = torch.get_default_dtype(), logging.root.level  # importing it changes both
     logging.disable(logging.INFO)
     try:
         from castle.algorithms import NotearsNonlinear
@@ -41,6 +41,7 @@ def gcastle_graph(rows: Floats) -> nx.DiGraph:
     finally:
         torch.set_default_dtype(usual)
         logging.disable(logging.NOTSET)
+        logging.root.setLevel(usual_level)
     return nx.DiGraph(np.asarray(peer.causal_matrix))
 
 

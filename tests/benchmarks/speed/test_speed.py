@@ -115,6 +115,11 @@ def test_memory_of_a_call_is_its_peak():
     assert cost_of_call(lambda: np.ones(1_000_000).sum()).peak_mb == pytest.approx(8, abs=0.1)
 
 
+def test_every_monitor_of_tables_is_timed_and_none_of_coils():
+    timed = {step.args[0] for step in functions.steps() if getattr(step, "func", None) is functions._monitor}
+    assert {"PLSMonitor", "CVAMonitor", "ResidualMonitor"} <= timed and not {"LineMonitor", "RelationMonitor"} & timed
+
+
 def test_a_monitor_has_a_row_for_each_of_its_functions(monkeypatch):
     monkeypatch.setattr(functions, "cost_of_call", lambda work: Cost(1, 1, len(np.atleast_1d(work()))))
     rows = {row.work.partition(".")[2]: row for row in functions._monitor("PLSMonitor")}
