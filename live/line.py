@@ -248,6 +248,8 @@ class LiveLine:
                 elif isinstance(event, CoilEnd):
                     if reason := cobble_of(event, self.line):
                         self.alerts.report_cobble(start, event, reason)
+                    elif event.tables:
+                        self.alerts.clear("cobble", event.stamp_s)
                     if event.tables:
                         self.hub.tell(Notice("stored", self.store.add(start, event)))
                         finished += 1

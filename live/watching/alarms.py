@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 SUSPECTS = 3
 SETTLING_S = 3.0  # before this, an effect may show and its cause not yet
 _SPREADING_S = 15.0  # by then a fault's effects have passed down the line
-_CLEAR_RATIO = 2.0  # a false alarm seldom gets so far
+CLEAR_RATIO = 2.0  # a false alarm seldom gets so far
 _APART_RATIO = 10.0  # a late effect seldom gets so far
 
 
@@ -34,7 +34,7 @@ class Alarm:
     def signs(self, known: Collection[str | None] = ()) -> list[Sign]:
         """One for each channel but the ``known``, the likeliest first. Without breaks, only the likeliest is clear."""
         ranked = [
-            Sign(channel, self.relation, self.time_s, 1.0 if rank else _CLEAR_RATIO)
+            Sign(channel, self.relation, self.time_s, 1.0 if rank else CLEAR_RATIO)
             for rank, channel in enumerate([*self.channels[:SUSPECTS]] or [None])
         ]
         found: dict[str | None, Sign] = {}
@@ -45,6 +45,10 @@ class Alarm:
             )
         return [sign for channel, sign in found.items() if channel not in known]
 
+    @property
+    def shown(self) -> set[str | None]:
+        return {sign.channel for sign in self.signs()}
+
     def signs_of_fault(self, start_s: float, known: Collection[str | None]) -> list[Sign]:
         """Those that a fault which showed at this time accounts for."""
         return [sign for sign in self.signs(known) if sign.start_s <= start_s + _SPREADING_S]
@@ -53,7 +57,7 @@ class Alarm:
         """A sign that is too strong to be chance, or an effect of the faults that are known."""
         likeliest = self.signs()[0]
         for sign in self.signs(known):
-            least_ratio = _CLEAR_RATIO if sign == likeliest else _APART_RATIO
+            least_ratio = CLEAR_RATIO if sign == likeliest else _APART_RATIO
             if sign.ratio >= least_ratio and sign.start_s + SETTLING_S <= seen_s:
                 return sign
         return None

@@ -8,7 +8,7 @@ from typing import Any
 from millbench.benchmarks.diagnosis.remedies import remedy_for
 from millbench.live.events import CoilEnd, CoilStart, Notice
 from millbench.live.store.database import Database, Row
-from millbench.live.watching.alarms import SUSPECTS, Alarm, Sign
+from millbench.live.watching.alarms import CLEAR_RATIO, SUSPECTS, Alarm, Sign
 from millbench.records.channels import stand_of
 
 MOST_ALERTS = 100_000
@@ -25,25 +25,27 @@ class Alerts:
 
     def begin(self, alarm: Alarm) -> None:
         """At its start, when it cannot yet be told from the alarm of a fault that has its alert."""
-        if not self._standing():
+        if not any(alert["cleared_s"] is None or alert["channel"] in alarm.shown for alert in self._standing()):
             self._raised("alarm", alarm, alarm.time_s, alarm.signs_of_fault(alarm.time_s, ()) or alarm.signs())
 
     def follow(self, alarm: Alarm, seen_s: float) -> None:
         """When its coil has been seen up to this time."""
-        self._account_for(alarm, self._standing(), seen_s)
+        showing = (each for each in self._standing() if each["coil"] == alarm.coil or each["channel"] in alarm.shown)
+        self._account_for(alarm, showing, seen_s)
 
-    def conclude(self, alarm: Alarm, end_s: float | None) -> None:
+    def conclude(self, alarm: Alarm, end_s: float | None, unread: Collection[str] = ()) -> None:
         """When its coil has left. ``end_s`` is the stamp of that, or None if not all of the coil was judged."""
-        shown, lasting = {sign.channel for sign in alarm.signs()}, []
-        for alert in self._standing():
+        lasting, standing = [], self._standing()
+        for alert in standing:
             if alert["coil"] == alarm.coil:
                 lasting.append(alert)
-            elif alert["channel"] in shown:
+            elif alert["channel"] in alarm.shown:
                 count = alert["coil_count"] + (alert["last_coil"] != alarm.coil)
                 changes = {"last_coil": alarm.coil, "coil_count": count, "cleared_s": None}
-                self._changed(alert["id"], changes | ({"priority": "high"} if alarm.quality_related else {}))
+                harms = alarm.quality_related and _may_harm(alert, standing)
+                self._changed(alert["id"], changes | ({"priority": "high"} if harms else {}))
                 lasting.append(alert)
-            elif end_s is not None and alert["cleared_s"] is None:
+            elif end_s is not None and alert["cleared_s"] is None and alert["channel"] not in unread:
                 self._changed(alert["id"], {"cleared_s": end_s})
         self._account_for(alarm, lasting or [self._raised_for(alarm, alarm.signs()[0], ())], inf)
         self.weigh(alarm.coil)
@@ -51,22 +53,24 @@ class Alerts:
     def weigh(self, coil: str) -> None:
         """The detector sees no exit gauge, and only guesses at quality. A diagnosis that finds bad strip knows."""
         query = (
-            "SELECT id FROM alerts JOIN coils ON coils.coil IN (alerts.coil, last_coil) WHERE coils.coil = ? "
-            "AND json_extract(summary, '$.verdict') = 'out of tolerance' AND priority != 'high'"
+            "SELECT alerts.* FROM coils AS bad CROSS JOIN alerts JOIN coils AS latest ON latest.coil = last_coil "
+            "WHERE bad.coil = ? AND json_extract(bad.summary, '$.verdict') = 'out of tolerance' AND kind = 'alarm' "
+            "AND bad.number BETWEEN latest.number - coil_count + 1 AND latest.number"
         )
-        for alert in self._database.rows(query, coil):
-            self._changed(alert["id"], {"priority": "high"})
+        for alert in (alerts := self._database.rows(query, coil)):
+            if alert["priority"] != "high" and _may_harm(alert, alerts):
+                self._changed(alert["id"], {"priority": "high"})
 
     def report_cobble(self, start: CoilStart, end: CoilEnd, reason: str) -> None:
         """Each has an alert of its own."""
         alarm = Alarm(end.coil, end.stamp_s - start.stamp_s, end.stamp_s, relation=reason, quality_related=True)
         self._raised("cobble", alarm, alarm.time_s, alarm.signs())
 
-    def clear(self, stamp_s: float) -> None:
-        """A whole coil has had no alarm. The detector may be behind, so a cobble may have come since."""
-        query = "SELECT id FROM alerts WHERE cleared_s IS NULL AND (kind = 'alarm' OR stamp_s < ?)"
-        for alert in self._database.rows(query, stamp_s):
-            self._changed(alert["id"], {"cleared_s": stamp_s})
+    def clear(self, kind: str, stamp_s: float, unread: Collection[str] = ()) -> None:
+        """A whole coil has had no alarm, or was no cobble. It says nothing of channels that it did not read."""
+        for alert in self._database.rows("SELECT id, channel FROM alerts WHERE cleared_s IS NULL AND kind = ?", kind):
+            if alert["channel"] not in unread:
+                self._changed(alert["id"], {"cleared_s": stamp_s})
 
     def acknowledge(self, alert_id: int, by: str = "") -> Row | None:
         """The first to do so stays on record. None if there is no such alert."""
@@ -90,6 +94,8 @@ class Alerts:
                 # One that was raised beside another has waited for its channel, and keeps it.
                 found = _findings(alarm, signs) if not known else _effects(alert["channel"], signs)
                 found |= {"priority": "high"} if alarm.quality_related or alert["priority"] == "high" else {}
+                if found.get("channel", alert["channel"]) != alert["channel"]:  # people answered to another fault
+                    found |= dict.fromkeys(("acknowledged_s", "shelved_until_s", "acknowledged_by"))
                 if any(alert[key] != value for key, value in found.items()):
                     self._changed(alert["id"], found)
                 alert |= found
@@ -119,6 +125,11 @@ def _channels_of(alert: Row) -> set[str | None]:
     return {alert["channel"], *alert["effects"]}
 
 
+def _may_harm(alert: Row, together: Sequence[Row]) -> bool:
+    """Beside another fault, a wrong record is not taken for the cause of bad strip."""
+    return alert["priority"] != "low" or all(each["priority"] == "low" for each in together)
+
+
 def _findings(alarm: Alarm, signs: Sequence[Sign]) -> dict[str, Any]:
     """A detector's quality is thickness alone, so a fault that spares it may still spoil shape or temperature."""
     channel, relation = signs[0].channel, signs[0].relation
@@ -128,5 +139,7 @@ def _findings(alarm: Alarm, signs: Sequence[Sign]) -> dict[str, Any]:
 
 
 def _effects(channel: str | None, signs: Sequence[Sign]) -> dict[str, Any]:
-    effects = [sign.channel for sign in signs if sign.channel != channel]
-    return {"effects": effects, "suspects": [channel, *effects][:SUSPECTS] if channel else []}
+    """A faint sign is a suspect, but no effect: a later fault there must not pass for this one."""
+    others = [sign for sign in signs if sign.channel != channel]
+    suspects = [channel, *(sign.channel for sign in others)][:SUSPECTS] if channel else []
+    return {"effects": [sign.channel for sign in others if sign.ratio >= CLEAR_RATIO], "suspects": suspects}

@@ -100,7 +100,9 @@ def judge(host: MethodHost, time_s: Floats, values: Values) -> Judged:
         watch.stream, watch.sample_s = stream, (perf_counter() - start_s) / len(scans)
         related = None if scans[-1].quality_related is None else any(each.quality_related for each in scans)
         score, alarm = np.array([each.score for each in scans], float), np.array([each.alarm for each in scans], bool)
-        judged = Judged(score, alarm, related, scans[-1].relation, True)
+        if np.isnan(score).any():
+            raise InvalidAnswer("a stream's score is NaN. If a reading is missing, hold the last one")
+        judged = Judged(score, alarm, related, str(scans[-1].relation or ""), True)
     watch.judged += len(judged.score)
     return judged
 

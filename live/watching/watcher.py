@@ -24,6 +24,7 @@ from millbench.live.watching.calls import ANSWER_S, LEARNING_S, MEMORY_GB, call_
 from millbench.live.watching.cobbles import cobble_of
 from millbench.live.watching.learning import OWN_COIL_COUNTS, Reference
 from millbench.records.arrays import Flags, Floats
+from millbench.records.data_set import SIGNALS_FILE
 from millbench.records.digests import derived_seed
 from millbench.records.line import Line
 from millbench.scenarios.suite import load_suite
@@ -196,11 +197,19 @@ class Watcher:
         if not is_whole:
             _log.warning("Coil %r was not watched to its end: %s", end.coil, self.error)
         is_judged = is_whole and not cobble_of(end, self._line)  # lost strip is not sound, even without an alarm
+        end_s = end.stamp_s if is_judged and end.tables else None
         if coil.raised:
-            self._alerts.conclude(self._blamed(coil, coil.raised), end.stamp_s if is_judged else None)
-        elif is_judged and end.tables:
-            self._alerts.clear(end.stamp_s)
+            self._alerts.conclude(self._blamed(coil, coil.raised), end_s, _unread(end))
+        elif end_s is not None:
+            self._alerts.clear("alarm", end_s, _unread(end))
         scores = np.column_stack([coil.time_s[: len(coil.score)], coil.score, coil.alarm])
         if (coil.raised or is_judged) and (row := self._reference.store.conclude(end.coil, bool(coil.raised), scores)):
             self._tell(Notice("stored", row))
         self._coil = None
+
+
+def _unread(end: CoilEnd) -> list[str]:
+    """The channels that lack most of their readings."""
+    signals = end.tables.get(SIGNALS_FILE)
+    names = signals.column_names if signals else []
+    return [name for name in names if signals and signals[name].is_null(nan_is_null=True).to_numpy().mean() > 0.5]

@@ -10,6 +10,7 @@ from millbench.live.watching import alerts as alerts_module
 from millbench.live.watching.alarms import Alarm, Sign
 from millbench.live.watching.alerts import Alerts
 from millbench.live.watching.cobbles import cobble_of
+from millbench.live.watching.watcher import _unread
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def test_one_fault_makes_one_alert_until_a_coil_does_not_show_it(alerts):
     roll(alerts, "a", "f7_bending_kn", first="f7_force_kn")
     assert roll(alerts, "b", "f7_bending_kn", first="f6_force_kn", related=True)["priority"] == "high"
     roll(alerts, "c", "f2_gap_mm")
-    alerts.clear(7.0)
+    alerts.clear("alarm", 7.0)
     assert roll(alerts, "e", "f7_bending_kn")["stand"] == 7
     assert shown(alerts) == [
         ("f7_bending_kn", "a", 2, 6.0),
@@ -101,13 +102,55 @@ def test_only_a_wrong_record_is_of_low_priority(alerts, relation, related, prior
     assert alerts.latest()[0]["priority"] == priority
 
 
-def test_a_cobble_hides_no_alarm_and_only_a_later_coil_clears_it(alerts):
+def test_a_cobble_hides_no_alarm_and_clears_while_that_stands(alerts):
     alerts.report_cobble(CoilStart("a", 10.0, {}), CoilEnd("a", 14.0, {}), "the strip stalled")
-    alerts.clear(7.0)
+    alerts.clear("alarm", 7.0)
     alerts.begin(Alarm("b", 5.0, 25.0, [], "", 3.0, None))
-    assert alerts.latest()[1]["kind"] == "alarm"
-    alerts.clear(90.0)
-    assert shown(alerts) == [(None, "a", 1, 90.0), (None, "b", 1, 90.0)]
+    alerts.clear("cobble", 90.0)
+    assert shown(alerts) == [(None, "a", 1, 90.0), (None, "b", 1, None)]
+
+
+def test_a_faint_sign_beside_one_fault_does_not_hide_a_later_one(alerts):
+    roll(alerts, "a", "f7_force_kn", ("f7_bending_kn", 6.0, 1.1))
+    assert roll(alerts, "b", ("f7_bending_kn", 5.0, 30.0), ("f7_force_kn", 5.0, 1.2))["channel"] == "f7_bending_kn"
+
+
+def test_a_shelved_alert_silences_only_its_own_channel(alerts):
+    alerts.shelve(roll(alerts, "a", "f5_gap_mm", "f7_bending_kn")["id"], 60)
+    alerts.clear("alarm", 7.0)
+    alerts.begin(alarm("c", "f7_bending_kn"))
+    assert [each["channel"] for each in alerts.latest()] == ["f5_gap_mm", "f7_bending_kn"]
+
+
+def test_a_corrected_alert_is_neither_acknowledged_nor_shelved(alerts):
+    alerts.begin(alarm("a", "fet_c"))
+    alerts.acknowledge(alerts.shelve(1, 60)["id"], "someone")
+    alerts.follow(alarm("a", ("f7_bending_kn", 18.0, 30.0), "fet_c"), 22.0)
+    (alert,) = alerts.latest()
+    assert (alert["channel"], alert["acknowledged_s"], alert["shelved_until_s"]) == ("f7_bending_kn", None, None)
+
+
+def test_a_coil_that_did_not_read_a_channel_does_not_clear_its_alert(alerts):
+    roll(alerts, "a", "f7_bending_kn")
+    signals = pa.table({"coil": ["b"] * 3, "f7_bending_kn": [1.0, nan, None], "fet_c": [1.0, 1.0, nan]})
+    unread = _unread(CoilEnd("b", 7.0, {"signals.parquet": signals}))
+    assert unread == ["f7_bending_kn"]
+    alerts.clear("alarm", 7.0, unread)
+    alerts.conclude(alarm("c", "f2_gap_mm"), 8.0, unread)
+    assert shown(alerts) == [("f7_bending_kn", "a", 1, None), ("f2_gap_mm", "c", 1, None)]
+
+
+def test_bad_strip_in_a_middle_coil_raises_the_mill_s_fault_and_not_the_dead_sensor_beside_it(alerts):
+    signs = [Sign("fet_c", "fet_c keeps moving", 5.0, 3.0), Sign("f7_bending_kn", "", 40.0, 30.0)]
+    for coil in "abc":
+        stored = {"coil": coil, "start_s": 0, "end_s": 1, "bytes": 1, "order": {}}
+        alerts._database.insert("coils", stored)
+        alerts.begin(both := Alarm(coil, 5.0, 1e9, breaks=signs))
+        alerts.conclude(both, 6.0)
+    assert [each["priority"] for each in alerts.latest()] == ["low", "medium"]
+    alerts._database.update("coils", "coil", "b", {"summary": {"verdict": "out of tolerance"}})
+    alerts.weigh("b")
+    assert [each["priority"] for each in alerts.latest()] == ["low", "high"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +164,7 @@ def test_a_plant_s_coil_is_a_cobble_if_nothing_is_seen_to_come_out(force_kn, fdt
 def test_a_shelved_alert_takes_up_its_channel_again_and_the_first_acknowledgement_stands(alerts):
     number = roll(alerts, "a", "f2_gap_mm")["id"]
     alerts.shelve(number, 60)
-    alerts.clear(7.0)
+    alerts.clear("alarm", 7.0)
     roll(alerts, "c", "f2_gap_mm")
     assert shown(alerts) == [("f2_gap_mm", "a", 2, None)]
     name = "'); DROP TABLE alerts; --"

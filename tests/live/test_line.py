@@ -119,7 +119,7 @@ def test_a_cobble_raises_an_alert_and_clears_none(start):
     lasting, lost = line.alerts.latest()
     assert (lasting["coil_count"], lasting["cleared_s"]) == (2, None)
     assert (lost["kind"], lost["coil"], lost["priority"]) == ("cobble", "L000002", "high")
-    assert lost["relation"] == "F1 passed its force limit"
+    assert lost["relation"] == "F1 passed its force limit" and lost["cleared_s"] > lost["stamp_s"]
 
 
 def test_a_source_that_cannot_wait_is_stored_while_the_detector_is_held_up(start, until, recorded, monkeypatch):

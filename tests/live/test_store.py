@@ -152,7 +152,14 @@ def test_a_store_of_the_first_format_opens_whole(recorded, coils, tmp_path):
     with closing(sqlite3.connect(tmp_path / "live.sqlite")) as old:
         old.executescript(f"{database._FIRST_FORMAT} PRAGMA user_version = 1;")
         old.executescript("""INSERT INTO ledger VALUES ('A', 'edge_wave', '["roll_wear"]', 5.0)""")
+        alert = "(?, 'A', 1, 2, 'fet_c', 'fet_c', NULL, '[]', '', 3, 'low', 'A', 1, NULL, 9, 'Ann', NULL, 'alarm', ?)"
+        old.executemany(
+            f"INSERT INTO alerts VALUES {alert}", [(1, None), (2, 1)]
+        )  # the second was merged, and unlisted
+        old.commit()
     with opened(tmp_path, recorded) as store:
+        (kept,) = store.database.rows("SELECT * FROM alerts")
+        assert kept.items() >= {"id": 1, "channel": "fet_c", "acknowledged_s": 9, "effects": []}.items()
         store.add(*coils[0])
         assert store.entry("A").items() >= {"causes": ["roll_wear"], "entered_s": 5.0, "note": ""}.items()
 

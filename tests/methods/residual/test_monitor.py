@@ -407,3 +407,24 @@ def test_a_process_without_stands_is_watched_channel_by_channel():
 
 def test_the_plot_has_the_origin_on_top(monitor, drooping):
     assert plot_breaks(monitor.examine(drooping)).axes[0].get_title("left") == "F3: speed follows its command"
+
+
+def test_the_alarm_clears_after_a_chilled_stretch_has_passed(monitor, roll):
+    coil = roll(102, faults=[{"name": "temperature_dip", "severity": 0.3, "start_s": 15.0}])[1][0]
+    alarmed_s = coil.signals["time_s"][monitor.detect(coil).alarm]
+    assert 10 < alarmed_s.min() < 20 and alarmed_s.max() < coil.signals["time_s"].max() - 10
+
+
+def test_an_operators_trim_is_no_fault_but_the_same_move_without_a_command_is(roll):
+    line, coils = roll(103, campaigns=8, coils=5, recording="plant")
+    monitor = RelationMonitor()
+    monitor.fit(line, coils[:30])
+    trims = [name for name in line.channels if "operator_trim" in name]
+    trimmed = [coil for coil in coils[30:] if (coil.signals[trims].max() - coil.signals[trims].min()).max() > 20]
+    assert len(trimmed) >= 2 and not any(monitor.detect(coil).alarm.any() for coil in trimmed)
+    for coil in trimmed:
+        signals = coil.signals.copy()
+        for trim in trims:
+            signals[trim.replace("operator_trim", "bending_command")] -= signals[trim]
+            signals[trim] = 0.0
+        assert monitor.detect(replace(coil, signals=signals)).alarm.any()
