@@ -14,7 +14,6 @@ import psutil
 from millbench.benchmarks.code_version import installation
 from millbench.benchmarks.output.folder import check_out_folder, staged_out_folder
 from millbench.benchmarks.speed import commands, comparisons, functions, on_coils, scaling, starting
-from millbench.benchmarks.speed.processes import CommandFailedError
 from millbench.benchmarks.speed.rows import Row, Step, Unmeasured
 from millbench.records.errors import InputError, did_you_mean
 from millbench.records.scratch import scratch_folder
@@ -68,8 +67,8 @@ def _rows_of(part: str, steps_in: Part, on_progress: Callable[[str, int, int], N
             on_progress(part, done, len(steps))
             try:
                 rows += step()
-            except CommandFailedError as error:  # later steps may need what it was to write
-                return [*rows, Unmeasured(f"The rest of {part}", str(error), met=False)]
+            except Exception as error:  # other parts keep their figures, but later steps may need what it was to write
+                return [*rows, Unmeasured(f"The rest of {part}", f"{type(error).__name__}: {error}", met=False)]
         on_progress(part, len(steps), len(steps))
     return rows
 
