@@ -6,6 +6,7 @@ to the core alone, which is the most ordinary half, and every coil on which it r
 
 import warnings
 from collections.abc import Hashable, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has
 from millbench.benchmarks.tracks.monitoring.episodes import episode_starts
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.residual import products
-from millbench.methods.residual.laws import EVERY_FAMILY, Laws
+from millbench.methods.residual.laws import EVERY_FAMILY, Laws, evenly
 from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
 from millbench.methods.residual.readings import Readings
 from millbench.records.arrays import Floats
@@ -26,7 +27,7 @@ from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN
 
-_CORE_SHARE = 0.5
+_CORE_SHARE, _MOST_OF_A_PRODUCT = 0.5, 100
 _ROUNDS = 2  # the first laws are bent by the faulty coils
 _SCALE_QUANTILE = 0.6  # of the distances from the median, which is below the share of healthy coils
 _LEAST_LOG_SCALE = 0.05
@@ -44,6 +45,7 @@ class Screen:
         coils = [self._ready(coil) for coil in coils if has_every_channel(line, coil) and self._was_rolled(coil)]
         if len(coils) < LEAST_COILS or not line.process_channels:
             return
+        coils = _some_of_each_product(coils)
         try:
             core = coils
             for _ in range(_ROUNDS):
@@ -96,6 +98,12 @@ class Screen:
         least = np.append(resolution, np.full(figures.shape[1] - len(resolution), _LEAST_LOG_SCALE))
         scales = distances.quantile(_SCALE_QUANTILE) / ndtri((1 + _SCALE_QUANTILE) / 2) + least
         return (distances / scales).max(axis=1).fillna(np.inf)
+
+
+def _some_of_each_product(coils: Sequence[Coil]) -> list[Coil]:
+    """Evenly spaced, and in their order."""
+    places = pd.Series(range(len(coils))).groupby([str(coil.facts.get("product")) for coil in coils])
+    return [coils[place] for place in sorted(chain(*(evenly(own.tolist(), _MOST_OF_A_PRODUCT) for _, own in places)))]
 
 
 def _figures(series: Floats, resolution: Floats, width: int) -> Floats:

@@ -20,6 +20,7 @@ from millbench.simulator.samples import channel_names
 
 _PAIRS_PER_ROW = 2
 _MOST_STANDS = 7
+_SIDES = {"left": 0.05, "right": 0.99, "wspace": 0.22}
 _COLDEST_SHOWN_K = 80.0
 _SHOWN_AS_CHANGE = ("gap_mm", "entry_thickness_mm", "shift_mm")  # stands differ far more than any of them moves
 _SCALED_BY = (0.015, 0.985)  # quantiles, so that a spike at head or tail does not set a panel's scale
@@ -62,20 +63,22 @@ def plot_errors(found: Replay) -> Figure:
 def plot_coil(mill: str, shown: ShownCoil) -> Figure:
     kinds = channels_by_kind(shown.real)
     rows = ceil(len(kinds) / _PAIRS_PER_ROW)
-    figure = Figure(figsize=(14, 3.5 + 1.7 * rows), layout="constrained")
+    figure = Figure(figsize=(14, 3.5 + 1.7 * rows))  # a layout engine would double the time, with so many panels
     along, beside = np.ravel(np.array(figure.subfigures(2, height_ratios=(2, rows))))
     along.suptitle(f"Coil {shown.real.id}: measured (line), and replayed through {mill} (dots)", parse_math=False)
-    for axes, kind in zip(along.subplots(1, 3), ("force_kn", "fdt_c", "crown_um"), strict=True):
+    replays = along.subplots(1, 3, gridspec_kw={**_SIDES, "top": 0.83, "bottom": 0.25})
+    for axes, kind in zip(replays, ("force_kn", "fdt_c", "crown_um"), strict=True):
         for name in kinds.get(kind, ()):
             axes.plot(100.0 * shown.measured.index, shown.measured[name], color=_colour(name), linewidth=1.0)
             axes.plot(100.0 * shown.replayed.index, shown.replayed[name], ".", color=_colour(name), markersize=4)
         axes.set_xlabel("% of the strip's length")
         titled(axes, kind)
     stands = {f"F{stand_of(name)}": Line2D([], [], color=_colour(name)) for name in kinds.get("force_kn", ())}
-    along.legend(stands.values(), stands, loc="outside lower center", ncols=_MOST_STANDS, frameon=False)
-    beside.suptitle("Recorded, and simulated with the plant's practice under the mill's own controllers")
-    beside.supxlabel("time_s", fontsize="medium")
-    grid = beside.subplots(rows, 2 * _PAIRS_PER_ROW, sharex=True, squeeze=False).ravel()
+    along.legend(stands.values(), stands, loc="lower center", ncols=_MOST_STANDS, frameon=False)
+    beside.suptitle("Recorded, and simulated with the plant's practice under the mill's own controllers", y=1.0)
+    beside.supxlabel("time_s", fontsize="medium", y=0.03 / rows)
+    margins = {**_SIDES, "top": 1 - 0.35 / rows, "bottom": 0.3 / rows, "hspace": 0.35}
+    grid = beside.subplots(rows, 2 * _PAIRS_PER_ROW, sharex=True, squeeze=False, gridspec_kw=margins).ravel()
     for (kind, names), real, simulated in zip(kinds.items(), grid[::2], grid[1::2], strict=False):
         simulated.sharey(real)
         drawn = _draw(real, shown.real, kind, names, "recorded")
