@@ -13,7 +13,8 @@ from millbench.benchmarks.speed.processes import cost_of_command
 from millbench.benchmarks.speed.rows import TIMES, Budget, Growth, Step
 from millbench.benchmarks.speed.starting import compile_simulator
 
-COILS, CAMPAIGNS, EXPORT_MB = 40, 5, 30  # a verdict of vet takes five campaigns
+COILS, CAMPAIGNS, EXPORT_MB = 40, 5, 30
+_VETTED_COILS, _VETTED_CAMPAIGNS = 100, 25  # fewer do not tell a method from chance
 _SCENARIO = (
     'mill = "hsm1580"\nproduct = "q345b-3.00x866"\nsample_period_s = 0.1\ncoils = {coils}\ncampaigns = {count}\n'
 )
@@ -44,8 +45,10 @@ class Hot:
 """
 
 
-def _write_coils(name: str, text: str, folder: Path, times: int) -> None:
-    (folder / name).write_text(text.format(coils=COILS // CAMPAIGNS, count=CAMPAIGNS * times), encoding="utf-8")
+def _write_coils(
+    name: str, text: str, folder: Path, times: int, coils: int = COILS, campaigns: int = CAMPAIGNS
+) -> None:
+    (folder / name).write_text(text.format(coils=coils // campaigns, count=campaigns * times), encoding="utf-8")
 
 
 def _write_export(folder: Path, times: int) -> None:
@@ -84,9 +87,10 @@ _SIZED = (
     # It holds the answers whole.
     _Command("blind score detect.parquet --key key --jobs 1", "test coils", _write_answers, needed_memory_growth=TIMES),
     _Command(
-        "vet criteria.toml --method pls --out vet --jobs 1",
+        "vet criteria.toml --method residual --out vet --jobs 1",
         "test coils",
-        partial(_write_coils, "criteria.toml", _CRITERIA),
+        partial(_write_coils, "criteria.toml", _CRITERIA, coils=_VETTED_COILS, campaigns=_VETTED_CAMPAIGNS),
+        _VETTED_COILS,
     ),
 )
 _UNSIZED = (
