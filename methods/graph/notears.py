@@ -31,6 +31,7 @@ _NOISE_PENALTY = 1e-4  # light, so that the residual is the noise and not the bi
 _LEAST_NOISE = 0.15  # of a column's spread: one that others fix, such as a sum, would grow until its effects look weak
 # With fewer rows, the penalties grow, or the networks would fit the noise with edges.
 _ENOUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN = 600, 50
+_ROUGH_ROWS = 1_000
 _GRID = 2.0**-14  # z-scores are rounded to this, so that the rounding left by a change of units changes no bit
 
 
@@ -76,7 +77,9 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
                 varies, required = rows.any(axis=0), required | copied
                 allowed &= np.outer(varies, varies) & ~copied.T
                 # Regressing on all other columns flatters a cause, as its effects tell of it. Its parents do not.
-                rough = self._search(rows / self._noise(rows, allowed, rng), allowed, required, rng)
+                some = _enough_of(rows, rng)
+                causes = allowed & (np.ptp(some, axis=0) > 0)[:, None]
+                rough = self._search(some / self._noise(some, causes, rng), causes, required, rng)
                 rows = rows / self._noise(rows, allowed & self._kept(rough, required), rng)
             self.strengths_ = np.fmax(self._search(rows, allowed, required, rng), copied)
 
@@ -127,6 +130,12 @@ class NotearsMLP(BaseEstimator):  # type: ignore[misc]
 
 def _shortage(rows: Floats) -> float:
     return max(len(rows), _ENOUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN * len(rows.T)) / len(rows)
+
+
+def _enough_of(rows: Floats, rng: np.random.Generator) -> Floats:
+    """For the rough search, which only has to find each column's noise."""
+    count = max(_ROUGH_ROWS, _ENOUGH_ROWS_PER_COLUMN * len(rows.T))
+    return rng.choice(rows, count, replace=False) if len(rows) > count else rows
 
 
 def _cycle_cost(required: Mask, rho: float, alpha: float, squared: Floats) -> tuple[float, Floats]:

@@ -163,9 +163,15 @@ def test_bad_input_is_refused_with_its_cause(chain, settings, change, message):
         NotearsMLP(**settings).fit(change(chain) if change else chain)
 
 
+def test_a_column_that_moves_in_one_row_of_a_long_table_spoils_nothing():
+    a, b = np.random.default_rng(0).normal(size=(2, 8000))
+    table = pd.DataFrame({"a": a, "b": 0.4 * b + 2 * np.abs(a), "flag": np.arange(8000) == 17}, dtype=float)
+    assert list(Quick().fit(table).graph_.edges) == [("a", "b")]
+
+
 def test_on_sachs_it_joins_proteins_that_the_reference_joins(reference_data):
-    table = pd.read_csv(reference_data / "sachs/data.tsv", sep="\t").sample(1500, random_state=0)
+    table = pd.read_csv(reference_data / "sachs/data.tsv", sep="\t")
     reference = nx.Graph(re.findall(r"(\w+) --> (\w+)", (reference_data / "sachs/graph.txt").read_text()))
-    found = Quick().fit(table).graph_
+    found = NotearsMLP().fit(table).graph_
     assert len(reference.edges) == 20 and len(found.edges) >= 8
     assert np.mean([reference.has_edge(*edge) for edge in found.edges]) >= 0.5  # chance is 20 of 55
