@@ -1,4 +1,4 @@
-"""The smoothed z-score with its score held to the coil's end, as `residual` holds its own.
+"""The smoothed z-score with its score held to the coil's end, as `residual` does with `hold=true`.
 
 millbench run --track detect --method examples/held_zscore.py:HeldZScore
 """

@@ -50,8 +50,8 @@ class PastCases:
         grounds = (
             f"The coil is like past cases, such as {match.nearest_case}. The probability, "
             f"{chance_words(match.probabilities[name])}, rests on {'only ' * (count < FEW_CASES)}"
-            f"{counted(count, 'ledger case')} of this cause, and weighs it against no cause but the ledger's "
-            f"{counted(len(self._counts) - 1, 'other')}."
+            f"{counted(count, 'ledger case')} of this cause. It was weighed only against the ledger's "
+            f"{counted(len(self._counts) - 1, 'other cause')}."
         )
         stands = (int(sign.place[1:]) for sign in match.signs if sign.place[1:].isdigit())
         return Cause(match.causes, dict(match.probabilities), count, grounds, next(stands, None))

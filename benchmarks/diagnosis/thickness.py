@@ -75,7 +75,7 @@ class ThicknessPart:
         alarmed = sum(bool(episode_starts(monitor.detect(coil).alarm, self._line.sample_period_s)) for coil in limits)
         return (
             f"{name} learned from {len(training)} healthy coils, and set its limits on {len(limits)} others for about "
-            f"1 % false alarms. {alarmed} of those {len(limits)} raise an alarm too; expect more of new healthy coils."
+            f"1 % false alarms. It alarms on {alarmed} of those {len(limits)}, and may do so more often on new coils."
         )
 
     def learn(self) -> None:

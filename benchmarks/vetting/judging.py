@@ -74,7 +74,11 @@ def judge(
     estimate = scores.estimates(method, track, criterion.scored, [criterion.group])[criterion.group]
     needed = _coils_needed(criterion, estimate, summary)
     reason = f"not enough coils, {f'about {needed:,}' if needed else f'over {MOST_COILS_NEEDED:,}'} needed"
-    reason += " for an interval" if row.low is None else ""
+    if row.low is None:
+        campaigns = summary.campaigns["test"]
+        reason += (
+            f": {LEAST_BLOCKS} test campaigns, not {campaigns}" if campaigns < LEAST_BLOCKS else " for an interval"
+        )
     return measured(outcome, reason, coils_needed=needed)
 
 

@@ -19,7 +19,7 @@ def date_and_data(plant: DataSet | None) -> dict[str, str]:
     words = f"{plant.folder.resolve().name}, {len(coils):,} {plant.line.origin} coils of {plant.line.name}"
     words += f", {coils.index[0]} to {coils.index[-1]}"
     if pd.api.types.is_datetime64_any_dtype(starts := coils.get("start")) and starts.notna().any():
-        words += f", rolled from {starts.min():%Y-%m-%d} to {starts.max():%Y-%m-%d}"
+        words += f", rolled from {starts.min():%Y-%m-%d %H:%M} to {starts.max():%Y-%m-%d %H:%M}"
     paths = {name: path for name in SCORED_FILES if (path := plant.folder / name).exists()}
     return date | {"data": words} | {name: _checksum(path) for name, path in paths.items()}
 

@@ -107,7 +107,7 @@ class _AlarmLog(BlackBox):
                 + (
                     "Import the coils with a time_zone."
                     if is_zoned
-                    else "Set time_zone under [alarm_log] in the criteria."
+                    else f'Set time_zone under [alarm_log] in the criteria. The coils have "{starts.dt.tz}".'
                 )
             )
         is_timed = starts is not None and starts.notna().all()

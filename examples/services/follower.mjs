@@ -1,7 +1,7 @@
 // A detector as an HTTP service, for Node.js 18 or later. It needs no package.
 //
 //     node examples/services/follower.mjs 8590
-//     millbench vet criteria.toml --service http://127.0.0.1:8590
+//     millbench vet examples/services/criteria.toml --service http://127.0.0.1:8590
 //
 // It alarms when an actuator strays from its command, and adapts after each coil that raised no alarm.
 // follower.py is the same detector over MQTT.

@@ -1,7 +1,7 @@
 """A detector as an MQTT service. It needs only paho-mqtt, and a broker on this machine.
 
     python examples/services/follower.py 1883
-    millbench vet criteria.toml --service mqtt://127.0.0.1:1883
+    millbench vet examples/services/criteria.toml --service mqtt://127.0.0.1:1883
 
 It alarms when an actuator strays from its command, and adapts after each coil that raised no alarm.
 follower.mjs is the same detector over HTTP.

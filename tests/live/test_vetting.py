@@ -258,6 +258,15 @@ def test_the_two_examples_agree_and_do_not_import_millbench(folder, program, mos
     assert not any("import millbench" in path.read_text() for path in SERVICES.glob("*.*"))
 
 
+def test_the_example_passes_the_example_s_criteria(tmp_path, program):
+    with subprocess.Popen([program("node"), SERVICES / "follower.mjs", "0"], stdout=subprocess.PIPE, text=True) as node:
+        try:
+            vetting = vet(SERVICES / "criteria.toml", [Service(node.stdout.readline().strip())], tmp_path, jobs=1)
+        finally:
+            node.kill()
+    assert [each.outcome for each in vetting.verdicts] == ["pass"]
+
+
 class Clock(nullcontext):
     """Stands in for a link, and for the time that passes while we wait on it."""
 
