@@ -9,6 +9,7 @@ from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from millbench.benchmarks.code_version import installation
@@ -55,7 +56,7 @@ def measure(
             "parts": {part: [asdict(row) | {"met": row.met} for row in rows] for part, rows in found.items()},
         }
         with staged_out_folder(Path(out).parent, [name := Path(out).name]) as staged:
-            (staged / name).write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+            (staged / name).write_text(json.dumps(record, indent=1, default=np.generic.item) + "\n", encoding="utf-8")
     return found
 
 

@@ -61,7 +61,9 @@ def test_a_miss_exits_with_1(speed, row, expected):
 )
 def test_the_file_holds_the_chosen_parts(speed, tmp_path, parts, expected):
     for seconds in (1, 2):  # the second replaces the first
-        speed(lambda seconds=seconds: [Budget("work", seconds, most_s=1.5)], *parts, "--out", "new/speed.json")
+        speed(
+            lambda seconds=seconds: [Budget("work", np.float32(seconds), most_s=1.5)], *parts, "--out", "new/speed.json"
+        )
     record = json.loads((tmp_path / "new/speed.json").read_text())
     assert list(record["parts"]) == list(expected)
     assert [(row["seconds"], row["met"]) for row in record["parts"]["start"]] == [(2, False)]
