@@ -144,7 +144,7 @@ class TextTable(ExportTable):
                 strings_can_be_null=True,
                 decimal_point=self.decimal or ".",
             )
-            with suppress(pa.ArrowInvalid):
+            with suppress(pa.ArrowInvalid), _uninterrupted():
                 return arrow_csv.read_csv(content, reading, parsing, converting).combine_chunks()
         return None
 
@@ -180,6 +180,16 @@ class TextTable(ExportTable):
             ) from None
         except csv.Error as error:
             raise InputError(f"{self.path}: {error}. Look for a quotation mark that is never closed.") from None
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """To stop a read at Ctrl-C, Arrow starts a thread for it. That can take longer than reading a small file."""
+    pa.enable_signal_handlers(False)
+    try:
+        yield
+    finally:
+        pa.enable_signal_handlers(True)
 
 
 def _separator(lines: Sequence[str]) -> str:
