@@ -11,8 +11,9 @@ run: $(INSTALLED)
 live: $(INSTALLED)
 	$(BIN)/millbench live --open
 
+# With a pool of threads in each, the two workers would only hold one another up.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 # mypy infers some types in hash order; a fixed seed gives one commit the same verdict everywhere.
 lint: $(INSTALLED) build/typing/millbench

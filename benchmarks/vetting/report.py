@@ -99,8 +99,8 @@ def _blocks(vetting: Vetting) -> Iterator[Block]:
     yield from (Marked(vetting.sentence(method), _TONES[vetting.outcome(method)]) for method in vetting.methods)
     yield f"Vetted on {vetting.provenance['date']}. The plant's data: {vetting.provenance['data']}."
     yield from errors(vetting)
-    yield from _overview(vetting)
     yield from remedies(vetting)
+    yield from _overview(vetting)
     yield (
         "A check passes if its whole 95 % interval meets the criterion, and fails if all of it misses. Otherwise it is "
         "undecided, and the number given is how many test coils would decide it if the estimate held. A method that "
