@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 SUSPECTS = 3
 SETTLING_S = 3.0  # before this, an effect may show and its cause not yet
@@ -45,7 +46,7 @@ class Alarm:
             )
         return [sign for channel, sign in found.items() if channel not in known]
 
-    @property
+    @cached_property
     def shown(self) -> set[str | None]:
         return {sign.channel for sign in self.signs()}
 

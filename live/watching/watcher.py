@@ -210,6 +210,6 @@ class Watcher:
 
 def _unread(end: CoilEnd) -> list[str]:
     """The channels that lack most of their readings."""
-    signals = end.tables.get(SIGNALS_FILE)
-    names = signals.column_names if signals else []
-    return [name for name in names if signals and signals[name].is_null(nan_is_null=True).to_numpy().mean() > 0.5]
+    if not (signals := end.tables.get(SIGNALS_FILE)):
+        return []
+    return [name for name in signals.column_names if signals[name].is_null(nan_is_null=True).to_numpy().mean() > 0.5]
