@@ -170,10 +170,10 @@ def test_what_one_browser_does_another_sees_and_a_restart_keeps(visit, expect, u
             page.may_lose_line = True
     for page in (one, table, graph):
         expect(page.locator(".lost")).to_be_visible()
+        page.evaluate("window.isOld = true")
     with standing(usual, recorded, tmp_path, port) as line:
-        for page in (one, table, graph):
-            page.goto(page.url)
-            page.wait_for_function("window.did_handshake")
+        for page in (one, table, graph):  # each reloads by itself, and a second navigation would race with that
+            page.wait_for_function("!window.isOld && window.did_handshake")
         expect(table.locator("td.of-review")).to_have_text(reviews)
         expect(table.get_by_label("Shifts start at")).to_have_value("7:30, 19:30")
         expect(one.locator(".standing")).to_contain_text("Corrected: leaking seal. The diagnosis had suggested bending")
