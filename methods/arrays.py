@@ -1,7 +1,7 @@
 """Array types, and working through rows in blocks of bounded size."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from millbench.records.arrays import Floats
 
 Codes: TypeAlias = NDArray[np.intp]
 ArrayOrFrame: TypeAlias = Any  # a data frame, an array or nested lists
+_Item = TypeVar("_Item")
 
 
 def blocks(n_rows: int, block_rows: int) -> Iterator[slice]:
@@ -33,6 +34,11 @@ def map_blocks(function: Callable[[Floats], Floats], rows: Floats, block_rows: i
 def squared_norms(rows: Floats) -> Floats:
     norms: Floats = np.einsum("ij,ij->i", rows, rows)
     return norms
+
+
+def evenly(items: Sequence[_Item], at_most: int) -> Sequence[_Item]:
+    """Every n-th, with the least n that leaves no more."""
+    return items[:: -(-len(items) // at_most) or 1]
 
 
 def sample_rows(n_rows: int, at_most: int, seed: int) -> Codes:

@@ -1,6 +1,6 @@
 """Checking what the user hands to a method, and z-scoring it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from millbench.methods.arrays import ArrayOrFrame, Codes
 from millbench.records.arrays import Floats
-from millbench.records.errors import InputError
+from millbench.records.errors import InputError, did_you_mean
 
 ROUNDING = 1e-12  # a column whose relative spread is below this is constant
 CONSTANT_SCALE = 1e-6  # relative; above single-precision rounding, below any real move
@@ -73,6 +73,12 @@ def as_group_codes(groups: ArrayOrFrame, n_rows: int) -> Codes:
 def check_count(name: str, count: object, least: int) -> None:
     if count is not None and not (isinstance(count, Integral) and int(count) >= least):
         raise InputError(f"{name} must be None or a whole number of at least {least}, not {count!r}.")
+
+
+def check_choices(name: str, given: Sequence[object], choices: Sequence[str]) -> None:
+    for value in given:
+        if value not in choices:
+            raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), choices)}")
 
 
 def check_between(name: str, value: object, low: float, high: float) -> None:

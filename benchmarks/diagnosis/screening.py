@@ -5,7 +5,7 @@ to the core alone, which is the most ordinary half, and every coil on which it r
 """
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -16,11 +16,11 @@ from scipy.special import ndtri
 from millbench.benchmarks.diagnosis.part import roll_forces
 from millbench.benchmarks.diagnosis.watching import LEAST_COILS, as_watched, has_every_channel
 from millbench.benchmarks.tracks.monitoring.episodes import episode_starts
+from millbench.methods.arrays import evenly
 from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.residual import products
-from millbench.methods.residual.laws import EVERY_FAMILY, Laws, evenly
+from millbench.methods.residual.laws import EVERY_FAMILY, Laws
 from millbench.methods.residual.monitor import RelationMonitor, has_roll_forces
-from millbench.methods.residual.readings import Readings
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -83,13 +83,12 @@ class Screen:
     def _oddness(self, coils: Sequence[Coil], core: Sequence[Coil]) -> pd.Series:
         """Each coil's furthest figure from the median of its kind, in robust standard deviations."""
         line, width = self._line, max(1, round(_SMOOTHING_S / self._line.sample_period_s))
-        by_product = products.common_products(core)
-        known = products.Products(by_product)
-        nearest = [known.nearest_other(coil) if (name := known.product_of(coil)) is None else name for coil in coils]
+        groups = products.common_products(core, len(core))
+        nearest = list(map(products.Products(groups).place_of, coils))
         if self._is_mill:
-            laws = Laws(line, by_product, EVERY_FAMILY)
+            laws = Laws(line, groups, EVERY_FAMILY, len(core))
             resolution = np.array([each.resolution for each in laws.watched]) + 1e-9
-            series = (laws.residuals(Readings.of(line, coil), own) for coil, own in zip(coils, nearest, strict=True))
+            series = (laws.rows(*each)[:, : len(resolution)] for each in zip(coils, nearest, strict=True))
         else:
             resolution = np.full(len(line.process_channels), 1e-9)
             series = (coil.signals[line.process_channels].to_numpy(float) for coil in coils)
@@ -120,7 +119,7 @@ def _figures(series: Floats, resolution: Floats, width: int) -> Floats:
     return np.vstack([level, np.log(np.array(sizes) + resolution)])
 
 
-def _kinds(coils: Sequence[Coil], nearest: Sequence[Hashable]) -> pd.Series:
+def _kinds(coils: Sequence[Coil], nearest: Sequence[int]) -> pd.Series:
     """Coils of one order, or where those are few, the leftover coils that share their laws."""
     orders = pd.Series([str([coil.facts.get(name) for name in _ORDER]) for coil in coils])
     return orders.where(orders.map(orders.value_counts()) >= products.LEAST_COILS, pd.Series(map(str, nearest)))

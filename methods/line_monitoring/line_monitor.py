@@ -12,7 +12,7 @@ import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation, Scan, Stream
 from millbench.methods.catalogue import DoesNotApplyError
-from millbench.methods.inputs import as_row, check_count
+from millbench.methods.inputs import as_row, check_choices, check_count
 from millbench.methods.line_monitoring.diagnosis import Diagnosis, Finding, ranked, worst_stretch
 from millbench.methods.line_monitoring.profiles import Profiles
 from millbench.methods.line_monitoring.section_monitor import Rows, SectionMonitor, read_rows
@@ -23,7 +23,7 @@ from millbench.methods.monitoring.kernel_monitors import KPLSMonitor, WKPLSMonit
 from millbench.methods.monitoring.linear_monitors import PCAMonitor, PLSMonitor, TPLSMonitor, ZScoreMonitor
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError, did_you_mean
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import LONGEST_LEAD_IN_S, Tracking, no_strip_error
 
@@ -69,8 +69,7 @@ class LineMonitor:
 
     def __post_init__(self) -> None:
         for name, choices in (("monitor", Kind), ("scope", Scope), ("inputs", Inputs)):
-            if (value := getattr(self, name)) not in get_args(choices):
-                raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), get_args(choices))}")
+            check_choices(name, [getattr(self, name)], get_args(choices))
         if self.monitor == "wkpls-published" and (self.scope, self.inputs) != ("stand", "thickness"):
             raise InputError("The published weights need scope='stand' and inputs='thickness'.")
         check_count("training_rows", self.training_rows, 10)

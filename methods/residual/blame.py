@@ -5,9 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from millbench.methods.residual.relations.relation import Link
+from millbench.methods.residual.relations.relation import Link, Watched
 from millbench.methods.residual.signatures import explained_by
-from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
 
 CLEARLY_BROKEN = 2.0  # times the limit; a false alarm seldom gets so far

@@ -16,12 +16,13 @@ _FIRST_NOISE = _LEVELS + len(_STEPS)
 KINDS = ("spike", *["level"] * (_LEVELS - 1), *["step"] * len(_STEPS), *["noise"] * (len(_NOISES) + 2), "stillness")
 _CHARTS = len(KINDS)
 SLOWEST = np.array([*range(_LEVELS), *_STEPS[:, 0], *_NOISES[:, 2], *_NOISES[:2, 2], _NOISES[0, 2]])  # lag, by chart
+LEVEL, QUICK_STEP, SLOW_STEP, NOISE, SWAY = 3, _LEVELS + 1, _LEVELS + 4, _FIRST_NOISE + 1, _FIRST_NOISE + 3
 _CLEARLY = 3.0  # times the limit
 _STILL = 0.02  # of a residual's noise so far
 
 # A chart is held against healthy coils' at the same stage: the age of its averages, which calm down, or the tail.
 AGES_S = np.array([0.5, 1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 24.0, 36.0])
-TAIL, SPOILT = len(AGES_S) + 1, len(AGES_S) + 2  # the last stage is for a record with a missed head or a long gap
+BODY, TAIL, SPOILT = 4, len(AGES_S) + 1, len(AGES_S) + 2  # the last is for a record with a missed head or a long gap
 SETTLED = 3  # younger averages are not judged in such a record
 _COUNT, _AGE, _BREAKS, _BROKEN = -1, -2, -3, -4  # in a residual's state, after its averages
 

@@ -1,69 +1,71 @@
 """All relations that a line's channels allow, fitted to its healthy coils."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from millbench.methods.arrays import evenly
+from millbench.methods.residual.products import Products
 from millbench.methods.residual.program import MULTIPLY_ADD, Program
-from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.regression import fit_laws, scatter_of
-from millbench.methods.residual.relations import FAMILIES
+from millbench.methods.residual.relations import FAMILIES, TELLING
 from millbench.methods.residual.relations.controllers import monitored_stands
 from millbench.methods.residual.relations.leftovers import leftover_relations
-from millbench.methods.residual.relations.relation import Relation
+from millbench.methods.residual.relations.relation import Relation, Watched
 from millbench.methods.residual.sample import Sample, settings_of
 from millbench.methods.residual.signals import Signal, only
-from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.line import Line
 
-_Coil = TypeVar("_Coil")
 SENSORS, LEFTOVERS = "sensors", "leftovers"
 EVERY_FAMILY = (*FAMILIES, SENSORS, LEFTOVERS)
 _SURVEYED_COILS = 8
 _USUALLY_KNOWN = 0.7  # a term that is known for less of a relation's samples is left out of it
+_SETTLING_S = 8.0  # until then, filters that missed the head go by a past that they did not see
 
 
 class Laws:
-    """`signal` has the residual of each of `watched`, once a program is started with a product's `settings`."""
+    """`signal` has the rows that `Charts` takes for `watched`, once a program is started with a product's `settings`.
 
-    def __init__(self, line: Line, by_product: Mapping[Hashable, Sequence[Coil]], families: Sequence[str]) -> None:
+    `groups` are the coils of each product. The laws are fitted to at most `most` of each.
+    """
+
+    def __init__(self, line: Line, groups: Sequence[Sequence[Coil]], families: Sequence[str], most: int) -> None:
         self.sample = sample = Sample(line)
-        coils = [coil for group in by_product.values() for coil in group]
-        surveyed = [Readings.of(line, coil) for coil in evenly(coils, _SURVEYED_COILS)]
+        self.products, groups = Products(groups), [evenly(group, most) for group in groups]
+        surveyed = evenly(coils := [coil for group in groups for coil in group], _SURVEYED_COILS)
         sample.monitored = monitored_stands(sample, surveyed)
         self.watched: list[Watched] = []
-        found = self._survey(
-            (each for name in FAMILIES if name in families for each in FAMILIES[name](sample)), surveyed
-        )
+        chosen = (family(sample) for name, family in (FAMILIES | TELLING).items() if name in families)
+        found = self._survey((each for relations in chosen for each in relations), surveyed)
         if LEFTOVERS in families:
             suspected = {name for each in self.watched for name in each.suspects} - set(line.gauges)
-            found += self._survey(
-                leftover_relations(sample, [n for n in line.channels if n not in suspected]), surveyed
-            )
+            leftovers = leftover_relations(sample, [name for name in line.channels if name not in suspected])
+            found += self._survey(leftovers, surveyed)
 
         scatters = self._scatters([_for_fitting(columns, each.fit_lag_s) for each, columns, _ in found], coils)
-        products = np.repeat(np.eye(len(by_product), dtype=bool), list(map(len, by_product.values())), axis=1)
-        self.settings: dict[Hashable, dict[int, float]] = {product: {} for product in by_product}
-        self.signal = sample.loaded[:0]
+        products = np.repeat(np.eye(len(groups), dtype=bool), list(map(len, groups)), axis=1)
+        self.settings: list[dict[int, float]] = [{} for _ in groups]
+        residuals = sample.loaded[:0]
         for (relation, columns, peers), of_coils in zip(found, scatters, strict=True):
             weights = Signal.given(sample.trace, 1 + len(columns))
             laws = fit_laws(of_coils, products, peers, relation.resolution)
-            for settings, law in zip(self.settings.values(), laws, strict=True):
+            for settings, law in zip(self.settings, laws, strict=True):
                 settings |= settings_of(weights, law)
             residual = weights[0]
             for column, weight in zip(columns, weights[1:], strict=True):
                 residual = column.apply(MULTIPLY_ADD, weight, residual)
-            self.signal = self.signal.joined(relation.then(residual) if relation.then else residual)
+            residuals = residuals.joined(relation.then(residual) if relation.then else residual)
+        settled = ~sample.headless | (sample.headless.seconds() > _SETTLING_S)
+        self.signal = only(settled, residuals).joined(sample.in_tail, sample.breaks)
         self._program = Program(sample.trace, self.signal.cells)
 
-    def residuals(self, readings: Readings, product: Hashable) -> Floats:
-        """Samples x watched relations, NaN where one does not hold."""
-        return self.sample.run(self._program, readings, self.settings[product])
+    def rows(self, coil: Coil, place: int) -> Floats:
+        """Samples x `signal` under one product's laws, with NaN where a relation does not hold."""
+        return self.sample.run(self._program, coil, self.settings[place])
 
-    def _survey(self, relations: Iterable[Relation], coils: Sequence[Readings]) -> list[tuple[Relation, Signal, int]]:
+    def _survey(self, relations: Iterable[Relation], coils: Sequence[Coil]) -> list[tuple[Relation, Signal, int]]:
         """Each relation at each stand for which the plant records enough: its target and terms, and their peers."""
         candidates = [
             (each, stand, target.joined(*(term[stand % len(term)] for term in each.terms)))
@@ -77,23 +79,18 @@ class Laws:
             used, start = np.greater(together, _USUALLY_KNOWN * np.max(together)), start + len(columns)
             if used[0]:
                 found.append((relation, columns[used], int(used[1 : 1 + relation.peers].sum())))
-                self.watched.append(Watched.of(relation, stand, self.sample.line))
+                self.watched.append(relation.at(stand, self.sample.line))
         return found
 
     def _scatters(self, relations: Sequence[Signal], coils: Sequence[Coil]) -> list[Floats]:
         ends = np.cumsum(list(map(len, relations)))
-        tables = self._run(relations, (Readings.of(self.sample.line, coil) for coil in coils))
-        by_coil = [list(map(scatter_of, np.split(table, ends)[:-1])) for table in tables]
+        by_coil = [list(map(scatter_of, np.split(table, ends)[:-1])) for table in self._run(relations, coils)]
         return list(map(np.array, zip(*by_coil, strict=True)))
 
-    def _run(self, signals: Sequence[Signal], coils: Iterable[Readings]) -> Iterable[Floats]:
+    def _run(self, signals: Sequence[Signal], coils: Iterable[Coil]) -> Iterable[Floats]:
         """For each coil, cells x samples."""
         program = Program(self.sample.trace, self.sample.loaded[:0].joined(*signals).cells)
-        return (self.sample.run(program, readings, {}).T for readings in coils)
-
-
-def evenly(coils: Sequence[_Coil], at_most: int) -> Sequence[_Coil]:
-    return coils[:: -(-len(coils) // at_most)]
+        return (self.sample.run(program, coil, {}).T for coil in coils)
 
 
 def _for_fitting(columns: Signal, lag_s: float) -> Signal:

@@ -1,34 +1,27 @@
 """The residual method on the detect and isolate tracks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from millbench.methods.answers import Detection, Isolation, Scan, Stream
-from millbench.methods.inputs import as_row, check_between
+from millbench.methods.inputs import as_row
 from millbench.methods.line_monitoring.line_monitor import last_quarter_apart
 from millbench.methods.residual.blame import by_origin, by_size
-from millbench.methods.residual.charts import KINDS
-from millbench.methods.residual.laws import EVERY_FAMILY
-from millbench.methods.residual.model import MillModel, Watch
+from millbench.methods.residual.model import MillModel, MonitorSettings, Watch
 from millbench.methods.residual.norms import LEAST_COILS
 from millbench.methods.residual.report import Break, RelationReport
 from millbench.methods.residual.stalls import without_dead
 from millbench.methods.residual.unknown_process import UnknownProcess, UnknownProcessStream
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError, did_you_mean
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 from millbench.records.views.alignment import check_time_rises
 
-Blame = Literal["origin", "size"]
-EVERY_KIND = tuple(dict.fromkeys(KINDS))
 
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class RelationMonitor:
+class RelationMonitor(MonitorSettings):
     """Fits a mill's textbook relations to its healthy coils, and watches what each leaves unexplained.
 
     `confidence` is the share of healthy coils without an alarm; with few limit coils it errs towards more. An alarm
@@ -37,22 +30,6 @@ class RelationMonitor:
     The other parameters switch parts off, to show what each is worth: `relations` and `charts` list the kinds in use,
     and `blame="size"` names the largest residual.
     """
-
-    confidence: float = 0.99
-    hold: bool = False
-    relations: Sequence[str] = EVERY_FAMILY
-    charts: Sequence[str] = EVERY_KIND
-    blame: Blame = "origin"
-
-    def __post_init__(self) -> None:
-        check_between("confidence", self.confidence, 0.5, 1)
-        lists = (("relations", self.relations, EVERY_FAMILY), ("charts", self.charts, EVERY_KIND))
-        for name, given, choices in (*lists, ("blame", [self.blame], get_args(Blame))):
-            if isinstance(given, str) or not given:
-                raise InputError(f"{name} must be a list of some of {', '.join(choices)}.")
-            for value in given:
-                if value not in choices:
-                    raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), choices)}")
 
     def fit(self, line: Line, training: Sequence[Coil], limits: Sequence[Coil] = ()) -> None:
         """Without `limits`, the last quarter of a mill's training coils set them."""
@@ -64,23 +41,14 @@ class RelationMonitor:
         self.line_, self.channels_ = line, line.process_channels
         for coil in (*training, *limits):
             self._check(coil)
+        self.model_: MillModel | UnknownProcess
         if is_mill:
             self.line_, (training, limits) = without_dead(line, training, limits)
             self.channels_ = self.line_.process_channels
-        self.dead_channels_ = [name for name in line.channels if name not in self.line_.channels]
-        self.model_: MillModel | UnknownProcess
-        if is_mill:
-            self.model_ = MillModel(
-                self.line_,
-                training,
-                limits,
-                families=self.relations,
-                kinds=self.charts,
-                hold=self.hold,
-                confidence=self.confidence,
-            )
+            self.model_ = MillModel(self.line_, training, limits, self)
         else:
             self.model_ = UnknownProcess(line, training, limits, self.confidence)
+        self.dead_channels_ = [name for name in line.channels if name not in self.line_.channels]
 
     def examine(self, coil: Coil) -> RelationReport:
         """All that the four functions below give, worked out once."""

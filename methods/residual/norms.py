@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from millbench.methods.residual.charts import KINDS, SETTLED, SLOWEST, TAIL
-from millbench.methods.residual.relations.relation import Link
-from millbench.methods.residual.watched import Watched
+from millbench.methods.residual.charts import BODY, KINDS, SETTLED, SLOWEST, TAIL
+from millbench.methods.residual.relations.relation import Link, Watched
 from millbench.records.arrays import Flags, Floats, Singles
 
 LEAST_COILS = 3
@@ -24,7 +23,7 @@ _ODD_MEDIANS, _ODD_SPREADS = 2.5, 8.0
 _RECURRING_SHARE = 0.08  # of the coils; what one chart shows so often is the mill's habit
 _FAR_OUT = 4.0  # spreads
 _SPOILT_MARGIN = 1.5
-_PHASES = np.array([0, 4, TAIL])  # the first stages of the head, the body and the tail
+_PHASES = np.array([0, BODY, TAIL])  # the first stages of the head, the body and the tail
 _PHASE_OF = np.searchsorted(_PHASES, np.arange(TAIL + 1), "right") - 1
 _SIDES = ((1, 2), (-1, 3))  # a sign, and its extreme's place in a summary
 IS_LEVEL = np.isin(KINDS, ("level", "spike"))
@@ -54,7 +53,7 @@ class Norms:
         variance = (squares + _BORROWED_FOR_SPREAD * pooled) / (count + _BORROWED_FOR_SPREAD)
         self.centre, self.spread = mean * scale, np.sqrt(variance + floor) * scale
         self.spread[:, coils < LEAST_COILS] = np.inf
-        doubt = _students(coils * np.where(IS_LEVEL, 1, _DRAWS_PER_COIL)) / _FAR_OUT
+        doubt = student_factors(coils * np.where(IS_LEVEL, 1, _DRAWS_PER_COIL))
         self.doubt = np.minimum.reduceat(doubt, _PHASES, axis=1)
         self.spread *= doubt / self.doubt[:, _PHASE_OF]  # a stage that few coils reach
         self._watched = watched
@@ -102,7 +101,7 @@ def odd_coils(watched: Sequence[Watched], summaries: Sequence[Singles], products
     """Those on which a chart went far beyond what most of their product show. They were not healthy."""
     if len(summaries) < _LEAST_TO_COMPARE:
         return np.zeros(len(summaries), bool)
-    body = [each[:, :, _PHASES[1] : TAIL] for each in summaries]
+    body = [each[:, :, BODY:TAIL] for each in summaries]
     most, least = (np.array([np.fmax.reduce(sign * each[plane], axis=1) for each in body]) for sign, plane in _SIDES)
     middle, strays = (most - least) / 2, np.zeros_like(most)
     finest = np.array([each.resolution for each in watched])[:, None] + 1e-9
@@ -120,9 +119,7 @@ def _in_use(watched: Sequence[Watched]) -> Flags:
     return np.array([[kind in each.charts for kind in KINDS] for each in watched], bool).reshape(-1, len(KINDS))
 
 
-def _students(draws: Floats) -> Floats:
-    """As rare as `_FAR_OUT`, where the spread is known from so many draws."""
-    widened: Floats = -stdtrit(np.arange(draws.max(initial=0) + 1).clip(LEAST_COILS) - 1, ndtr(-_FAR_OUT))[
-        draws.astype(int)
-    ]
-    return widened
+def student_factors(draws: Floats) -> Floats:
+    """For spreads that are known from so many draws, so that `_FAR_OUT` of them stays as rare."""
+    freedoms = np.arange(draws.max(initial=0) + 1).clip(LEAST_COILS) - 1
+    return np.asarray(-stdtrit(freedoms, ndtr(-_FAR_OUT))[draws.astype(int)] / _FAR_OUT)

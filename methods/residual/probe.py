@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from millbench.methods.residual.readings import values_of
-from millbench.methods.residual.watched import Watched
+from millbench.methods.residual.relations.relation import Watched
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError

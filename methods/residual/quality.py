@@ -57,13 +57,13 @@ def _errors(sample: Sample, mm_per_hardness: Signal, modulus: Signal) -> Signal:
 
     # Steel that has just entered will be off by what the loops cannot take out in time.
     entry_c = sample.fact("setup_fet_c")
-    harder, hotter_k = only(in_first, _share_off(sample, "force_kn")[0].joined(sample.channel("fet_c") - entry_c))
+    harder, hotter_k = only(in_first, sample.share_off("force_kn")[0].joined(sample.channel("fet_c") - entry_c))
     # Heat is lost in proportion to the time in the mill.
     lost_k = entry_c - sample.fact("fdt_target_c")
     errors = Signal.joined(
         _uncorrected(sample, harder) * mm_per_hardness / band_mm,
         _uncorrected(sample, hotter_k) / band_k,
-        only(threading, _share_off(sample, "speed_mps")[-1]) * lost_k / band_k,
+        only(threading, sample.share_off("speed_mps")[-1]) * lost_k / band_k,
         only(body, _thickness_share(sample, modulus)) * ordered_mm / band_mm,
         only(at_exit, sample.channel("fdt_c") - sample.fact("fdt_target_c")) / band_k,
         only(body, sample.channel("thickness_mm") - ordered_mm) / band_mm,
@@ -71,16 +71,6 @@ def _errors(sample: Sample, mm_per_hardness: Signal, modulus: Signal) -> Signal:
         only(body, sample.channel("flatness_iu")) / band_iu,
     )
     return errors.smoothed(_SMOOTHED_S)
-
-
-def _off(sample: Sample, quantity: str) -> Signal:
-    off: Signal = sample.channel(f"f{{}}_{quantity}") - sample.fact(f"f{{}}_setup_{quantity}")
-    return off
-
-
-def _share_off(sample: Sample, quantity: str) -> Signal:
-    share: Signal = _off(sample, quantity) / sample.fact(f"f{{}}_setup_{quantity}")
-    return share
 
 
 def _uncorrected(sample: Sample, error: Signal) -> Signal:
@@ -91,10 +81,10 @@ def _uncorrected(sample: Sample, error: Signal) -> Signal:
 
 def _thickness_share(sample: Sample, modulus: Signal) -> Signal:
     """By the last stand's gaugemeter, as far as mass flow from most of the three stands before bears it out."""
-    bending = _off(sample, "bending_kn")
-    stretch_mm = (_off(sample, "force_kn") + only(bending.known(), bending, 0.0)) / modulus
-    thicker = (_off(sample, "gap_mm") + stretch_mm) / sample.fact("f{}_setup_thickness_mm")
-    speed = 1 + _share_off(sample, "speed_mps")
+    bending = sample.off("bending_kn")
+    stretch_mm = (sample.off("force_kn") + only(bending.known(), bending, 0.0)) / modulus
+    thicker = (sample.off("gap_mm") + stretch_mm) / sample.fact("f{}_setup_thickness_mm")
+    speed = 1 + sample.share_off("speed_mps")
     last, *others = ((1 + thicker) * speed / speed[-1] - 1)[np.arange(-1, -5, -1).clip(-len(speed))]
     witness = _clipped(others[0], others[1], others[2])
     return _clipped(last, witness, 0 * last)

@@ -1,11 +1,8 @@
-"""A coil's samples, one row for each scan of the line, and where the strip was at each."""
-
-from dataclasses import dataclass
+"""A coil's samples, one row for each scan of the line."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from millbench.methods.residual.strip import Strip
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.errors import InputError
@@ -13,16 +10,6 @@ from millbench.records.line import Line
 
 _MOST_SCANS_PER_ROW = 10
 _LATE_S = 3.0
-
-
-@dataclass(frozen=True)
-class Readings:
-    coil: Coil
-    inputs: Floats  # scans x (the line's channels, then what `Strip` adds); NaN where nothing was recorded
-
-    @classmethod
-    def of(cls, line: Line, coil: Coil) -> "Readings":
-        return cls(coil, Strip(line, coil).followed(by_scan(coil, line)))
 
 
 def by_scan(coil: Coil, line: Line) -> Floats:

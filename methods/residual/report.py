@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,18 @@ from numpy.typing import NDArray
 from millbench.methods.answers import Detection, Isolation
 from millbench.methods.line_monitoring.sections import nearest_stand
 from millbench.methods.residual.blame import Ranking, with_stalls
-from millbench.methods.residual.relations.relation import Link
-from millbench.methods.residual.watched import Watched
+from millbench.methods.residual.relations.relation import Link, Watched
 from millbench.records.arrays import Flags, Floats
 from millbench.records.line import Line
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     """What a model makes of some samples."""
 
     ratios: Floats  # samples x watched relations, each over its limit
     score: Floats  # an alarm above 1
     behind: NDArray[np.intp]  # the relation behind the score
     quality_related: Flags | None
-
-    def at(self, rows: NDArray[np.intp]) -> "Judgement":
-        related = None if self.quality_related is None else self.quality_related[rows]
-        return Judgement(self.ratios[rows], self.score[rows], self.behind[rows], related)
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """One sample of a coil, laid out as the relations read it."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from millbench.methods.residual.program import Program, Trace
-from millbench.methods.residual.readings import Readings
+from millbench.methods.residual.readings import by_scan
 from millbench.methods.residual.signals import Signal, largest, only
 from millbench.methods.residual.stalls import Stalls
+from millbench.methods.residual.strip import Strip
 from millbench.records.arrays import Floats
 from millbench.records.channels import ENTRY_CHANNELS
 from millbench.records.coil import Coil
@@ -19,7 +19,7 @@ from millbench.records.views.temperature import number_fact
 
 LOOPER_SETTLED_S = 2.5
 _GAUGED_S = 0.5  # after the head is due under the exit gauges
-Settings = Mapping[int, float]  # values by cell
+Settings = dict[int, float]  # values by cell
 
 
 class Sample:
@@ -68,6 +68,15 @@ class Sample:
         """A stand's channel, such as ``force_kn``, while the stand has strip."""
         return only(self.loaded, self.channel(f"f{{}}_{quantity}"))
 
+    def off(self, quantity: str) -> Signal:
+        """Each stand's reading less its set-up."""
+        off: Signal = self.channel(f"f{{}}_{quantity}") - self.fact(f"f{{}}_setup_{quantity}")
+        return off
+
+    def share_off(self, quantity: str) -> Signal:
+        share: Signal = self.off(quantity) / self.fact(f"f{{}}_setup_{quantity}")
+        return share
+
     def limits(self, name: str) -> Floats:
         """The least and the most, for each stand."""
         return np.array([self.line.limits.get(each, (-np.inf, np.inf)) for each in self.names(name)]).T
@@ -90,9 +99,10 @@ class Sample:
         memory[list(settings)] = list(settings.values())
         return memory
 
-    def run(self, program: Program, readings: Readings, settings: Settings) -> Floats:
-        return program.run(readings.inputs, self.start(program, readings.coil, settings))
+    def run(self, program: Program, coil: Coil, settings: Settings) -> Floats:
+        inputs = Strip(self.line, coil).followed(by_scan(coil, self.line))
+        return program.run(inputs, self.start(program, coil, settings))
 
 
-def settings_of(signal: Signal, values: Floats) -> dict[int, float]:
+def settings_of(signal: Signal, values: Floats) -> Settings:
     return dict(zip(signal.cells.tolist(), values.tolist(), strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from millbench.methods.residual.watched import Watched
+from millbench.methods.residual.relations.relation import Watched
 from millbench.records.arrays import Floats
 
 # The origin's own relation with those that must feel it, and those that may. {1} is the stand, between {0} and {2}.

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError
 from millbench.records.kernels import cached_kernel
 from millbench.records.line import Line
 from millbench.records.views.alignment import LOADED_KN, LOADED_SHARE, OVERDUE_SPANS, PULLING_MPA, SLOWEST_MPS
@@ -22,8 +21,6 @@ _TRUSTED_REPEATS, _TRUSTED_S, _FIRST_TRUSTED_S = 3, 0.6, 2.0  # a station holds 
 
 class Strip:
     def __init__(self, line: Line, coil: Coil) -> None:
-        if not line.stand_count:
-            raise InputError(f"Line {line.name!r} has no stands, so no strip can be followed through it.")
         stands, places = range(1, line.stand_count + 1), {name: place for place, name in enumerate(line.channels)}
         signs = ("force_kn", "tension_mpa", "speed_mps")
         self._places = np.array([[places.get(f"f{stand}_{name}", -1) for stand in stands] for name in signs])

@@ -9,8 +9,8 @@ from millbench.methods.catalogue import DoesNotApplyError
 from millbench.methods.imputer import Imputer
 from millbench.methods.inputs import as_row
 from millbench.methods.monitoring.multiscale.monitor import ResidualMonitor
+from millbench.methods.residual.relations.relation import Watched
 from millbench.methods.residual.report import Judgement
-from millbench.methods.residual.watched import Watched
 from millbench.records.arrays import Floats
 from millbench.records.coil import Coil
 from millbench.records.gaps import never_read

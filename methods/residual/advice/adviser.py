@@ -64,7 +64,9 @@ class ResidualAdviser:
     def fit_to_predictor(self, line: Line, training: LabelledSegments, predictor: Predictor | None = None) -> None:
         """The predictor is not used: it takes the controller's answer to a fault for the fault."""
         self.features_ = list(feature_stages(line))
-        training = _rows(training.unbalanced, self._complete(training.unbalanced.features))
+        every, kept = training.unbalanced, self._complete(training.unbalanced.features)
+        labels = (each[kept] for each in (every.defective, every.coils, every.campaigns))
+        training = LabelledSegments(every.features[kept].reset_index(drop=True), *labels)
         if not line.stand_count or training.defective.all():
             raise InputError(
                 f"Advice on {line.name!r} needs a line with stands, and sound segments with all readings. Add some."
@@ -137,11 +139,6 @@ def _finding(belief: Belief, stand: str, edge_wave: bool) -> str:
     sizes_kn = np.abs(belief.lacking_kn[(belief.lacking_kn > 0.0) == edge_wave])
     least_kn, most_kn = np.quantile(sizes_kn, [0.1, 0.9]).round(-1)
     return f"{stand}'s {cause}. The rejected strip needed {least_kn:,.0f} to {most_kn:,.0f} kN {way} bending."
-
-
-def _rows(segments: LabelledSegments, kept: Flags) -> LabelledSegments:
-    features = segments.features[kept].reset_index(drop=True)
-    return LabelledSegments(features, segments.defective[kept], segments.coils[kept], segments.campaigns[kept])
 
 
 def _best_move(versions: Versions, set_points: SetPoints) -> tuple[float, float, float]:

@@ -27,8 +27,9 @@ class Stands:
 
     def __init__(self, line: Line, training: LabelledSegments) -> None:
         self.count = line.stand_count
+        tried = training.features.agg(["min", "max"])  # advice keeps to these where the line gives no limits
         self.bending_limits_kn, self.shift_limits_mm, self.force_limits_kn = (
-            np.array([_limits(line, training.features[name]) for name in self.names(quantity)]).T
+            np.array([line.limits.get(name, tried[name]) for name in self.names(quantity)]).T
             for quantity in ("bending_kn", "shift_mm", "force_kn")
         )
         self.bending_range_kn = np.maximum(np.ptp(self.bending_limits_kn, axis=0), 1.0)
@@ -119,8 +120,3 @@ def _slope_within_coils(pairs: Floats, coils: NDArray[np.intp]) -> float:
         return 0.0
     slopes = products[varied] / squares[varied]
     return float(np.quantile(slopes, 0.5, weights=np.sqrt(squares[varied]), method="inverted_cdf"))
-
-
-def _limits(line: Line, seen: pd.Series) -> tuple[float, float]:
-    """Where the line gives none, advice keeps to what has been tried."""
-    return line.limits.get(str(seen.name), (seen.min(), seen.max()))

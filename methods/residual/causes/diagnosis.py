@@ -3,16 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from millbench.methods.residual.causes.pooling import Indicator
+from millbench.methods.residual.causes.pooling import STATISTICS, Indicator
 
 _MOST_NAMED = 8
-_WORDS = {
-    "level": ("low", "high"),
-    "step": ("falls along the coil", "rises along the coil"),
-    "noise": ("too still", "too noisy"),
-    "sway": ("too steady", "swings"),
-    "depth": ("shallow", "deep"),
-}
 
 
 @dataclass(frozen=True)
@@ -30,7 +23,7 @@ class Sign:
 
     @property
     def reading(self) -> str:
-        return _WORDS[self.indicator.statistic][self.z > 0]
+        return STATISTICS[self.indicator.statistic].words[self.z > 0]
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reading}, z = {self.z:+.0f} against {self.expected_z:+z.0f} in the nearest cases"

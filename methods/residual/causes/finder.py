@@ -9,14 +9,18 @@ from typing import Self
 import numpy as np
 
 from millbench.methods.causes import UNKNOWN, Causes, Ledger
+from millbench.methods.inputs import check_choices
 from millbench.methods.residual.causes.diagnosis import CauseDiagnosis, Sign
 from millbench.methods.residual.causes.distance import CLEAR_Z, Space
 from millbench.methods.residual.causes.learner import Learner
-from millbench.methods.residual.causes.patterns import SOURCES, Patterns
+from millbench.methods.residual.causes.patterns import Patterns
+from millbench.methods.residual.laws import EVERY_FAMILY
+from millbench.methods.residual.relations import TELLING
 from millbench.records.coil import Coil
-from millbench.records.errors import InputError, did_you_mean
+from millbench.records.errors import InputError
 from millbench.records.line import Line
 
+SOURCES = (*EVERY_FAMILY, *TELLING)
 MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
 FEW_CASES_MARGIN = 0.3  # with one case of each fault, the next may be this much stranger than with many
@@ -26,7 +30,7 @@ FEW_CASES_MARGIN = 0.3  # with one case of each fault, the next may be this much
 class ResidualCauses:
     """Call ``fit_cases`` with good coils and the ledger, and then ``diagnose`` or ``cause`` for each coil.
 
-    The settings are for ablations. ``figures`` chooses the indicators, by family of relations or ``bar``.
+    The settings are for ablations. ``figures`` chooses the indicators, by family of relations.
     Without ``check_ledger``, every entry is believed, and the probabilities and the unknown's limit are not fitted.
     Without ``any_onset``, a step along the coil counts like any other indicator.
     """
@@ -39,9 +43,7 @@ class ResidualCauses:
 
     def __post_init__(self) -> None:
         self.figures = [self.figures] if isinstance(self.figures, str) else list(self.figures)
-        for source in self.figures:
-            if source not in SOURCES:
-                raise InputError(f"figures: there is no {source!r}. {did_you_mean(source, SOURCES)}")
+        check_choices("figures", self.figures, SOURCES)
 
     def fit_cases(self, line: Line, good: Iterable[Coil], ledger: Ledger) -> Self:
         """``cases_`` lists the coils that were learned from, and ``doubted_`` those that look like another cause."""

@@ -8,14 +8,29 @@ from typing import NamedTuple
 import numpy as np
 
 from millbench.methods.residual.causes.distance import size
+from millbench.methods.residual.relations.relation import PROFILE
 from millbench.records.arrays import Floats
 
 _LUCK_Z = 1.0  # the farthest of several sound stands is this far out, or more
 _UNEVEN_SHARE = 0.25  # of what all stands share, by which one of them may still differ
 _ORIGIN_SHARE = 0.5  # of the most unusual stand's size: the strip carries a fault on, where it may show more
 
-# The others measure how much a residual moves, which a fault raises or lowers whichever way it pushes.
-SIGNED_STATISTICS = ("level", "step")
+
+class Statistic(NamedTuple):
+    chart: str  # the kind that a relation must have for it
+    is_signed: bool  # otherwise it is how much a residual moves, which does not turn round with the fault
+    words: tuple[str, str]  # for less than usual, and for more
+
+
+STATISTICS = {
+    "level": Statistic("level", True, ("low", "high")),
+    "step": Statistic("step", True, ("falls along the coil", "rises along the coil")),
+    "dip": Statistic(PROFILE, True, ("has a dip", "has a peak")),
+    "head": Statistic(PROFILE, True, ("starts high", "starts low")),
+    "noise": Statistic("noise", False, ("too still", "too noisy")),
+    "sway": Statistic("step", False, ("too steady", "swings")),
+    "jumps": Statistic("noise", False, ("too even", "jumps")),
+}
 
 
 class Indicator(NamedTuple):
@@ -24,9 +39,6 @@ class Indicator(NamedTuple):
     relation: str
     stand: int | None = None
     statistic: str = "level"
-
-
-Indicators = dict[Indicator, float]
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ class Pooling:
         by_stand = [[columns.get(stand, -1) for stand in stands] for columns in several.values()]
         self._by_stand = np.array(by_stand, int).reshape(-1, len(stands))
         self.indicators = [indicators[column] for column in self._single] + [*several] * 3
-        self.signed = np.array([indicator.statistic in SIGNED_STATISTICS for indicator in self.indicators])
+        self.signed = np.array([STATISTICS[indicator.statistic].is_signed for indicator in self.indicators])
         self.signed[len(self.indicators) - len(several) :] = False
         self.steps = np.array([indicator.statistic == "step" for indicator in self.indicators])
 

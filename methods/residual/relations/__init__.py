@@ -5,6 +5,7 @@ from millbench.methods.residual.relations.controllers import controller_relation
 from millbench.methods.residual.relations.heat import heat_relations
 from millbench.methods.residual.relations.ripple import ripple_relations
 from millbench.methods.residual.relations.rolling import rolling_relations
+from millbench.methods.residual.relations.telling import bar_relations, stand_relations
 
 FAMILIES = {
     "actuators": actuator_relations,
@@ -13,3 +14,4 @@ FAMILIES = {
     "ripple": ripple_relations,
     "heat": heat_relations,
 }
+TELLING = {"bar": bar_relations, "stands": stand_relations}

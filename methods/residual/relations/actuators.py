@@ -38,9 +38,8 @@ def actuator_relations(sample: Sample) -> Iterator[Relation]:
     error = only(sample.loaded, flow - command) / size
     yield _follows("spray follows its command", ("isc{}_flow_m3h",), error, [each / size for each in leads])
 
-    shift = sample.channel("f{}_shift_mm") - sample.fact("f{}_setup_shift_mm")
     begun = largest(sample.loaded).summed() > 0  # until then the rolls may move
-    yield _follows("shift is as set up", ("f{}_shift_mm",), only(begun, shift), charts=("level",))
+    yield _follows("shift is as set up", ("f{}_shift_mm",), only(begun, sample.off("shift_mm")), charts=("level",))
 
     # A looper is a damped mass: what it does not push into the strip goes into moving it.
     angle, tension = sample.channel("f{}_looper_deg"), only(sample.threaded, sample.channel("f{}_tension_mpa"))

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from millbench.methods.residual.program import Program
-from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.relations.relation import SLOW, Link, Relation
 from millbench.methods.residual.sample import Sample
 from millbench.methods.residual.signals import Signal, largest, log, only
 from millbench.records.arrays import Flags
+from millbench.records.coil import Coil
 
 _USUALLY_MONITORED = 3  # the last few stands, where the coils do not tell
 _SHARED = 0.5  # a correlation with the last stand's trim
@@ -28,12 +28,12 @@ def controller_relations(sample: Sample) -> Iterator[Relation]:
     yield _shape_set_up(sample)
 
 
-def monitored_stands(sample: Sample, coils: Sequence[Readings]) -> Flags:
+def monitored_stands(sample: Sample, coils: Sequence[Coil]) -> Flags:
     """Those that share the monitor AGC's trim: what their own laws leave of their gap commands moves together."""
     stands, shared = np.arange(sample.line.stand_count), []
     program = Program(sample.trace, Signal.joined(*_locked(sample)).cells)
-    for readings in coils:
-        signals = sample.run(program, readings, {}).reshape(-1, 4, len(stands)).swapaxes(0, 1)
+    for coil in coils:
+        signals = sample.run(program, coil, {}).reshape(-1, 4, len(stands)).swapaxes(0, 1)
         recorded = np.isfinite(signals.sum(axis=0)).sum(axis=0) > 0
         command, force, speed, lagging = signals[:, np.isfinite(signals[..., recorded]).all(axis=(0, 2))]
         if recorded[-1] and len(command) * sample.line.sample_period_s > _LOCKED_S:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from millbench.methods.residual.relations.relation import SLOW, Link, Relation
+from millbench.methods.residual.relations.relation import PROFILE, SLOW, Link, Relation
 from millbench.methods.residual.sample import Sample
 from millbench.methods.residual.signals import log, only
 from millbench.records.channels import ENTRY_CHANNELS
@@ -34,7 +34,7 @@ def heat_relations(sample: Sample) -> Iterator[Relation]:
     angles = 2 * np.pi * share * np.arange(1, _PROFILE_HARMONICS + 1)
     profile = [share, *np.cos(angles), *np.cos(angles - np.pi / 2)]
     yield _read("bar heat is usual", ENTRY_CHANNELS, rdt, profile, ("level",))
-    yield _read("bar heat follows the furnace", ENTRY_CHANNELS, rdt, [*profile, heated_c, stay_min], _EVERY)
+    yield _read("bar heat follows the furnace", ENTRY_CHANNELS, rdt, [*profile, heated_c, stay_min], (*_EVERY, PROFILE))
     yield _read("table heat loss", ("fet_c",), fet, [rdt, rolled_s, travel_m, bar_mm], _EVERY, fit_lag_s=1.0)
 
     # Each spray and each pass takes its share of the heat of the piece that is now under the exit pyrometer.

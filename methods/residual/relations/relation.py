@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from enum import Enum
 
 from millbench.methods.residual.signals import Signal
+from millbench.records.line import Line
 
 SLOW = ("level", "step")
+PROFILE = "profile"  # no chart that alarms: the shape along the bar, which tells causes apart
 
 
 class Link(Enum):
@@ -36,3 +38,25 @@ class Relation:
     resolution: float = 0.0  # a residual this small means nothing, however exactly healthy coils obey the relation
     peers: int = 0  # this many of the first terms are like the target, and may as well be the one at fault
     then: Callable[[Signal], Signal] | None = None  # from the residual to what is watched
+
+    def at(self, column: int, line: Line) -> "Watched":
+        stand = column + 1 if "{}" in self.suspects[0] and self.link is not Link.LEFTOVER else None
+        names = [name.format(stand) if stand else name for name in self.suspects]
+        suspects = tuple(name for name in names if name in line.channels)
+        return Watched(self.name, suspects, stand, self.charts, self.link, self.any_product, self.resolution)
+
+
+@dataclass(frozen=True)
+class Watched:
+    """One relation at one place on the line."""
+
+    name: str
+    suspects: tuple[str, ...]  # those that the line records
+    stand: int | None = None  # None for a relation that the line has once
+    charts: tuple[str, ...] = ()
+    link: Link = Link.PHYSICAL
+    any_product: bool = False
+    resolution: float = 0.0
+
+    def __str__(self) -> str:
+        return self.name if self.stand is None else f"F{self.stand}: {self.name}"

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from millbench.methods.residual.blame import by_origin, by_size
-from millbench.methods.residual.relations.relation import Link
-from millbench.methods.residual.watched import Watched
+from millbench.methods.residual.relations.relation import Link, Watched
 
 WATCHED = [
     Watched("force law", ("f4_force_kn",), 4),

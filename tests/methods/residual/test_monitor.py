@@ -10,7 +10,6 @@ import pytest
 from millbench.methods.residual.monitor import RelationMonitor
 from millbench.methods.residual.plots import plot_breaks
 from millbench.methods.residual.program import Program
-from millbench.methods.residual.readings import Readings
 from millbench.methods.residual.relations.controllers import monitored_stands
 from millbench.methods.residual.sample import Sample
 from millbench.records.coil import Coil
@@ -56,7 +55,7 @@ def without_gauges(line, coil):
 
 def traced(line, coil, signal_of):
     sample = Sample(line)
-    return sample.run(Program(sample.trace, signal_of(sample).cells), Readings.of(line, coil), {})
+    return sample.run(Program(sample.trace, signal_of(sample).cells), coil, {})
 
 
 def first_alarm_s(monitor, coil):
@@ -259,7 +258,7 @@ def test_no_sample_of_a_stream_waits_for_a_whole_coil_to_be_read(healthy, monkey
     coil = stuck(stuck(healthy[1][8], "f7_speed_mps", 15.0, 0.0), "f3_force_kn", 15.0)
     stream = monitor.stream(coil.facts)
     with monkeypatch.context() as patched:
-        patched.delattr(Readings, "of")
+        patched.delattr(Sample, "run")
         scores = [stream.update(sample).score for sample in coil.signals[:220].to_dict("records")]
     assert max(scores) > 1
     np.testing.assert_allclose(scores, monitor.detect(coil).score[:220], rtol=1e-5)
@@ -314,13 +313,8 @@ def test_the_stands_of_the_monitor_agc_are_learned(healthy, extra):
         names = [f"f{stand}_gap_command_mm" for stand in (*extra, 5, 6, 7) if extra]
         return replace(coil, signals=coil.signals.assign(**{name: coil.signals[name] + trim_mm for name in names}))
 
-    found = monitored_stands(Sample(healthy[0]), [Readings.of(healthy[0], trimmed(coil)) for coil in healthy[1][:8]])
+    found = monitored_stands(Sample(healthy[0]), list(map(trimmed, healthy[1][:8])))
     assert (np.flatnonzero(found) + 1).tolist() == [*extra, 5, 6, 7]
-
-
-def test_no_strip_is_followed_through_a_line_without_stands(healthy):
-    with pytest.raises(InputError, match="has no stands"):
-        Readings.of(healthy[0].model_copy(update={"stand_count": 0}), healthy[1][0])
 
 
 def test_a_drifting_xray_gauge_is_found_by_mass_flow(roll, monitor):

@@ -1,25 +1,48 @@
 import numpy as np
 import pytest
 
-from millbench.methods.residual.causes.norms import IndicatorNorms
-from millbench.methods.residual.causes.pooling import Indicator, Pooling
-from millbench.methods.residual.causes.summaries import summarise
+from millbench.methods.residual.causes.indicators import summed_up
+from millbench.methods.residual.causes.pooling import STATISTICS, Indicator, Pooling
+from millbench.methods.residual.charts import Charts
+from millbench.methods.residual.norms import Norms
+from millbench.methods.residual.relations.relation import Watched
+
+TIME_S = np.arange(600) / 10
 
 
-def test_a_step_a_level_and_noise_are_told_apart_and_unknown_samples_are_passed_over():
-    noise = np.random.default_rng(0).normal(0, 0.1, 4000)
-    columns = np.column_stack([noise + 3, noise + 2 * (np.arange(4000) > 1700), 5 * noise, noise * np.nan])
-    padded = np.pad(columns, ((500, 900), (0, 0)), constant_values=np.nan)
-    indicators = summarise(padded)
-    np.testing.assert_allclose(indicators["level"], [3, 2, 0, np.nan], atol=0.05)
-    np.testing.assert_allclose(indicators["step"], [0, 2, 0, np.nan], atol=0.05)
-    assert indicators["noise"][2] - indicators["noise"][0] == pytest.approx(np.log(5))
+def statistics_of(residual):
+    """Against forty coils of white noise with a deviation of 1."""
+
+    def summary(values):
+        return Charts(1, 0.1).summary(np.column_stack([values, np.zeros((len(values), 2))]))
+
+    good = list(map(summary, np.random.default_rng(0).normal(size=(40, len(TIME_S)))))
+    norms = Norms([Watched("law", ())], good, np.ones((1, len(good)), bool))
+    values = np.array([summed_up(each, norms.centre[0], norms.spread[0]) for each in (*good, summary(residual))])
+    return dict(zip(STATISTICS, (values[-1] - values[:-1].mean(axis=0)) / values[:-1].std(axis=0), strict=True))
 
 
-def test_a_slow_swing_is_sway_and_not_noise():
-    noise = np.random.default_rng(0).normal(0, 0.1, 4000)
-    indicators = summarise(np.column_stack([noise, noise + np.sin(np.arange(4000) / 20)]))
-    assert np.diff(indicators["sway"]) > 1.5 and np.diff(indicators["noise"]) < 0.1
+@pytest.mark.parametrize(
+    ("added", "shown", "quiet"),
+    [
+        (np.full(600, 2.0), {"level": 1}, ("step", "dip", "head", "noise", "sway", "jumps")),
+        (-2.0 * (TIME_S > 25), {"level": -1, "step": -1}, ("head", "noise")),
+        (-6.0 * (np.abs(TIME_S - 14) < 1.5), {"dip": -1, "jumps": 1}, ("level", "head", "noise")),
+        (-8.0 * np.exp(-TIME_S), {"head": 1}, ("level", "noise")),
+        (1.2 * np.sin(TIME_S), {"sway": 1}, ("level", "step", "noise")),
+        (np.random.default_rng(2).normal(0, 1.5, 600), {"noise": 1}, ("level", "step")),
+    ],
+)
+def test_each_kind_of_departure_moves_its_own_statistics(added, shown, quiet):
+    z = statistics_of(np.random.default_rng(1).normal(size=600) + added)
+    assert [name for name, side in shown.items() if not side * z[name] > 4] == []
+    assert [name for name in quiet if not abs(z[name]) < 4] == []
+
+
+def test_unknown_samples_are_passed_over_and_a_relation_that_never_held_has_no_statistic():
+    noise = np.random.default_rng(1).normal(size=600)
+    assert statistics_of(np.insert(noise, [0] * 50 + [300] * 80, np.nan)) == statistics_of(noise)
+    assert np.isnan(list(statistics_of(noise * np.nan).values())).all()
 
 
 def test_a_fault_pools_alike_at_every_stand_and_unlike_one_at_all_stands():
@@ -35,29 +58,3 @@ def test_a_fault_pools_alike_at_every_stand_and_unlike_one_at_all_stands():
 def test_the_sign_is_read_where_a_fault_enters_though_it_may_show_more_at_the_next_stand(carried_on):
     pooling = Pooling([Indicator("force", stand) for stand in range(1, 6)])
     assert pooling.pattern(np.array([0, 21, carried_on, 0, 0])).z[1] == 20
-
-
-def test_an_indicator_that_often_jumps_on_good_coils_counts_less():
-    values = np.random.default_rng(0).normal(size=(200, 2))
-    values[::10, 1] += 30
-    usual = IndicatorNorms(values, [0] * 200, np.zeros((200, 1)), [], np.zeros(2), np.zeros(2, bool))
-    steady, jumpy = usual.z_scores(np.full(2, 30.0), 0, np.zeros(1))
-    assert steady > 25 and jumpy < 3
-
-
-def test_new_good_coils_have_unit_z_scores_despite_products_slabs_and_an_unreported_fault():
-    rng = np.random.default_rng(0)
-    products, slabs = rng.integers(3, size=2300), rng.choice([200.0, 250.0], (2300, 1))
-    values = 10.0 * products[:, None] + 0.1 * slabs + rng.normal(0, 0.5, (2300, 1))
-    values[0] += 8
-    usual = IndicatorNorms(values[:300], products[:300].tolist(), slabs[:300], [0], np.zeros(1), np.zeros(1, bool))
-    z = np.array([usual.z_scores(*coil) for coil in zip(values, products, slabs, strict=True)])
-    assert z[300:].mean() == pytest.approx(0, abs=0.15) and z[300:].std() == pytest.approx(1, abs=0.1) and z[0] > 12
-    assert abs(usual.z_scores(np.array([50.0]), "new", slabs[0])) < 2  # it may differ as the products do
-
-
-def test_an_indicator_that_never_varied_is_judged_only_if_it_has_a_resolution():
-    usual = IndicatorNorms(
-        np.full((20, 2), 1250.0), [0] * 20, np.zeros((20, 1)), [], np.array([0, 0.5]), np.zeros(2, bool)
-    )
-    np.testing.assert_allclose(usual.z_scores(np.full(2, 1251.0), 0, np.zeros(1)), [np.nan, 2])

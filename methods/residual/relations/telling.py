@@ -1,0 +1,49 @@
+"""Relations that tell one cause from another. They raise no alarm: most are loose, and one needs the X-ray gauge."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from millbench.methods.residual.relations.relation import PROFILE, SLOW, Relation
+from millbench.methods.residual.sample import Sample
+from millbench.methods.residual.signals import log, only
+from millbench.methods.temperature.balances import FORCE_SHARE_PER_K
+from millbench.records.channels import ENTRY_CHANNELS
+
+KELVIN = 273.15
+_TRIM_LAG_S = 2.0
+
+_of_the_bar = partial(Relation, suspects=ENTRY_CHANNELS, charts=("level",), any_product=True)
+
+
+def bar_relations(sample: Sample) -> Iterator[Relation]:
+    entering, slab = sample.loaded[0], [sample.fact("slab_thickness_mm"), sample.fact("charge_c")]
+    rdt, fet = (only(entering, sample.channel(name)) for name in ENTRY_CHANNELS)
+    yield _of_the_bar("furnace time", target=only(entering, log(sample.fact("furnace_time_min"))), terms=slab)
+    yield _of_the_bar("furnace exit temperature", target=only(entering, sample.fact("furnace_exit_c")), terms=slab)
+    bar = rdt if "rdt_c" in sample.line.channels else fet
+    yield _of_the_bar("bar temperature", target=bar, terms=slab, charts=(*SLOW, PROFILE))
+
+    # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
+    late, early = (1e9 / (each * each * each) for each in (fet + KELVIN, rdt + KELVIN))
+    yield _of_the_bar("exposure on the table", target=late - early, terms=[sample.loaded_s[0]], charts=SLOW)
+
+    harder, faster = (log(1 + sample.share_off(quantity)[0]) for quantity in ("force_kn", "speed_mps"))
+    warmth_k = fet - sample.fact("setup_fet_c") + harder / FORCE_SHARE_PER_K
+    name = "first stand's force against the entry pyrometer"
+    yield _of_the_bar(name, target=warmth_k, terms=[faster], charts=SLOW, fit_lag_s=1.0)
+    error_k = only(sample.at_exit, sample.channel("fdt_c") - sample.fact("fdt_target_c"))
+    yield _of_the_bar("FDT", target=error_k, charts=SLOW)
+
+
+def stand_relations(sample: Sample) -> Iterator[Relation]:
+    """A broken law does not tell which of its signals moved. The signals themselves do."""
+    for name, channel in (("force", "f{}_force_kn"), ("tension", "f{}_tension_mpa")):
+        yield Relation(name, (channel,), only(sample.steady, sample.channel(channel)), (), ("step", "noise"))
+
+    # The monitor AGC integrates the thickness error, the faster the sooner the strip reaches the gauge.
+    error_mm = only(sample.at_exit & sample.loaded[0], sample.channel("thickness_mm") - sample.fact("thickness_mm"))
+    last = (sample.rolling(name)[-1] for name in ("gap_command_mm", "force_kn", "speed_mps", "speed_command_mps"))
+    command, force, speed, master = last
+    moving = (command, (error_mm * speed).summed(), force, force.smoothed(0.15), speed, speed.smoothed(2.0), master)
+    target, *terms = (only(error_mm.known(), each).lead(_TRIM_LAG_S) for each in moving)
+    yield Relation("gap command obeys the X-ray gauge", ("thickness_mm",), target, terms, ("step", "noise"))
