@@ -65,7 +65,7 @@ class ResidualAdviser:
         """The predictor is not used: it takes the controller's answer to a fault for the fault."""
         self.features_ = list(feature_stages(line))
         every, kept = training.unbalanced, self._complete(training.unbalanced.features)
-        labels = (each[kept] for each in (every.defective, every.coils, every.campaigns))
+        labels = every.defective[kept], every.coils[kept], every.campaigns[kept]
         training = LabelledSegments(every.features[kept].reset_index(drop=True), *labels)
         if not line.stand_count or training.defective.all():
             raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from millbench.methods.residual.causes.pooling import STATISTICS, Indicator
 from millbench.methods.residual.charts import BODY, LEVEL, NOISE, QUICK_STEP, SLOW_STEP, SWAY, TAIL
-from millbench.methods.residual.relations.relation import Link, Watched
+from millbench.methods.residual.relations.relation import PROFILE, Link, Watched
 from millbench.records.arrays import Floats, Singles
 from millbench.records.channels import stand_of
 
@@ -17,16 +17,16 @@ _LOG_SPREAD = 1 / 8  # about that of a good coil's noise
 
 
 def indicators_of(watched: Sequence[Watched]) -> list[Indicator | None]:
-    """For each statistic of each relation. None where no fault could move it.
+    """For each statistic of each relation. None where it would tell nothing."""
+    return [Indicator(w.name, w.stand, name) if name in _telling(w) else None for w in watched for name in STATISTICS]
 
-    A stand's channel that is merely off its usual value is passed over: it follows any fault, and names none.
-    """
-    found: list[Indicator | None] = []
-    for each in watched:
-        fitting = [name for name, statistic in STATISTICS.items() if statistic.chart in each.charts] or ["level"]
-        tells = each.link is not Link.LEFTOVER or not stand_of(each.suspects[0])
-        found += [Indicator(each.name, each.stand, name) if tells and name in fitting else None for name in STATISTICS]
-    return found
+
+def _telling(each: Watched) -> list[str]:
+    if each.link is Link.LEFTOVER and stand_of(each.suspects[0]):  # it follows any fault, and names none
+        return []
+    has_profile = PROFILE in each.charts  # whose depth says how much it moves
+    kept = {name: s for name, s in STATISTICS.items() if s.is_signed or has_profile == (s.chart == PROFILE)}
+    return [name for name, statistic in kept.items() if statistic.chart in each.charts] or ["level"]
 
 
 def summed_up(summary: Singles, centre: Floats, spread: Floats) -> Floats:
@@ -35,21 +35,20 @@ def summed_up(summary: Singles, centre: Floats, spread: Floats) -> Floats:
         most, least = (summary[2:] - centre) / (spread := np.where(np.isfinite(spread), spread, np.nan))
         up, down = np.nanmax(most[:, BODY:TAIL], axis=1), np.nanmin(least[:, BODY:TAIL], axis=1)
         levels = (summary[0] - centre)[..., LEVEL] / spread[:, BODY : BODY + 1, LEVEL]  # one scale, or offsets step
-        sizes = summary[0] / centre + _STILL
+        sizes = summary[0] / np.where(centre > 0, centre, np.nan) + _STILL
         by_name = {
             "level": _late(levels),
             "step": _late(levels) - np.nanmean(levels[:, BODY - 1 : BODY + 2], axis=1),
             "dip": up[:, SLOW_STEP] + down[:, SLOW_STEP],
             "head": np.nanmax(most[:, :BODY, SLOW_STEP], axis=1) + np.nanmin(least[:, :BODY, SLOW_STEP], axis=1),
+            "depth": np.log(np.nanmin(sizes[:, BODY + 1 : TAIL, SWAY], axis=1)) / _LOG_SPREAD,  # a lone dip has none
             "noise": np.log(_late(sizes[..., NOISE])) / _LOG_SPREAD,
             "sway": np.log(_late(sizes[..., SWAY])) / _LOG_SPREAD,
             "jumps": up[:, QUICK_STEP] - down[:, QUICK_STEP],
         }
-    values = np.column_stack([by_name[name] for name in STATISTICS]).ravel()
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.column_stack([by_name[name] for name in STATISTICS]).ravel()
 
 
 def _late(by_stage: Floats) -> Floats:
     weights = np.isfinite(body := by_stage[:, BODY:TAIL]) * _RECENCY
-    late: Floats = np.nansum(body * weights, axis=1) / weights.sum(axis=1)
-    return late
+    return np.asarray(np.nansum(body * weights, axis=1) / weights.sum(axis=1))

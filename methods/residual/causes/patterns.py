@@ -44,11 +44,10 @@ class Patterns:
         wider = STRANGER_MARGIN * _spreads(pd.DataFrame(strangers) - self._usual) if strangers else np.nan
         holds = [each.any_product and (len(groups) > 2 or each.link is Link.DIRECT) for each in laws.watched]
         self._spreads = np.where(np.repeat(holds, len(STATISTICS)), np.fmax(spreads, wider), np.nan), spreads
-        indicators = indicators_of(laws.watched)
-        self._used = [place for place, each in enumerate(indicators) if each and np.isfinite(spreads[place])]
-        if not self._used:
+        used = {place: each for place, each in enumerate(indicators_of(laws.watched)) if each and spreads[place] > 0}
+        if not used:
             raise InputError("The good coils record nothing to judge by. Give them the stands' forces.")
-        self.pooling = Pooling([each for place in self._used if (each := indicators[place])], pooled)
+        self._used, self.pooling = list(used), Pooling(list(used.values()), pooled)
 
     def of(self, coil: Coil) -> Pattern:
         """A new product is judged by the relations that hold for any. Loose ones need three to show how they differ."""

@@ -27,6 +27,7 @@ STATISTICS = {
     "step": Statistic("step", True, ("falls along the coil", "rises along the coil")),
     "dip": Statistic(PROFILE, True, ("has a dip", "has a peak")),
     "head": Statistic(PROFILE, True, ("starts high", "starts low")),
+    "depth": Statistic(PROFILE, False, ("has shallow marks", "has deep marks")),
     "noise": Statistic("noise", False, ("too still", "too noisy")),
     "sway": Statistic("step", False, ("too steady", "swings")),
     "jumps": Statistic("noise", False, ("too even", "jumps")),
@@ -54,7 +55,8 @@ class Pooling:
     """An indicator of the stands becomes three: what they share, how far the oddest is from that, and the origin's own.
 
     The origin is one stand for all indicators, so their signs there can be compared. A fault often pushes a relation
-    one way at its own stand and the other way at the next, so the oddest has no sign.
+    one way at its own stand and the other way at the next, so the oddest has no sign. How much all stands move
+    together is left out: it follows the bar's heat, and would outvote the bar's own indicators.
     """
 
     def __init__(self, indicators: Sequence[Indicator], pooled: bool = True) -> None:
@@ -66,7 +68,8 @@ class Pooling:
         stands = range(max(each.stand or 0 for each in indicators) + 1)
         by_stand = [[columns.get(stand, -1) for stand in stands] for columns in several.values()]
         self._by_stand = np.array(by_stand, int).reshape(-1, len(stands))
-        self.indicators = [indicators[column] for column in self._single] + [*several] * 3
+        self._shared = {row: name for row, name in enumerate(several) if STATISTICS[name.statistic].is_signed}
+        self.indicators = [*(indicators[column] for column in self._single), *self._shared.values(), *several, *several]
         self.signed = np.array([STATISTICS[indicator.statistic].is_signed for indicator in self.indicators])
         self.signed[len(self.indicators) - len(several) :] = False
         self.steps = np.array([indicator.statistic == "step" for indicator in self.indicators])
@@ -80,6 +83,7 @@ class Pooling:
         at_origin = beyond[:, np.argmax(sizes >= _ORIGIN_SHARE * sizes.max())]
         at_oddest = beyond[np.arange(len(oddest)), oddest]
         places = [f"F{each.stand}" if each.stand else "" for each in self.indicators[: len(self._single)]]
-        places += ["most stands"] * len(shared) + [""] * len(shared) + [f"F{stand}" for stand in oddest]
-        sides = np.concatenate([np.ones(len(self._single) + len(shared)), np.zeros(len(shared)), np.sign(at_oddest)])
-        return Pattern(np.concatenate([z[self._single], shared[:, 0], at_origin, np.abs(at_oddest)]), places, sides)
+        places += ["most stands"] * len(self._shared) + [""] * len(oddest) + [f"F{stand}" for stand in oddest]
+        whole = np.append(z[self._single], shared[list(self._shared), 0])
+        sides = np.concatenate([np.ones(len(whole)), np.zeros(len(oddest)), np.sign(at_oddest)])
+        return Pattern(np.concatenate([whole, at_origin, np.abs(at_oddest)]), places, sides)
