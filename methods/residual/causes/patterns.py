@@ -46,7 +46,7 @@ class Patterns:
         self._spreads = np.where(np.repeat(holds, len(STATISTICS)), np.fmax(spreads, wider), np.nan), spreads
         used = {place: each for place, each in enumerate(indicators_of(laws.watched)) if each and spreads[place] > 0}
         if not used:
-            raise InputError("The good coils record nothing to judge by. Give them the stands' forces.")
+            raise InputError("The good coils record nothing to judge by. Give them fet_c, or the stands' forces.")
         self._used, self.pooling = list(used), Pooling(list(used.values()), pooled)
 
     def of(self, coil: Coil) -> Pattern:

@@ -8,6 +8,7 @@ from millbench.methods.residual.sample import Sample
 from millbench.methods.residual.signals import log, only
 from millbench.methods.temperature.balances import FORCE_SHARE_PER_K
 from millbench.records.channels import ENTRY_CHANNELS
+from millbench.records.views.alignment import SEES_STRIP_C
 
 KELVIN = 273.15
 _TRIM_LAG_S = 2.0
@@ -16,8 +17,9 @@ _of_the_bar = partial(Relation, suspects=ENTRY_CHANNELS, charts=("level",), any_
 
 
 def bar_relations(sample: Sample) -> Iterator[Relation]:
-    entering, slab = sample.loaded[0], [sample.fact("slab_thickness_mm"), sample.fact("charge_c")]
-    rdt, fet = (only(entering, sample.channel(name)) for name in ENTRY_CHANNELS)
+    """They go by what the pyrometers see, so a plant that records no forces still has them."""
+    rdt, fet, fdt = (only(each > SEES_STRIP_C, each) for each in map(sample.channel, (*ENTRY_CHANNELS, "fdt_c")))
+    entering, slab = rdt.known() | fet.known(), [sample.fact("slab_thickness_mm"), sample.fact("charge_c")]
     yield _of_the_bar("furnace time", target=only(entering, log(sample.fact("furnace_time_min"))), terms=slab)
     yield _of_the_bar("furnace exit temperature", target=only(entering, sample.fact("furnace_exit_c")), terms=slab)
     bar = rdt if "rdt_c" in sample.line.channels else fet
@@ -25,14 +27,13 @@ def bar_relations(sample: Sample) -> Iterator[Relation]:
 
     # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
     late, early = (1e9 / (each * each * each) for each in (fet + KELVIN, rdt + KELVIN))
-    yield _of_the_bar("exposure on the table", target=late - early, terms=[sample.loaded_s[0]], charts=SLOW)
+    yield _of_the_bar("exposure on the table", target=late - early, terms=[entering.seconds()], charts=SLOW)
 
     harder, faster = (log(1 + sample.share_off(quantity)[0]) for quantity in ("force_kn", "speed_mps"))
     warmth_k = fet - sample.fact("setup_fet_c") + harder / FORCE_SHARE_PER_K
     name = "first stand's force against the entry pyrometer"
     yield _of_the_bar(name, target=warmth_k, terms=[faster], charts=SLOW, fit_lag_s=1.0)
-    error_k = only(sample.at_exit, sample.channel("fdt_c") - sample.fact("fdt_target_c"))
-    yield _of_the_bar("FDT", target=error_k, charts=SLOW)
+    yield _of_the_bar("FDT", target=only(entering, fdt - sample.fact("fdt_target_c")), charts=SLOW)
 
 
 def stand_relations(sample: Sample) -> Iterator[Relation]:

@@ -92,12 +92,12 @@ def test_the_reverse_of_all_a_causes_cases_is_unknown_and_says_so(plant, finder)
     assert verdict.sentence == "Unknown: the pattern is the reverse of the past cases of threading"
 
 
-def test_a_few_channels_and_no_facts_are_enough_for_the_causes_that_they_show(plant):
+@pytest.mark.parametrize("of_stands", [["f1_force_kn", "f7_force_kn", "f7_speed_mps"], []])
+def test_a_few_channels_and_no_facts_are_enough_for_the_causes_that_they_show(plant, of_stands):
     line, good, cases, tests = plant
 
     def poor(coil):
-        channels = ["time_s", "rdt_c", "fet_c", "fdt_c", "f1_force_kn", "f7_force_kn", "f7_speed_mps"]
-        return replace(coil, facts={}, signals=coil.signals[channels])
+        return replace(coil, facts={}, signals=coil.signals[["time_s", "rdt_c", "fet_c", "fdt_c", *of_stands]])
 
     ledger = Ledger([replace(case, coil=poor(case.coil)) for case in cases], tuple(FAULTS))
     finder = ResidualCauses().fit_cases(line, map(poor, good), ledger)
