@@ -16,7 +16,8 @@ _FIRST_NOISE = _LEVELS + len(_STEPS)
 KINDS = ("spike", *["level"] * (_LEVELS - 1), *["step"] * len(_STEPS), *["noise"] * (len(_NOISES) + 2), "stillness")
 _CHARTS = len(KINDS)
 SLOWEST = np.array([*range(_LEVELS), *_STEPS[:, 0], *_NOISES[:, 2], *_NOISES[:2, 2], _NOISES[0, 2]])  # lag, by chart
-LEVEL, QUICK_STEP, SLOW_STEP, NOISE, SWAY = 3, _LEVELS + 1, _LEVELS + 4, _FIRST_NOISE + 1, _FIRST_NOISE + 3
+# Some charts by name: the levels over 1.5 s and 5 s, the step from 1.5 s to 0.4 s, and a quick and a slow noise.
+QUICK_LEVEL, LEVEL, QUICK_STEP, NOISE, SWAY = 2, 3, _LEVELS + 1, _FIRST_NOISE + 1, _FIRST_NOISE + 3
 _CLEARLY = 3.0  # times the limit
 _STILL = 0.02  # of a residual's noise so far
 

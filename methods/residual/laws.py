@@ -22,11 +22,10 @@ SENSORS, LEFTOVERS = "sensors", "leftovers"
 EVERY_FAMILY = (*FAMILIES, SENSORS, LEFTOVERS)
 _SURVEYED_COILS = 8
 _USUALLY_KNOWN = 0.7  # a term that is known for less of a relation's samples is left out of it
-_SETTLING_S = 8.0  # until then, filters that missed the head go by a past that they did not see
 
 
 class Laws:
-    """`signal` has the rows that `Charts` takes for `watched`, once a program is started with a product's `settings`.
+    """`signal` has the residual of each of `watched`, once a program is started with a product's `settings`.
 
     `groups` are the coils of each product. The laws are fitted to at most `most` of each.
     """
@@ -47,22 +46,20 @@ class Laws:
         scatters = self._scatters([_for_fitting(columns, each.fit_lag_s) for each, columns, _ in found], coils)
         products = np.repeat(np.eye(len(groups), dtype=bool), list(map(len, groups)), axis=1)
         self.settings: list[dict[int, float]] = [{} for _ in groups]
-        residuals = sample.loaded[:0]
+        self.signal = sample.loaded[:0]
         for (relation, columns, peers), of_coils in zip(found, scatters, strict=True):
             weights = Signal.given(sample.trace, 1 + len(columns))
-            laws = fit_laws(of_coils, products, peers, relation.resolution)
+            laws = fit_laws(of_coils, products | relation.one_law, peers, relation.resolution)
             for settings, law in zip(self.settings, laws, strict=True):
                 settings |= settings_of(weights, law)
             residual = weights[0]
             for column, weight in zip(columns, weights[1:], strict=True):
                 residual = column.apply(MULTIPLY_ADD, weight, residual)
-            residuals = residuals.joined(relation.then(residual) if relation.then else residual)
-        settled = ~sample.headless | (sample.headless.seconds() > _SETTLING_S)
-        self.signal = only(settled, residuals).joined(sample.in_tail, sample.breaks)
-        self._program = Program(sample.trace, self.signal.cells)
+            self.signal = self.signal.joined(relation.then(residual) if relation.then else residual)
+        self._program = Program(sample.trace, self.signal.joined(sample.in_tail, sample.headless).cells)
 
     def rows(self, coil: Coil, place: int) -> Floats:
-        """Samples x `signal` under one product's laws, with NaN where a relation does not hold."""
+        """Samples x (residuals under one product's laws, whether the tail is in, and whether the head was missed)."""
         return self.sample.run(self._program, coil, self.settings[place])
 
     def _survey(self, relations: Iterable[Relation], coils: Sequence[Coil]) -> list[tuple[Relation, Signal, int]]:

@@ -32,6 +32,7 @@ EVERY_KIND = tuple(dict.fromkeys(KINDS))
 _MOST_FOR_LAWS, _MOST_COILS = 64, 200  # of each product
 _PROBED_COILS = 30
 _LEAST_THRESHOLD = 1.1  # which a handful of limit coils may not show
+_SETTLING_S = 8.0  # until then, filters that missed the head go by a past that they did not see
 _NOTICE, _NOTICE_S = 1.2, 2.0  # the score with which a dead sensor is announced, and for how long
 _FADING_S, _FADES_FROM = 20.0, 1.5  # so an alarm outlasts its evidence by 8 s, and does not flicker
 
@@ -63,16 +64,18 @@ class MillModel:
         groups, families, kinds = common_products(training, _MOST_COILS), asked.relations, asked.charts
         self.fading = (1.0, np.inf) if asked.hold else (float(np.exp(-line.sample_period_s / _FADING_S)), _FADES_FROM)
         laws = Laws(line, groups, families, _MOST_FOR_LAWS)
-        self.line, self._products, self._settings = line, laws.products, laws.settings
+        self.line, self._products, self._settings, self.knows = line, laws.products, laws.settings, laws.products.covers
         self._sample, self.relations = sample, relations = laws.sample, laws.watched
         stalls, self._quality = sample.stalls, Quality(sample)
         self.watched = [*relations, *(Watched(f"{n} keeps moving", (n,), link=Link.STALL) for n in stalls.channels)]
         if not relations and SENSORS not in families:
             raise DoesNotApplyError(f"line {line.name!r} records none of the channels that these relations need")
+        settled = ~sample.headless | (sample.headless.seconds() > _SETTLING_S)
+        charted = only(settled, laws.signal).joined(sample.in_tail, sample.breaks)
         notice = (stalls.lengths > 1) & (stalls.repeats - stalls.limits < _NOTICE_S / line.sample_period_s)
-        judged = laws.signal.joined(self._quality.harmed, only(notice, _NOTICE, 0.0), stalls.lengths)
+        judged = charted.joined(self._quality.harmed, only(notice, _NOTICE, 0.0), stalls.lengths)
         self.program = Program(sample.trace, judged.cells)
-        self._learning = Program(sample.trace, laws.signal.joined(self._quality.errors, stalls.repeats).cells)
+        self._learning = Program(sample.trace, charted.joined(self._quality.errors, stalls.repeats).cells)
 
         known = [coil for group in groups for coil in group]
         tested = [coil for coil in limits if self.knows(coil)][-_MOST_COILS * len(groups) :]
@@ -93,9 +96,6 @@ class MillModel:
         sound = [coil for coil, is_sound in zip((*known, *tested), products.any(axis=0), strict=True) if is_sound]
         strange = self._stranger_limits(norms, usual, sound + [c for c in (*training, *limits) if not self.knows(c)])
         self._bounds = [[norms.bounds(place, each) for each in (strange, usual)] for place in range(len(groups))]
-
-    def knows(self, coil: Coil) -> bool:
-        return self._products.covers(coil)
 
     def judge(self, coil: Coil) -> Judgement:
         self._probe.check_rounding(coil, self.watched, lambda probe: self._judged(probe).ratios)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from millbench.methods.residual.program import Program, Trace
+from millbench.methods.residual.program import DIVIDE, SUBTRACT, Program, Trace
 from millbench.methods.residual.readings import by_scan
 from millbench.methods.residual.signals import Signal, largest, only
 from millbench.methods.residual.stalls import Stalls
@@ -70,12 +70,10 @@ class Sample:
 
     def off(self, quantity: str) -> Signal:
         """Each stand's reading less its set-up."""
-        off: Signal = self.channel(f"f{{}}_{quantity}") - self.fact(f"f{{}}_setup_{quantity}")
-        return off
+        return self.channel(f"f{{}}_{quantity}").apply(SUBTRACT, self.fact(f"f{{}}_setup_{quantity}"))
 
     def share_off(self, quantity: str) -> Signal:
-        share: Signal = self.off(quantity) / self.fact(f"f{{}}_setup_{quantity}")
-        return share
+        return self.off(quantity).apply(DIVIDE, self.fact(f"f{{}}_setup_{quantity}"))
 
     def limits(self, name: str) -> Floats:
         """The least and the most, for each stand."""

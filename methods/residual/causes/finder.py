@@ -23,7 +23,7 @@ from millbench.records.line import Line
 SOURCES = (*EVERY_FAMILY, *TELLING)
 MOST_SIGNS = 8
 MOST_CASES = 25  # of each cause, the last given
-FEW_CASES_MARGIN = 0.3  # with one case of each fault, the next may be this much stranger than with many
+FEW_CASES_MARGIN = 0.8  # with one case of each fault, the next may be this much stranger than with many
 
 
 @dataclass(eq=False, repr=False)
@@ -102,7 +102,7 @@ class ResidualClassifier(ResidualCauses):
 
     def fit_labelled(self, line: Line, healthy: Iterable[Coil], labelled: Ledger) -> Self:
         counts = self.fit_cases(line, healthy, labelled).learner_.counts
-        self.learner_.limit *= 1 + FEW_CASES_MARGIN / float(np.median(counts[counts > 0]))
+        self.learner_.limit *= 1 + FEW_CASES_MARGIN / float(np.median(counts[counts > 0])) ** 2
         return self
 
     def classify(self, coil: Coil) -> str:

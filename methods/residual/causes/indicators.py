@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from millbench.methods.residual.causes.pooling import STATISTICS, Indicator
-from millbench.methods.residual.charts import BODY, LEVEL, NOISE, QUICK_STEP, SLOW_STEP, SWAY, TAIL
+from millbench.methods.residual.charts import BODY, LEVEL, NOISE, QUICK_LEVEL, QUICK_STEP, SWAY, TAIL
 from millbench.methods.residual.relations.relation import PROFILE, Link, Watched
 from millbench.records.arrays import Floats, Singles
 from millbench.records.channels import stand_of
@@ -30,17 +30,18 @@ def _telling(each: Watched) -> list[str]:
 
 
 def summed_up(summary: Singles, centre: Floats, spread: Floats) -> Floats:
-    """In the same order, and very roughly in standard deviations. The arguments are as ``Norms`` has them."""
+    """Each statistic of each relation, very roughly in standard deviations. The arguments are as ``Norms`` has them."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a relation that never held gives NaN
-        most, least = (summary[2:] - centre) / (spread := np.where(np.isfinite(spread), spread, np.nan))
-        up, down = np.nanmax(most[:, BODY:TAIL], axis=1), np.nanmin(least[:, BODY:TAIL], axis=1)
-        levels = (summary[0] - centre)[..., LEVEL] / spread[:, BODY : BODY + 1, LEVEL]  # one scale, or offsets step
-        sizes = summary[0] / np.where(centre > 0, centre, np.nan) + _STILL
+        scale = np.where(np.isfinite(spread), spread, np.nan)[:, BODY, None]  # one for all stages, or an offset steps
+        mean, _, most, least = (summary - centre) / scale
+        up, down = np.nanmax(most[:, BODY + 1 : TAIL], axis=1), np.nanmin(least[:, BODY + 1 : TAIL], axis=1)
+        levels, sizes = mean[..., LEVEL], summary[0] / np.where(centre > 0, centre, np.nan) + _STILL
+        usual = np.nanmedian(mean[:, BODY + 1 : TAIL, QUICK_LEVEL], axis=1)
         by_name = {
             "level": _late(levels),
             "step": _late(levels) - np.nanmean(levels[:, BODY - 1 : BODY + 2], axis=1),
-            "dip": up[:, SLOW_STEP] + down[:, SLOW_STEP],
-            "head": np.nanmax(most[:, :BODY, SLOW_STEP], axis=1) + np.nanmin(least[:, :BODY, SLOW_STEP], axis=1),
+            "dip": up[:, QUICK_LEVEL] + down[:, QUICK_LEVEL] - 2 * usual,
+            "head": mean[:, :BODY, QUICK_LEVEL].mean(axis=1) - usual,
             "depth": np.log(np.nanmin(sizes[:, BODY + 1 : TAIL, SWAY], axis=1)) / _LOG_SPREAD,  # a lone dip has none
             "noise": np.log(_late(sizes[..., NOISE])) / _LOG_SPREAD,
             "sway": np.log(_late(sizes[..., SWAY])) / _LOG_SPREAD,

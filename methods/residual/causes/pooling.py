@@ -26,7 +26,7 @@ STATISTICS = {
     "level": Statistic("level", True, ("low", "high")),
     "step": Statistic("step", True, ("falls along the coil", "rises along the coil")),
     "dip": Statistic(PROFILE, True, ("has a dip", "has a peak")),
-    "head": Statistic(PROFILE, True, ("starts high", "starts low")),
+    "head": Statistic(PROFILE, True, ("starts low", "starts high")),
     "depth": Statistic(PROFILE, False, ("has shallow marks", "has deep marks")),
     "noise": Statistic("noise", False, ("too still", "too noisy")),
     "sway": Statistic("step", False, ("too steady", "swings")),

@@ -35,6 +35,7 @@ class Relation:
     link: Link = Link.PHYSICAL
     fit_lag_s: float = 0.0  # noise in a term shrinks its coefficient, unless both sides are smoothed for the fit
     any_product: bool = False  # it holds as it is for a product that was never seen
+    one_law: bool = False  # its constants are the same for all products
     resolution: float = 0.0  # a residual this small means nothing, however exactly healthy coils obey the relation
     peers: int = 0  # this many of the first terms are like the target, and may as well be the one at fault
     then: Callable[[Signal], Signal] | None = None  # from the residual to what is watched

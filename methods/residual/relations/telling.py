@@ -20,10 +20,11 @@ def bar_relations(sample: Sample) -> Iterator[Relation]:
     """They go by what the pyrometers see, so a plant that records no forces still has them."""
     rdt, fet, fdt = (only(each > SEES_STRIP_C, each) for each in map(sample.channel, (*ENTRY_CHANNELS, "fdt_c")))
     entering, slab = rdt.known() | fet.known(), [sample.fact("slab_thickness_mm"), sample.fact("charge_c")]
-    yield _of_the_bar("furnace time", target=only(entering, log(sample.fact("furnace_time_min"))), terms=slab)
-    yield _of_the_bar("furnace exit temperature", target=only(entering, sample.fact("furnace_exit_c")), terms=slab)
-    bar = rdt if "rdt_c" in sample.line.channels else fet
-    yield _of_the_bar("bar temperature", target=bar, terms=slab, charts=(*SLOW, PROFILE))
+    of_the_slab = partial(_of_the_bar, terms=slab, one_law=True)  # a product's few coils may miss a kind of slab
+    yield of_the_slab("furnace time", target=only(entering, log(sample.fact("furnace_time_min"))))
+    yield of_the_slab("furnace exit temperature", target=only(entering, sample.fact("furnace_exit_c")))
+    yield _of_the_bar("bar temperature", target=rdt, charts=(*SLOW, PROFILE))
+    yield _of_the_bar("entry temperature", target=fet, terms=[entering.seconds()], charts=(PROFILE,))
 
     # By the fourth-power law, this grows as the time on the table, whatever the bar's heat.
     late, early = (1e9 / (each * each * each) for each in (fet + KELVIN, rdt + KELVIN))

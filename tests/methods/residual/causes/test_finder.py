@@ -73,6 +73,23 @@ def test_it_classifies_a_coil_in_the_mill_and_says_unknown_for_a_new_fault_or_no
         assert classifier.classify(so_far) == (fault if fault in known else "unknown")
 
 
+@pytest.mark.parametrize(
+    ("start_s", "end_s", "change_k", "reading"),
+    [(0, 4, -60, "starts low"), (0, 4, 60, "starts high"), (12, 16, -60, "has a dip"), (12, 16, 60, "has a peak")],
+)
+def test_a_sign_says_what_happened_to_the_bar(plant, finder, start_s, end_s, change_k, reading):
+    signals = (coil := plant[1][0]).signals.copy()
+    signals.loc[signals["time_s"].between(start_s, end_s) & (signals["rdt_c"] > 0), ["rdt_c", "fet_c"]] += change_k
+    signs = finder.diagnose(replace(coil, signals=signals)).signs
+    assert next(sign.reading for sign in signs if sign.name.startswith("bar ")) == reading
+
+
+def test_a_record_that_starts_late_still_gets_its_cause(plant, finder):
+    for cause in ("valve", "steam", "skids", "delay"):
+        coil = plant[3][cause]
+        assert finder.cause(replace(coil, signals=coil.signals[coil.signals["time_s"] > 10])).ranked()[0] == cause
+
+
 def test_a_good_coil_is_seldom_given_a_cause(plant, finder):
     assert np.mean([finder.diagnose(coil).unknown for coil in plant[1]]) > 0.9
 

@@ -28,7 +28,7 @@ def statistics_of(residual):
         (np.full(600, 2.0), {"level": 1}, ("step", "dip", "head", "noise", "sway", "jumps")),
         (-2.0 * (TIME_S > 25), {"level": -1, "step": -1}, ("head", "noise")),
         (-6.0 * (np.abs(TIME_S - 14) < 1.5), {"dip": -1, "jumps": 1}, ("level", "head", "noise", "depth")),
-        (-8.0 * np.exp(-TIME_S), {"head": 1}, ("level", "noise")),
+        (-8.0 * np.exp(-TIME_S), {"head": -1}, ("level", "noise")),
         (1.2 * np.sin(TIME_S), {"sway": 1, "depth": 1}, ("level", "step", "noise")),
         (np.random.default_rng(2).normal(0, 1.5, 600), {"noise": 1}, ("level", "step")),
     ],
