@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -7,6 +8,11 @@ from hypothesis import settings
 
 settings.register_profile("millbench", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("millbench")
+
+
+def pytest_collection_finish():
+    """The libraries that the tests import hold over a million objects, which each full collection would go through."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
