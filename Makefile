@@ -12,10 +12,10 @@ live: $(INSTALLED)
 	$(BIN)/millbench live --open
 
 # Tests start hundreds of processes, and each would compile the sources again where Python writes no bytecode.
-# A third worker uses the time in which the others wait. With a pool of threads in each, they would hold one another up.
+# With a pool of threads in each, the two workers would only hold one another up.
 test: $(INSTALLED)
 	$(BIN)/python -m compileall -q api $(PACKAGES)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 # mypy infers some types in hash order; a fixed seed gives one commit the same verdict everywhere.
 lint: $(INSTALLED) build/typing/millbench
