@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from millbench.benchmarks.reports.scorecard import Scorecard
 from millbench.benchmarks.scoring.estimates import total_estimate
@@ -25,7 +26,9 @@ class SavedRun:
                 raise InputError(f"{folder}: has no {path.name}. {_REMEDY}")
         self.scorecard = validated(Scorecard, read_json(card), card)
         try:
-            cases = pd.read_parquet(self._cases_path)
+            # After pd.read_parquet, Arrow's threads still hold its Python file, and can abort a process that exits.
+            with pq.ParquetFile(self._cases_path) as file:
+                cases = file.read().to_pandas()
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{self._cases_path}: is not a whole Parquet file ({error}). {_REMEDY}") from None
         for column in ("track", "method", "failed", "harmful", *CASE_KEY, *CASE_LABELS):
