@@ -11,7 +11,7 @@ settings.load_profile("millbench")
 
 
 def pytest_collection_finish():
-    """The libraries that the tests import hold over a million objects, which each full collection would go through."""
+    """The libraries that the tests import hold many objects, which each full collection would go through."""
     gc.freeze()
 
 

@@ -18,7 +18,8 @@ _LOG_SPREAD = 1 / 8  # about that of a good coil's noise
 
 def indicators_of(watched: Sequence[Watched]) -> list[Indicator | None]:
     """For each statistic of each relation. None where it would tell nothing."""
-    return [Indicator(w.name, w.stand, name) if name in _telling(w) else None for w in watched for name in STATISTICS]
+    told = zip(watched, map(_telling, watched), strict=True)
+    return [Indicator(w.name, w.stand, name) if name in names else None for w, names in told for name in STATISTICS]
 
 
 def _telling(each: Watched) -> list[str]:
@@ -38,8 +39,8 @@ def summed_up(summary: Singles, centre: Floats, spread: Floats) -> Floats:
         levels, sizes = mean[..., LEVEL], summary[0] / np.where(centre > 0, centre, np.nan) + _STILL
         usual = np.nanmedian(mean[:, BODY + 1 : TAIL, QUICK_LEVEL], axis=1)
         by_name = {
-            "level": _late(levels),
-            "step": _late(levels) - np.nanmean(levels[:, BODY - 1 : BODY + 2], axis=1),
+            "level": (level := _late(levels)),
+            "step": level - np.nanmean(levels[:, BODY - 1 : BODY + 2], axis=1),
             "dip": up[:, QUICK_LEVEL] + down[:, QUICK_LEVEL] - 2 * usual,
             "head": mean[:, :BODY, QUICK_LEVEL].mean(axis=1) - usual,
             "depth": np.log(np.nanmin(sizes[:, BODY + 1 : TAIL, SWAY], axis=1)) / _LOG_SPREAD,  # a lone dip has none

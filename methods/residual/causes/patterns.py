@@ -36,7 +36,8 @@ class Patterns:
         summaries, own = list(map(self._summary, coils, places)), np.arange(len(groups))[:, None] == places
         self._norms = Norms(laws.watched, summaries, own & ~odd_coils(laws.watched, summaries, own))
         values = pd.DataFrame(map(self._values, summaries, places))
-        self._usual, self._spreads = values.median().to_numpy(), _spreads_of(values - values.median())
+        self._usual = values.median().to_numpy()
+        self._spreads = _spreads_of(values - self._usual)
         used = {at: each for at, each in enumerate(indicators_of(laws.watched)) if each and self._spreads[at] > 0}
         if not used:
             raise InputError("The good coils have nothing to judge by. Give them fet_c or forces, and check `figures`.")
